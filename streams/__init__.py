@@ -1,0 +1,1 @@
+"""Kraul: a crawler and search engine for online shops."""
