@@ -1,0 +1,137 @@
+"""What Kraul knows about a page, as `export`, `search --json` and `page-extracted` give it.
+
+Outside programs rely on these fields: add freely, with a default, but never rename or remove.
+"""
+
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    SHOP = "shop"
+    CATEGORY = "category"
+    PRODUCT = "product"
+    PAGE = "page"
+
+
+class Breadcrumb(Struct, frozen=True):
+    name: str
+    url: str | None = None
+
+
+class UnitPrice(Struct, frozen=True):
+    price: Decimal
+    quantity: Decimal
+    unit: str
+
+
+class Variant(Struct, frozen=True, kw_only=True):
+    name: str | None = None
+    sku: str | None = None
+    gtin: str | None = None
+    price: Decimal | None = None
+    availability: str | None = None
+    url: str | None = None
+
+
+class Product(Struct, frozen=True, kw_only=True):
+    name: str | None = None
+    brand: str | None = None
+    sku: str | None = None
+    gtin: str | None = None
+    mpn: str | None = None
+    price: Decimal | None = None
+    currency: str | None = None
+    list_price: Decimal | None = None
+    unit_price: UnitPrice | None = None
+    availability: str | None = None
+    image: str | None = None
+    description: str | None = None
+    variants: tuple[Variant, ...] = ()
+    sources: dict[str, str] = {}
+
+
+class Business(Struct, frozen=True, kw_only=True):
+    type: str | None = None
+    name: str | None = None
+    street: str | None = None
+    postal_code: str | None = None
+    city: str | None = None
+    country: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    phone: str | None = None
+    opening_hours: tuple[str, ...] = ()
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    url: str | None
+    shop: str | None = None
+    kind: Kind
+    heading: str
+    language: str | None = None
+    fetched_at: datetime | None = None
+    breadcrumbs: tuple[Breadcrumb, ...] = ()
+    keywords: tuple[str, ...] = ()
+    business: Business | None = None
+    stores: tuple[Business, ...] = ()
+    product: Product | None = None
+
+
+class Label(Struct, frozen=True, kw_only=True):
+    """What the rest of the shop, and the operator, say about a page."""
+
+    text: str | None = None
+    """The best menu entry or link text that points to the page."""
+
+    # For the root page only.
+    name: str | None = None
+    postcode: str | None = None
+    tags: tuple[str, ...] = ()
+    stores: tuple[Business, ...] = ()
+
+
+class Obstacle(StrEnum):
+    """Why a page shows a crawler less than it shows a customer."""
+
+    BOT_CHALLENGE = "bot-challenge"
+    CONSENT_WALL = "consent-wall"
+    MAINTENANCE = "maintenance"
+    NEEDS_JAVASCRIPT = "needs-javascript"
+    LOGIN_FOR_PRICES = "login-for-prices"
+
+    @property
+    def hides_the_page(self) -> bool:
+        """Whether the shop sent a stand-in, which says nothing about the page that was asked for."""
+        return self in {Obstacle.BOT_CHALLENGE, Obstacle.CONSENT_WALL, Obstacle.MAINTENANCE}
+
+
+class Finding(StrEnum):
+    """A flaw in a page that its owner could mend."""
+
+    NO_H1 = "no-h1"
+    SEVERAL_H1 = "several-h1"
+    NO_PRODUCT_MARKUP = "no-product-markup"
+    MICRODATA_ONLY = "microdata-only"
+    BROKEN_JSON_LD = "broken-json-ld"
+    INVALID_GTIN = "invalid-gtin"
+    TOO_MANY_KEYWORDS = "too-many-keywords"
+
+
+class System(StrEnum):
+    """The software that a shop runs on."""
+
+    GAMBIO = "gambio"
+    JTL = "jtl"
+    MAGENTO = "magento"
+    MODIFIED = "modified"
+    OXID = "oxid"
+    PLENTYMARKETS = "plentymarkets"
+    PRESTASHOP = "prestashop"
+    SHOPIFY = "shopify"
+    SHOPWARE_5 = "shopware-5"
+    SHOPWARE_6 = "shopware-6"
+    WOOCOMMERCE = "woocommerce"

@@ -1,0 +1,105 @@
+"""The topics, and which agent reads and writes which. Both runtimes run what is declared here."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import Literal
+
+import msgspec
+
+from streams import events
+from streams.errors import KraulError
+from streams.events import Event
+
+
+class Retention(Enum):
+    BRIEF = auto()
+    LATEST_PER_KEY = auto()
+    FOR_EVER = auto()
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    event_type: type[Event]
+    keyed_by: Literal["shop", "url", "key"]
+    retention: Retention
+    carries_bytes: bool = False
+    """Such a topic is MessagePack, since Base64 would add a third. All others are JSON."""
+
+    def key(self, event: Event) -> str:
+        key: str = getattr(event, self.keyed_by)
+        return key
+
+    def encode(self, event: Event) -> bytes:
+        return msgspec.msgpack.encode(event) if self.carries_bytes else msgspec.json.encode(event)
+
+    def decode(self, value: bytes) -> Event:
+        event = self._decoder.decode(value)
+        if event.format > events.FORMAT:
+            raise KraulError(f"An event in {self.name} has format {event.format}, from a newer Kraul.")
+        return event
+
+    @cached_property
+    def _decoder(self) -> msgspec.json.Decoder[Event] | msgspec.msgpack.Decoder[Event]:
+        if self.carries_bytes:
+            return msgspec.msgpack.Decoder(self.event_type)
+        return msgspec.json.Decoder(self.event_type)
+
+
+SHOP_CHANGED = Topic("shop-changed", events.ShopChanged, "shop", Retention.LATEST_PER_KEY)
+URL_DISCOVERED = Topic("url-discovered", events.UrlsDiscovered, "shop", Retention.BRIEF)
+URL_VISITED = Topic("url-visited", events.UrlVisited, "shop", Retention.BRIEF)
+SITEMAP_FETCHED = Topic("sitemap-fetched", events.SitemapFetched, "url", Retention.BRIEF, carries_bytes=True)
+PAGE_FETCHED = Topic("page-fetched", events.PageFetched, "url", Retention.LATEST_PER_KEY, carries_bytes=True)
+PAGE_LABELLED = Topic("page-labelled", events.PageLabelled, "url", Retention.LATEST_PER_KEY)
+PAGE_EXTRACTED = Topic("page-extracted", events.PageExtracted, "url", Retention.LATEST_PER_KEY)
+PAGE_GONE = Topic("page-gone", events.PageGone, "url", Retention.LATEST_PER_KEY)
+OFFER_CHANGED = Topic("offer-changed", events.OfferChanged, "url", Retention.FOR_EVER)
+DEAD_LETTER = Topic("dead-letter", events.DeadLetter, "key", Retention.FOR_EVER, carries_bytes=True)
+
+TOPICS = {
+    topic.name: topic
+    for topic in (
+        SHOP_CHANGED,
+        URL_DISCOVERED,
+        URL_VISITED,
+        SITEMAP_FETCHED,
+        PAGE_FETCHED,
+        PAGE_LABELLED,
+        PAGE_EXTRACTED,
+        PAGE_GONE,
+        OFFER_CHANGED,
+        DEAD_LETTER,
+    )
+}
+_TOPIC_BY_EVENT_TYPE = {topic.event_type: topic for topic in TOPICS.values()}
+
+
+def topic_of(event: Event) -> Topic:
+    return _TOPIC_BY_EVENT_TYPE[type(event)]
+
+
+@dataclass(frozen=True)
+class Agent:
+    """All that one agent reads has the same kind of key, so its state can be split along with its topics."""
+
+    name: str
+    reads: tuple[Topic, ...]
+    writes: tuple[Topic, ...]
+    keeps_state: bool = False
+
+
+FRONTIER = Agent(
+    "frontier", (SHOP_CHANGED, URL_VISITED, URL_DISCOVERED), (PAGE_LABELLED, PAGE_GONE), keeps_state=True
+)
+FETCHER = Agent("fetcher", (), (URL_VISITED, SITEMAP_FETCHED, PAGE_FETCHED))
+"""Reads no topic: it follows the frontier's schedule, and so runs in the frontier's process."""
+SITEMAP = Agent("sitemap", (SITEMAP_FETCHED,), (URL_DISCOVERED,))
+EXTRACTOR = Agent(
+    "extractor", (PAGE_FETCHED, PAGE_LABELLED), (PAGE_EXTRACTED, PAGE_GONE, URL_DISCOVERED), keeps_state=True
+)
+INDEXER = Agent("indexer", (PAGE_EXTRACTED, PAGE_GONE), ())
+HISTORY = Agent("history", (PAGE_EXTRACTED,), (OFFER_CHANGED,), keeps_state=True)
+
+CONSUMERS = {agent.name: agent for agent in (FRONTIER, SITEMAP, EXTRACTOR, INDEXER, HISTORY)}
