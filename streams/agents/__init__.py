@@ -1,0 +1,1 @@
+"""The agents: handlers of events that both runtimes run unchanged."""

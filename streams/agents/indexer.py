@@ -1,0 +1,12 @@
+"""Writes records and verdicts to the search index, which keeps the highest version of each URL."""
+
+from collections.abc import Sequence
+
+from streams.events import Event, PageExtracted, PageGone
+from streams.search.index import SearchIndex
+from streams.state import State
+
+
+def handle(index: SearchIndex, events: Sequence[PageExtracted | PageGone], _: State) -> list[Event]:
+    index.write(events)
+    return []

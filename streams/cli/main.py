@@ -1,0 +1,52 @@
+"""The entry point. A command's module is imported only when that command runs."""
+
+import importlib
+
+import click
+
+from streams.errors import KraulError
+from streams.settings import VERSION
+
+COMMANDS = {
+    "crawl": ("crawl", "Add or update shops, and crawl until nothing is due."),
+    "shops": ("shops", "Add, change, list, pause, resume or remove shops."),
+    "search": ("search", "Search the products, categories and shops."),
+    "export": ("export", "Write out every live record."),
+    "extract": ("extract", "Show the record of a saved page."),
+    "status": ("status", "Show each shop's health and each agent's lag."),
+    "explain": ("explain", "Show all that is known about one URL."),
+    "history": ("history", "Show a product's offers from the first one seen."),
+    "serve": ("serve", "Serve the web search and its API."),
+    "demo": ("demo", "Crawl and search three bundled shops."),
+    "worker": ("worker", "Run agents on Kafka."),
+    "dead-letters": ("dead_letters", "List or retry events that an agent could not handle."),
+    "report": ("report", "Show advice for a shop's owner."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        name = COMMANDS[cmd_name][0]
+        command: click.Command = getattr(importlib.import_module(f"streams.cli.{name}"), name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KraulError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="kraul")
+def main() -> None:
+    """Kraul crawls online shops and makes their products searchable."""

@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from streams.settings import Settings, load_settings
+
+Command = Callable[..., None]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+allow_private_option = click.option(
+    "--allow-private",
+    is_flag=True,
+    default=None,
+    help="Also connect to private, loopback and link-local addresses.",
+)
+contact_url_option = click.option(
+    "--contact-url", metavar="URL", help="Where shop owners reach you; sent in the User-Agent."
+)
+
+
+def with_settings(command: Command) -> Command:
+    """Adds `--data`, and passes `Settings` as the first argument.
+
+    An option that is named like a setting goes into the settings instead of the arguments, so its default
+    must be None.
+    """
+
+    @click.option(
+        "--data",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="The folder for local data.  [default: kraul-data]",
+    )
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        flags = {name: options.pop(name) for name in Settings.__struct_fields__ if name in options}
+        command(load_settings(**flags), **options)
+
+    return run

@@ -1,0 +1,40 @@
+"""Printing for terminals, pipes and spreadsheets. Text from shops stays text in all three."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import click
+import msgspec
+
+# Control characters, and those that reverse the direction of what follows.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    return "" if text is None else _UNPRINTABLE.sub(" ", str(text))
+
+
+def spreadsheet_cell(value: object) -> str:
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def print_json(value: object) -> None:
+    click.echo(msgspec.json.encode(value))
+
+
+def note(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Numbers stand to the right. No cell is cut, so that the output can be searched and copied."""
+    table = [header, *rows]
+    widths = [max(len(printable(row[column])) for row in table) for column in range(len(header))]
+    numeric = [any(isinstance(row[column], int | float) for row in table) for column in range(len(header))]
+    for row in table:
+        cells = (
+            printable(cell).rjust(width) if right else printable(cell).ljust(width)
+            for cell, width, right in zip(row, widths, numeric, strict=True)
+        )
+        click.secho("  ".join(cells).rstrip(), bold=row is header or None)

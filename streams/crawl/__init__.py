@@ -1,0 +1,1 @@
+"""Pure crawl decisions: URLs, robots.txt, sitemaps and the schedule."""

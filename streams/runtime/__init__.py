@@ -1,0 +1,1 @@
+"""What runs the agents: embedded on one machine, or on Kafka."""

@@ -1,0 +1,69 @@
+"""Runs a handler over a batch of stored events. A runtime only has to make the outcome durable."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from streams.agents.handlers import Handler
+from streams.errors import KraulError
+from streams.events import DeadLetter, Event
+from streams.state import Change, State, Store
+from streams.topology import Agent, Topic
+
+log = logging.getLogger(__name__)
+
+
+class Message(NamedTuple):
+    topic: Topic
+    key: str
+    value: bytes
+
+
+class Outcome(NamedTuple):
+    events: list[Event]
+    changes: list[Change]
+
+
+def run_batch(agent: Agent, handle: Handler, messages: Sequence[Message], store: Store) -> Outcome:
+    """An event that makes the handler raise becomes a dead letter, and leaves no other trace.
+
+    A `KraulError` is not the event's fault (the index is away, the data is from a newer release), so it
+    reaches the caller, who tries the batch again or stops.
+    """
+    dead: dict[int, Event] = {}
+    while True:
+        state = State(store)
+        sound = {number: message for number, message in enumerate(messages) if number not in dead}
+        try:
+            outputs = handle([message.topic.decode(message.value) for message in sound.values()], state)
+        except KraulError:
+            raise
+        except Exception:
+            culprits = _find_culprits(agent, handle, sound, store)
+            if not culprits:
+                raise
+            dead |= culprits
+        else:
+            return Outcome([*outputs, *dead.values()], state.changes())
+
+
+def _find_culprits(
+    agent: Agent, handle: Handler, messages: dict[int, Message], store: Store
+) -> dict[int, Event]:
+    culprits: dict[int, Event] = {}
+    scratch = State(store)
+    for number, (topic, key, value) in messages.items():
+        try:
+            handle([topic.decode(value)], scratch)
+        except KraulError:
+            raise
+        except Exception as error:  # noqa: BLE001
+            cause = f"{type(error).__name__}: {error}"
+            log.warning("The %s could not handle %r from %s: %s", agent.name, key, topic.name, cause)
+            culprits[number] = DeadLetter(
+                agent=agent.name, topic=topic.name, key=key, value=value, error=cause
+            )
+            if scratch.changes():
+                # The handler may have stopped halfway, which would put the blame on later events.
+                break
+    return culprits

@@ -1,0 +1,1 @@
+"""The runtime that needs no server: a SQLite log and one process."""

@@ -1,0 +1,55 @@
+"""The one interface through which commands and web pages reach either runtime."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from streams.events import Event, ShopChanged
+from streams.search.index import SearchIndex
+from streams.settings import Settings
+from streams.state import Store
+from streams.topology import Topic
+
+
+class Installation(Protocol):
+    """Every method blocks, and raises `KraulError` for what the user can mend."""
+
+    @property
+    def index(self) -> SearchIndex: ...
+
+    @property
+    def store(self) -> Store:
+        """The state of the frontier and of history, as lately committed."""
+
+    def shops(self) -> dict[str, ShopChanged]:
+        """The latest configuration of every shop, removed ones too."""
+
+    def publish(self, events: Sequence[Event]) -> None:
+        """Returns once the events are durable."""
+
+    def read(self, topic: Topic) -> Iterator[Event]:
+        """What the topic holds now, in the order of writing for each key."""
+
+    def lag(self) -> dict[str, int]:
+        """How many events each agent has yet to handle."""
+
+    def settle(self) -> None:
+        """Lets published events take effect, with no request to any shop, where no running agent will."""
+
+    def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
+        """Publishes the changes and runs all agents until nothing is due, or with `follow` until a signal.
+
+        `on_progress` is called a few times a second, and may read `store`.
+        """
+
+
+def open_installation(settings: Settings, *, create: bool = False) -> AbstractContextManager[Installation]:
+    """With `create`, a missing installation is set up; without, it is an error."""
+    # Imported late: Faust alone takes most of a second.
+    if settings.kafka:
+        from streams.runtime.kafka.installation import KafkaInstallation
+
+        return KafkaInstallation(settings, create=create)
+    from streams.runtime.embedded.installation import EmbeddedInstallation
+
+    return EmbeddedInstallation(settings, create=create)

@@ -1,0 +1,1 @@
+"""The search index: one interface, with Tantivy and Elasticsearch behind it."""
