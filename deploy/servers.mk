@@ -1,0 +1,7 @@
+.PHONY: servers servers-stop
+
+servers:
+	@$(PYTHON) deploy/servers.py start $(SERVERS)
+
+servers-stop:
+	@$(PYTHON) deploy/servers.py stop $(SERVERS)
