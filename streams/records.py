@@ -28,6 +28,25 @@ class UnitPrice(Struct, frozen=True):
     unit: str
 
 
+class PriceRange(Struct, frozen=True):
+    low: Decimal
+    high: Decimal | None = None
+    """Unknown where the shop only says "from"."""
+
+
+class Tier(Struct, frozen=True):
+    """The price of one piece for a customer who takes at least `min_quantity`."""
+
+    min_quantity: int
+    price: Decimal
+
+
+class Rating(Struct, frozen=True):
+    value: float
+    best: float = 5
+    count: int | None = None
+
+
 class Variant(Struct, frozen=True, kw_only=True):
     name: str | None = None
     sku: str | None = None
@@ -46,10 +65,13 @@ class Product(Struct, frozen=True, kw_only=True):
     price: Decimal | None = None
     currency: str | None = None
     list_price: Decimal | None = None
+    price_range: PriceRange | None = None
+    tiers: tuple[Tier, ...] = ()
     unit_price: UnitPrice | None = None
     availability: str | None = None
     image: str | None = None
     description: str | None = None
+    rating: Rating | None = None
     variants: tuple[Variant, ...] = ()
     sources: dict[str, str] = {}
 

@@ -1,0 +1,7 @@
+"""From the bytes of a page to its record and its links. Everything here is a pure function."""
+
+from streams.extract.draft import Draft, finish
+from streams.extract.extraction import GENERATION, Extraction, extract
+from streams.extract.links import PageLink
+
+__all__ = ["GENERATION", "Draft", "Extraction", "PageLink", "extract", "finish"]

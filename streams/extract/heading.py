@@ -1,0 +1,145 @@
+"""What to call a page."""
+
+import re
+from urllib.parse import unquote
+
+from msgspec import Struct
+from selectolax.lexbor import LexborNode
+
+from streams.extract.page import Page, address, ancestors, attribute, names_of
+from streams.extract.text import folded, overlap, similarity, text_of, tidy
+from streams.records import Breadcrumb
+
+UNTITLED = "Untitled"
+
+_MAX_H1 = 12
+_TITLE_SEPARATOR = re.compile(r" [-–—·•»›/~]+ | ?\| ?| :: ")
+_LOGO = re.compile(r"logo(?!ut)|site-?(?:title|name)|shop-?name|navbar-brand|branding|header__heading")
+_ASIDE = re.compile(r"cookie|consent|modal|popup|newsletter|mini-?cart|drawer|offcanvas")
+_HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2})?|index\.\w+)?", re.IGNORECASE)
+_SAYS_NOTHING = re.compile(
+    r"[\W\d]*(?:(?:mehr|more|read more|weiter(?:lesen)?|zurück|back|next|previous|hier|here|details?|ansehen|"
+    r"zum (?:produkt|artikel)|mehr (?:erfahren|infos?|informationen|dazu)|(?:jetzt )?(?:kaufen|entdecken)|"
+    r"hier klicken|click here|learn more|shop now|seite|page|home(?:page)?|start(?:seite)?|index|untitled|"
+    r"(?:herzlich )?willkommen|welcome|(?:online[- ]?)?shop|logo)[\W\d]*)?",
+    re.IGNORECASE,
+)
+_ACTIVE_ENTRIES = (
+    "a:is([aria-current=page], [class*=active i], [class*=current i], [class*=aktiv i], .selected), "
+    ":is([class*=active i], [class*=current i], [class*=aktiv i], .selected) > a"
+)
+
+
+class Clues(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a page offers towards its heading."""
+
+    h1s: tuple[str, ...] = ()
+    breadcrumb: str = ""
+    menu_entry: str = ""
+    title: str = ""
+
+
+def choose_heading(clues: Clues, link_text: str | None, url: str | None) -> str:
+    link_text = tidy(link_text)
+    witnesses = [
+        clues.breadcrumb,
+        clues.menu_entry,
+        "" if says_nothing(link_text) else link_text,
+        clues.title,
+    ]
+    if clues.h1s:
+        return max(clues.h1s, key=lambda h1: sum(similarity(h1, witness) for witness in witnesses))
+    return next(filter(None, witnesses), None) or _name_in_url(url) or UNTITLED
+
+
+def says_nothing(text: str) -> bool:
+    return _SAYS_NOTHING.fullmatch(text) is not None
+
+
+def own_h1s(page: Page, site_name: str) -> dict[str, LexborNode]:
+    """The h1 elements that speak of this page, and not of the shop or of a dialogue, by their text."""
+    found: dict[str, LexborNode] = {}
+    for h1 in page.elements["h1"][:_MAX_H1]:
+        text = text_of(h1)
+        if (
+            text
+            and folded(text) != folded(site_name)
+            and not _is_logo(page, h1)
+            and not _is_aside(page, h1, text)
+        ):
+            found.setdefault(text, h1)
+    return found
+
+
+def _is_logo(page: Page, h1: LexborNode) -> bool:
+    around = [h1, *ancestors(h1, 2), *h1.css("a")[:1]]
+    targets = (page.resolve(attribute(element, "href")) for element in around if element.tag == "a")
+    leads_home = any(url and "#" not in url and _HOME.fullmatch(address(url)) for url in targets)
+    return leads_home or any(_LOGO.search(names_of(element)) for element in around)
+
+
+def _is_aside(page: Page, h1: LexborNode, text: str) -> bool:
+    return overlap(text, page.title) < 0.5 and any(
+        element.tag in {"dialog", "noscript", "footer"} or _ASIDE.search(names_of(element))
+        for element in ancestors(h1, 3)
+    )
+
+
+def clues_of(page: Page, h1s: tuple[str, ...], trail: tuple[Breadcrumb, ...], site_name: str) -> Clues:
+    # A trail or a menu often marks only the section that the page lies in.
+    last = trail[-1] if trail else None
+    ends_here = last and (last.url is None or page.is_here(last.url)) and not says_nothing(last.name)
+    entries = (text_of(a) for a in page.tree.css(_ACTIVE_ENTRIES)[:50] if page.is_here(attribute(a, "href")))
+    return Clues(
+        h1s=h1s,
+        breadcrumb=last.name if last and ends_here else "",
+        menu_entry=next((entry for entry in entries if not says_nothing(entry)), ""),
+        title=own_title(page, site_name),
+    )
+
+
+def own_title(page: Page, site_name: str) -> str:
+    """The title without the name of the shop."""
+    title = page.title or tidy(page.meta("og:title"))
+    own = [
+        part for part in _TITLE_SEPARATOR.split(title) if part and not _names_the_shop(page, part, site_name)
+    ]
+    if not own:
+        return ""
+    start = title.find(own[0])
+    return title[start : title.rfind(own[-1]) + len(own[-1])].split("|")[0].strip()
+
+
+def shop_name(page: Page, site_name: str) -> str:
+    """The heading of the root page, whose h1 is more often a greeting or a slogan than a name."""
+    parts = [part for part in _TITLE_SEPARATOR.split(page.title) if not says_nothing(part)]
+    h1s = [text_of(h1) or _image_text(h1) for h1 in page.elements["h1"][:_MAX_H1]]
+    names = [
+        site_name,
+        *(part for part in parts if _names_the_shop(page, part, "")),
+        *(part for part in parts if any(folded(part) in folded(h1) for h1 in h1s)),
+        *(h1s if len(h1s) == 1 else ()),
+        *parts,
+        *h1s,
+    ]
+    return next((name for name in names if not says_nothing(name)), page.host or UNTITLED)
+
+
+def _image_text(element: LexborNode) -> str:
+    image = element.css_first("img")
+    return tidy(attribute(image, "alt")) if image else ""
+
+
+def _names_the_shop(page: Page, text: str, site_name: str) -> bool:
+    name = folded(text).removeprefix("www").replace("ä", "ae").replace("ö", "oe").replace("ü", "ue")
+    host = page.host.partition(":")[0]
+    known = {folded(host), *map(folded, host.split(".")[:-1])}
+    return bool(name) and (name in known or folded(text) == folded(site_name))
+
+
+def _name_in_url(url: str | None) -> str:
+    if not url:
+        return ""
+    segments = [re.sub(r"\.\w{2,5}$", "", segment) for segment in address(url).partition("?")[0].split("/")]
+    names = (tidy(re.sub(r"[-_+]", " ", unquote(segment))) for segment in reversed(segments))
+    return next((name for name in names if not says_nothing(name)), tidy(url.partition("//")[2]).rstrip("/"))

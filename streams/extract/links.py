@@ -1,0 +1,118 @@
+"""Where a page points, and what it asks of bots."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+from selectolax.lexbor import LexborNode
+
+from streams.extract.page import Page, attribute, names_of
+from streams.extract.text import tidy
+
+BOT_NAME = "kraul"
+MAX_LINK_TEXT = 200
+
+_MENUS = (
+    "nav, [role=navigation], ul[class*=menu i], ul[class*=nav i], [id*=menu i], [id*=nav i], "
+    ".menu, .nav, .navigation"
+)
+_NOT_A_MENU = re.compile(r"crumb|pagina|paging|pager")
+_REFRESH = re.compile(r"""[\d.]*+\s*+[;,\s]\s*+(?:url\s*+=\s*+)?['"]?([^'"]+)""", re.IGNORECASE)
+_HEADER_LINK = re.compile(r"<([^<>]*+)>([^<]*+)")
+_REL_CANONICAL = re.compile(r""";\s*+rel\s*+=\s*+(?:"[^"]{0,100})?\bcanonical\b""", re.IGNORECASE)
+_DIRECTIVES_WITH_A_VALUE = {"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
+_ADDRESSEE = re.compile(r"\s*+([a-z*][\w*.-]*+)\s*+:")
+
+
+class PageLink(Struct, frozen=True):
+    url: str
+    text: str = ""
+    in_menu: bool = False
+    nofollow: bool = False
+
+
+def links_of(page: Page) -> tuple[PageLink, ...]:
+    in_menu = menu_anchors(page)
+    urls: dict[str, str | None] = {}
+    links = []
+    for element in page.elements["a"] + page.elements["area"]:
+        attributes = element.attributes
+        href = (attributes.get("href") or "").partition("#")[0]
+        if href not in urls:
+            urls[href] = page.resolve(href)
+        if url := urls[href]:
+            text = tidy(element.text(separator=" "), MAX_LINK_TEXT) or _stand_in_text(element, attributes)
+            nofollow = "nofollow" in (attributes.get("rel") or "").lower()
+            links.append(PageLink(url, text, element.mem_id in in_menu, nofollow))
+    links += (PageLink(url) for target in _textless_targets(page) if (url := _target(page, target)))
+    return tuple(dict.fromkeys(links))
+
+
+def menu_anchors(page: Page) -> set[int]:
+    """The identities of the anchors that are menu entries. Breadcrumbs and page numbers are not."""
+    entries: set[int] = set()
+    others: set[int] = set()
+    for menu in page.tree.css(_MENUS):
+        if menu.tag not in {"a", "body", "html", "li"}:
+            group = (
+                others
+                if _NOT_A_MENU.search(names_of(menu) + attribute(menu, "aria-label").lower())
+                else entries
+            )
+            first = menu.css_first("a")
+            if first is not None and first.mem_id not in group:
+                group.update(anchor.mem_id for anchor in menu.css("a"))
+    return entries - others
+
+
+def _stand_in_text(element: LexborNode, attributes: dict[str, str | None]) -> str:
+    image = element.css_first("img[alt]")
+    texts = image and image.attrs.get("alt"), *map(attributes.get, ("alt", "title", "aria-label"))
+    return next(filter(None, (tidy(text, MAX_LINK_TEXT) for text in texts)), "")
+
+
+def _textless_targets(page: Page) -> Iterator[str]:
+    yield from (attribute(frame, "src") for frame in page.elements["frame"] + page.elements["iframe"])
+    yield from page.related("next", "prev", "previous")
+    yield from (found[1] for content in page.metas.get("refresh", ()) if (found := _REFRESH.match(content)))
+
+
+def _target(page: Page, reference: str) -> str | None:
+    return page.resolve(reference.partition("#")[0])
+
+
+def canonical_of(page: Page) -> str | None:
+    claims = page.related("canonical") + [
+        target
+        for header in page.header("link")
+        for target, parameters in _HEADER_LINK.findall(header)
+        if _REL_CANONICAL.search(parameters)
+    ]
+    urls = {url for claim in claims if (url := _target(page, claim))}
+    return urls.pop() if len(urls) == 1 else None
+
+
+def robots_directives(page: Page) -> set[str]:
+    """The directives for all bots or for ours, with `none` spelled out."""
+    rules = [*page.metas.get("robots", ()), *page.metas.get(BOT_NAME, ())]
+    for header in page.header("x-robots-tag"):
+        rules += _rules_for_us(header.lower())
+    directives = {word for rule in rules for word in _directives(rule.lower())}
+    return directives | {"noindex", "nofollow"} if "none" in directives else directives
+
+
+def _directives(rule: str) -> list[str]:
+    # The "none" of "max-image-preview: none" is a value, not a directive.
+    return [word for word in re.split(r"[\s,;]+", re.sub(r":\s*+", ":", rule)) if ":" not in word]
+
+
+def _rules_for_us(header: str) -> Iterator[str]:
+    """A bot's name holds for the rules after it, up to the next name."""
+    is_for_us = True
+    for rule in header.split(","):
+        named = _ADDRESSEE.match(rule)
+        if named and named[1] not in _DIRECTIVES_WITH_A_VALUE:
+            is_for_us = named[1] in {BOT_NAME, "*", "robots"}
+            rule = rule[named.end() :]
+        if is_for_us:
+            yield rule

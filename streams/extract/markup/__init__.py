@@ -1,0 +1,21 @@
+"""JSON-LD, Microdata and RDFa, read into one shape."""
+
+from collections.abc import Container
+
+from streams.extract.markup.inline import inline_things
+from streams.extract.markup.json_ld import json_ld_things
+from streams.extract.markup.thing import Shown, Source, Thing
+from streams.extract.page import Page
+
+__all__ = ["Markup", "Shown", "Source", "Thing"]
+
+
+class Markup:
+    """All things that a page describes, nested ones too: first those of its JSON-LD, in the page's order."""
+
+    def __init__(self, page: Page) -> None:
+        json_ld, self.has_broken_json_ld = json_ld_things(page)
+        self._things = [thing for thing in json_ld + inline_things(page) if thing.types]
+
+    def of_type(self, types: Container[str]) -> list[Thing]:
+        return [thing for thing in self._things if thing.is_a(types)]

@@ -1,0 +1,156 @@
+"""A page, parsed once, with the parts that several readers need."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ada_url import join_url
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from w3lib.encoding import html_to_unicode
+
+from streams.extract.limits import within_limits
+from streams.extract.text import tidy
+
+Headers = Sequence[tuple[str, str]]
+
+_MAX_URL = 8000
+_LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?:[-_]([a-z]{2}))?\b", re.IGNORECASE)
+_INDEXED = "a, area, base, button, frame, h1, iframe, input, link, meta, script, style, svg, title"
+
+
+class Script(NamedTuple):
+    type: str
+    src: str
+    text: str
+
+
+class Page:
+    def __init__(self, body: bytes, url: str | None, headers: Headers = ()) -> None:
+        self.headers = headers
+        _, self.html = html_to_unicode(next(iter(self.header("content-type")), None), body)
+        self.tree = LexborHTMLParser(within_limits(self.html), options=LexborDocumentOptions.WO_EVENTS)
+        # Every query walks the whole tree, so one query fetches all the tags that are looked up by name.
+        self.elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
+        for element in self.tree.css(_INDEXED):
+            self.elements[element.tag].append(element)
+        self.scripts = [
+            Script(attribute(script, "type").lower(), attribute(script, "src"), script.text())
+            for script in self.elements["script"]
+        ]
+        titles = (title for title in self.elements["title"] if not is_within(title, "svg"))
+        self.title = next((tidy(title.text()) for title in titles), "")
+        # From here on, all text in the tree is text for people.
+        for tag in ("script", "style", "svg"):
+            for element in self.elements.pop(tag, ()):
+                element.decompose(recursive=False)
+        self.url = url or self._own_address()
+        declared_base = next(filter(None, (attribute(base, "href") for base in self.elements["base"])), "")
+        self._base = _absolute(self.url, declared_base) or self.url
+
+    def header(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key == name]
+
+    @cached_property
+    def metas(self) -> dict[str, list[str]]:
+        """The contents of the meta tags, by lower-case name, property or http-equiv."""
+        metas = defaultdict(list)
+        for element in self.elements["meta"]:
+            attributes = element.attributes
+            if content := (attributes.get("content") or "").strip():
+                for key in {attributes.get(naming) for naming in ("name", "property", "http-equiv")}:
+                    if key:
+                        metas[key.strip().lower()].append(content)
+        return dict(metas)
+
+    def meta(self, *names: str) -> str:
+        return next((self.metas[name][0] for name in names if name in self.metas), "")
+
+    def related(self, *relations: str) -> list[str]:
+        """The targets of the `<link>` tags with one of these relations, as written."""
+        return [href for rel, href in self._relations if href and not rel.isdisjoint(relations)]
+
+    @cached_property
+    def _relations(self) -> list[tuple[set[str], str]]:
+        return [
+            (set(attribute(link, "rel").lower().split()), attribute(link, "href"))
+            for link in self.elements["link"]
+        ]
+
+    def resolve(self, reference: str | None) -> str | None:
+        """The absolute http(s) URL, if the reference makes one."""
+        return _absolute(self._base, reference) if reference else None
+
+    @cached_property
+    def addresses(self) -> set[str]:
+        """The paths, with their queries, under which the page knows itself."""
+        own, *declared = map(self.resolve, [self.url, *self.related("canonical")[:1], self.meta("og:url")])
+        # Some shops declare every page to be their root.
+        return {address(url) for url in declared if url} - {"/"} | ({address(own)} if own else set())
+
+    def is_here(self, reference: str | None) -> bool:
+        url = self.resolve(reference)
+        return url is not None and address(url) in self.addresses
+
+    @cached_property
+    def locale(self) -> tuple[str | None, str | None]:
+        """The language and the country that the page declares."""
+        root = self.tree.root
+        declared = [attribute(root, name) for name in ("lang", "xml:lang")] if root else []
+        declared += [self.meta("content-language", "og:locale", "language"), *self.header("content-language")]
+        found = next(filter(None, map(_LANGUAGE.match, declared)), None)
+        return (found[1].lower(), found[2] and found[2].upper()) if found else (None, None)
+
+    @cached_property
+    def host(self) -> str:
+        url = _absolute(None, self.url or "")
+        return url.split("/")[2].removeprefix("www.") if url else ""
+
+    @cached_property
+    def body_classes(self) -> set[str]:
+        return set(attribute(self.tree.body, "class").lower().split()) if self.tree.body else set()
+
+    def _own_address(self) -> str | None:
+        claims = [*self.related("canonical"), self.meta("og:url")]
+        return next(filter(None, (_absolute(None, claim) for claim in claims)), None)
+
+
+def attribute(element: LexborNode, name: str) -> str:
+    return (element.attrs.get(name) or "").strip()
+
+
+def names_of(element: LexborNode) -> str:
+    """What the page's author calls the element: its classes and its id, in lower case."""
+    attributes = element.attrs
+    return f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:400].lower()
+
+
+def ancestors(node: LexborNode, limit: int) -> list[LexborNode]:
+    """The nearest `limit` elements around a node, innermost first, short of the body."""
+    found: list[LexborNode] = []
+    parent = node.parent
+    while parent is not None and len(found) < limit and parent.tag not in {"body", "html", "-document"}:
+        found.append(parent)
+        parent = parent.parent
+    return found
+
+
+def is_within(node: LexborNode, tag: str) -> bool:
+    return any(parent.tag == tag for parent in ancestors(node, 4))
+
+
+def address(url: str) -> str:
+    """The path and query of an absolute URL, without a closing slash."""
+    path, mark, query = url.partition("#")[0].partition("//")[2].partition("/")[2].partition("?")
+    return f"/{path.rstrip('/')}{mark}{query}"
+
+
+def _absolute(base: str | None, reference: str) -> str | None:
+    if len(reference) > _MAX_URL:
+        return None
+    try:
+        url = join_url(base or reference, reference)
+    except ValueError:
+        return None
+    return url if url.startswith(("https://", "http://")) and len(url) <= _MAX_URL else None

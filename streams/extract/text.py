@@ -1,0 +1,85 @@
+"""Plain text out of elements and strings, and loose comparison of names."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from streams.extract.limits import within_limits
+from streams.extract.wordlists import listed
+
+MAX_NAME = 300
+MAX_DESCRIPTION = 5000
+
+_MAX_NODES = 20_000
+_BLOCKS = listed(
+    "address article aside blockquote br button center dd details div dl dt fieldset figcaption figure footer "
+    "form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table td th tr ul"
+)
+# Controls, soft hyphens, zero-width marks, and the lone surrogates that JSON escapes can spell.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
+_TAG = re.compile(r"</?(?:[a-z]+[1-6]?)(?:\s+[a-z-]+=[^<>]*|\s*/)?>|<!--", re.IGNORECASE)
+_WORD = re.compile(r"[^\W_]+")
+
+
+def tidy(text: str | None, limit: int = MAX_NAME) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text.split()) if text else ""
+    if not line.isprintable():
+        line = " ".join(_INVISIBLE.sub("", line).split())
+    return line if len(line) <= limit else line[:limit].rstrip()
+
+
+def plain(text: str, limit: int = MAX_NAME) -> str:
+    """The text of a field that may hold entities and tags, even escaped ones."""
+    text = html.unescape(html.unescape(tidy(text[: limit * 20], limit * 20)))
+    if _TAG.search(text):
+        tree = LexborHTMLParser(within_limits(text))
+        tree.strip_tags(["script", "style"])
+        return text_of(tree.body, limit) if tree.body else ""
+    return tidy(text, limit)
+
+
+def lines_of(element: LexborNode) -> Iterator[str]:
+    """The element's text, broken where a browser would break it."""
+    pieces: list[str] = []
+    for _, node in zip(range(_MAX_NODES), element.traverse(include_text=True), strict=False):
+        if pieces and (node.tag in _BLOCKS or ((before := node.prev) and before.tag in _BLOCKS)):
+            if line := tidy("".join(pieces), MAX_DESCRIPTION):
+                yield line
+            pieces.clear()
+        if text := node.text_content:
+            pieces.append(text)
+    if line := tidy("".join(pieces), MAX_DESCRIPTION):
+        yield line
+
+
+def text_of(element: LexborNode, limit: int = MAX_NAME) -> str:
+    text = ""
+    for line in lines_of(element):
+        text = f"{text} {line}"
+        if len(text) > limit:
+            break
+    return tidy(text, limit)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def folded(text: str | None) -> str:
+    """Only the letters and digits, for telling whether two spellings are the same name."""
+    return "".join(words(text or ""))
+
+
+def overlap(one: str, other: str) -> float:
+    """The share of the shorter text's words that the other has too."""
+    these, those = set(words(one)), set(words(other))
+    return len(these & those) / min(len(these), len(those)) if these and those else 0
+
+
+def similarity(one: str, other: str) -> float:
+    """The share of all words that both texts have."""
+    these, those = set(words(one)), set(words(other))
+    return len(these & those) / len(these | those) if these and those else 0
