@@ -1,0 +1,55 @@
+import asyncio
+import logging
+import sys
+
+import click
+
+from streams.cli.options import allow_private_option, contact_url_option, with_settings
+from streams.errors import KraulError
+from streams.runtime.service.logs import set_up_logging
+from streams.settings import Settings
+from streams.topology import CONSUMERS, FETCHER, FRONTIER, INDEXER
+
+log = logging.getLogger(__name__)
+
+AGENTS = {FRONTIER.name: FRONTIER, FETCHER.name: FRONTIER} | CONSUMERS
+
+
+@click.command()
+@click.argument("agents", nargs=-1, metavar="[AGENT]...", type=click.Choice(AGENTS, case_sensitive=False))
+@allow_private_option
+@contact_url_option
+@click.option(
+    "--metrics-host", metavar="HOST", help="Where to serve metrics and health.  [default: 127.0.0.1]"
+)
+@click.option(
+    "--metrics-port", metavar="PORT", help="Their port.  [default: 9464, or a free one if it is taken]"
+)
+@click.option("--log-json", is_flag=True, default=None, help="Log JSON, one object a line.")
+@with_settings
+def worker(settings: Settings, agents: tuple[str, ...]) -> None:
+    """Run agents on Kafka until SIGTERM or Ctrl-C. Workers with the same agent share its work.
+
+    AGENT is frontier, fetcher, sitemap, extractor, indexer or history; without any, all run. The frontier and
+    the fetcher always run together.
+    """
+    if not settings.kafka:
+        raise KraulError(
+            "A worker needs Kafka: set KRAUL_KAFKA to host:port. Without, use `kraul crawl --follow`."
+        )
+    chosen = list(dict.fromkeys(AGENTS[name] for name in agents or AGENTS))
+    # Imported late: Faust takes most of a second, which --help should not.
+    from streams.runtime.kafka.installation import require_search_server
+    from streams.runtime.kafka.worker import run_worker
+
+    if INDEXER in chosen:
+        require_search_server(settings)
+    set_up_logging(settings)
+    try:
+        asyncio.run(run_worker(settings, chosen))
+    except KraulError as error:
+        log.error("%s", error)
+        sys.exit(1)
+    except Exception:
+        log.exception("The worker has crashed. Nothing is lost: another, or this one restarted, goes on.")
+        sys.exit(1)

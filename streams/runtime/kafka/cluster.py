@@ -1,0 +1,248 @@
+"""Kraul's topics and consumer groups on one Kafka cluster: their set-up, contents and offsets."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, TypeVar
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.errors import KafkaError, LeaderNotAvailableError, TopicAlreadyExistsError, for_code
+
+from streams.errors import KraulError
+from streams.events import Event
+from streams.runtime.kafka import topics
+from streams.runtime.kafka.connection import (
+    KAFKA_FAULTS,
+    REQUEST_SECONDS,
+    Entry,
+    UnreachableError,
+    client_options,
+    closed,
+    describe,
+    why_unreachable,
+)
+from streams.settings import Settings
+from streams.topology import CONSUMERS, SHOP_CHANGED, Agent, topic_of
+
+Answer = TypeVar("Answer")
+Offsets = dict[TopicPartition, int]
+
+SESSION_SECONDS = 10
+"""How long the group waits for a silent worker before it hands its partitions on."""
+MEMBERSHIP = {
+    "session_timeout_ms": SESSION_SECONDS * 1000,
+    "rebalance_timeout_ms": SESSION_SECONDS * 1000,
+    "heartbeat_interval_ms": 500,
+}
+FETCH_WAIT_MS = 100
+"""Short, because a consumer's other requests queue behind a fetch that waits for events."""
+
+
+class Cluster:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.options = client_options(settings)
+        self.names = topics.Names(settings.namespace)
+        self.partitions = settings.kafka_partitions
+        self._admin = AIOKafkaAdminClient(**self.options)
+        self._offsets = AIOKafkaConsumer(**self.options)
+
+    def entries(self, events: Iterable[Event]) -> list[Entry]:
+        return [
+            Entry(self.names.topic(topic), topic.key(event).encode(), topic.encode(event))
+            for event in events
+            for topic in [topic_of(event)]
+        ]
+
+    def partitions_of(self, names: Iterable[str]) -> list[TopicPartition]:
+        return [TopicPartition(name, number) for name in names for number in range(self.partitions)]
+
+    def inputs(self, agent: Agent) -> list[TopicPartition]:
+        return self.partitions_of(map(self.names.topic, agent.reads))
+
+    async def ends(self, partitions: Sequence[TopicPartition]) -> Offsets:
+        return dict(await _ask(lambda: self._offsets.end_offsets(partitions)))
+
+    async def positions(self, group: str, partitions: Sequence[TopicPartition]) -> Offsets:
+        """Where a group would go on reading."""
+        starts, committed = await asyncio.gather(
+            _ask(lambda: self._offsets.beginning_offsets(partitions)), self.committed(group)
+        )
+        return {place: max(start, committed.get(place, 0)) for place, start in starts.items()}
+
+    async def committed(self, group: str) -> Offsets:
+        found = await _ask(lambda: self._admin.list_consumer_group_offsets(group))
+        return {place: commit.offset for place, commit in found.items()}
+
+    async def behind(self, group: str, ends: Mapping[TopicPartition, int]) -> int:
+        positions = await self.positions(group, list(ends))
+        return sum(max(end - positions[place], 0) for place, end in ends.items())
+
+    async def lag(self, agents: Iterable[Agent] = CONSUMERS.values()) -> dict[str, int]:
+        async def of(agent: Agent) -> tuple[str, int]:
+            return agent.name, await self.behind(
+                self.names.group(agent.name), await self.ends(self.inputs(agent))
+            )
+
+        return dict(await asyncio.gather(*map(of, agents)))
+
+    async def is_running(self, agent: Agent) -> bool:
+        group = self.names.group(agent.name)
+        (answer,) = await _ask(lambda: self._admin.describe_consumer_groups([group]))
+        return bool(answer.to_object()["groups"][0]["members"])
+
+    async def read(self, starts: Mapping[TopicPartition, int]) -> AsyncGenerator[list[ConsumerRecord], None]:
+        """What the partitions hold now from these offsets on, without what an aborted transaction wrote."""
+        ends = await self.ends(list(starts))
+        unread = {place for place, start in starts.items() if start < ends[place]}
+        if not unread:
+            return
+        async with self.consuming() as consumer:
+            consumer.assign(list(unread))
+            for place in unread:
+                consumer.seek(place, starts[place])
+            while unread:
+                async with asyncio.timeout(2 * REQUEST_SECONDS):
+                    records = await _advance(consumer, unread)
+                yield [
+                    record
+                    for place, some in records.items()
+                    for record in some
+                    if record.offset < ends[place]
+                ]
+                finished = {place for place in unread if await consumer.position(place) >= ends[place]}
+                consumer.pause(*finished)
+                unread -= finished
+
+    @asynccontextmanager
+    async def consuming(self, **options: Any) -> AsyncIterator[AIOKafkaConsumer]:
+        consumer = AIOKafkaConsumer(
+            **self.options,
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
+            fetch_max_wait_ms=FETCH_WAIT_MS,
+            **options,
+        )
+        try:
+            await consumer.start()
+            yield consumer
+        finally:
+            await closed(consumer.stop())
+            # Left open by a stop that ran out of time.
+            await closed(consumer._client.close())
+
+    async def _start(self, stack: AsyncExitStack) -> None:
+        stack.push_async_callback(lambda: closed(self._admin.close()))
+        stack.push_async_callback(lambda: closed(self._offsets.stop()))
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                await self._offsets.start()
+                await self._admin.start()
+        except KAFKA_FAULTS:
+            raise await why_unreachable(self.settings) from None
+
+    async def _set_up(self, *, create: bool) -> None:
+        retentions = self.names.retentions()
+        first = self.names.topic(SHOP_CHANGED)
+        existing = retentions.keys() & await _ask(self._admin.list_topics)
+        if not create and first not in existing:
+            raise KraulError(
+                f"Kafka has no topic {first}. Start with `kraul crawl SHOP`, or check KRAUL_NAMESPACE."
+            )
+        if not create:
+            self.partitions = (await _ask(lambda: self._partition_counts([first])))[first]
+        # Checked first, so that a wrong setting creates nothing.
+        await self._check(existing)
+        if missing := retentions.keys() - existing:
+            await self._create(missing)
+            await self._check(missing)
+
+    async def _create(self, names: Iterable[str]) -> None:
+        brokers = (await _ask(self._admin.describe_cluster))["brokers"]
+        replicas = self.settings.kafka_replicas or min(3, len(brokers))
+        retentions = self.names.retentions()
+        wanted = [
+            NewTopic(name, self.partitions, replicas, topic_configs=topics.config_for(retentions[name]))
+            for name in sorted(names)
+        ]
+        for name, code, message in (await _ask(lambda: self._admin.create_topics(wanted))).topic_errors:
+            if code and for_code(code) is not TopicAlreadyExistsError:
+                raise KraulError(f"Cannot create the topic {name}: {message or for_code(code).__name__}")
+
+    async def _check(self, names: set[str]) -> None:
+        if not names:
+            return
+        for name, count in (await _ask(lambda: self._partition_counts(sorted(names)))).items():
+            if count != self.partitions:
+                raise KraulError(
+                    f"The topic {name} has {count} partitions, not {self.partitions}."
+                    " All of Kraul's topics need the number in KRAUL_KAFKA_PARTITIONS."
+                )
+        retentions = self.names.retentions()
+        for name, config in (await _ask(lambda: self._configs(sorted(names)))).items():
+            if problem := topics.mismatch(retentions[name], config):
+                raise KraulError(f"The topic {name} {problem}. Change it, or choose another KRAUL_NAMESPACE.")
+
+    async def _partition_counts(self, names: list[str]) -> dict[str, int]:
+        described = await self._admin.describe_topics(names)
+        for topic in described:
+            _raise_unless_new(topic["error_code"], topic["topic"])
+        return {topic["topic"]: len(topic["partitions"]) for topic in described}
+
+    async def _configs(self, names: list[str]) -> dict[str, dict[str, str]]:
+        (answer,) = await self._admin.describe_configs(
+            [ConfigResource(ConfigResourceType.TOPIC, n) for n in names]
+        )
+        configs = {}
+        for code, _, _, name, entries in answer.resources:
+            _raise_unless_new(code, name)
+            configs[name] = {entry[0]: entry[1] for entry in entries}
+        return configs
+
+
+@asynccontextmanager
+async def connect(settings: Settings, *, create: bool) -> AsyncIterator[Cluster]:
+    cluster = Cluster(settings)
+    async with AsyncExitStack() as stack:
+        await cluster._start(stack)
+        await cluster._set_up(create=create)
+        yield cluster
+
+
+def _raise_unless_new(code: int, topic: str) -> None:
+    """A topic that was just created is unknown to a broker for a moment, so that error is worth a retry."""
+    if code:
+        raise (LeaderNotAvailableError if code == 3 else for_code(code))(topic)
+
+
+async def _ask(question: Callable[[], Awaitable[Answer]]) -> Answer:
+    """Rides out a change of leader or coordinator."""
+    cause: BaseException = TimeoutError()
+    try:
+        async with asyncio.timeout(REQUEST_SECONDS):
+            while True:
+                try:
+                    return await question()
+                except KafkaError as error:
+                    if not error.retriable:
+                        raise KraulError(f"Kafka refuses: {describe(error)}") from None
+                    cause = error
+                await asyncio.sleep(0.1)
+    except TimeoutError:
+        raise UnreachableError(f"Kafka does not answer: {describe(cause)}") from None
+
+
+async def _advance(
+    consumer: AIOKafkaConsumer, partitions: set[TopicPartition]
+) -> dict[TopicPartition, list[ConsumerRecord]]:
+    """Returns also when only the marker of a transaction was passed, which yields no record."""
+    before = [await consumer.position(place) for place in partitions]
+    while True:
+        records: dict[TopicPartition, list[ConsumerRecord]] = await consumer.getmany(
+            timeout_ms=20, max_records=500
+        )
+        if records or before != [await consumer.position(place) for place in partitions]:
+            return records

@@ -1,0 +1,145 @@
+"""How to reach Kafka, and how to write to it."""
+
+import asyncio
+import logging
+import re
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Iterable
+from contextlib import asynccontextmanager, suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.conn import create_conn
+from aiokafka.errors import KafkaError
+from aiokafka.partitioner import DefaultPartitioner
+
+from streams.errors import KraulError
+from streams.settings import Settings
+
+MAX_EVENT_BYTES = 60 * 2**20
+"""Holds a sitemap of the protocol's 50 MB even if that does not compress."""
+MAX_MESSAGE_BYTES = 64 * 2**20
+"""Holds such an event inside a dead letter."""
+REQUEST_SECONDS = 15
+CLOSING_SECONDS = 1.0
+SASL_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+KAFKA_FAULTS = (KafkaError, OSError)
+"""All that a broker which is away or refuses can raise. A time-out is an OSError."""
+
+_ADDRESS = re.compile(r"(?:[a-z_]+://)?(\[[\da-f:]+\]|[\w.-]+)(?::(\d{1,5}))?/?", re.IGNORECASE)
+
+# They log every retry, many times a second, during an outage that Kraul reports once.
+for _library in ("aiokafka", "faust", "mode"):
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+
+class Entry(NamedTuple):
+    topic: str
+    key: bytes
+    value: bytes | None
+    partition: int | None = None
+
+
+def brokers(settings: Settings) -> list[tuple[str, int]]:
+    found = [_ADDRESS.fullmatch(part) for part in re.findall(r"[^\s,;]+", settings.kafka or "")]
+    addresses = [(match[1], int(match[2] or 9092)) for match in found if match]
+    if not found or len(addresses) < len(found) or any(port > 65535 for _, port in addresses):
+        # The value is not repeated: it may be wrong because it holds a password.
+        raise KraulError("KRAUL_KAFKA must be host:port, or several with commas between them.")
+    return addresses
+
+
+def client_options(settings: Settings) -> dict[str, Any]:
+    return {
+        "bootstrap_servers": [f"{host}:{port}" for host, port in brokers(settings)],
+        "client_id": "kraul",
+        "request_timeout_ms": REQUEST_SECONDS * 1000,
+        **_security(settings),
+    }
+
+
+def _security(settings: Settings) -> dict[str, Any]:
+    has_tls = bool(settings.kafka_tls or settings.kafka_ca_file)
+    transport = "SSL" if has_tls else "PLAINTEXT"
+    options: dict[str, Any] = {"security_protocol": transport}
+    if has_tls:
+        try:
+            options["ssl_context"] = ssl.create_default_context(cafile=settings.kafka_ca_file)
+        except OSError as error:
+            raise KraulError(f"Cannot read the CA file {settings.kafka_ca_file}: {error.strerror}") from None
+    if not (settings.kafka_sasl_mechanism or settings.kafka_username or settings.kafka_password):
+        return options
+    mechanism = (settings.kafka_sasl_mechanism or "PLAIN").upper().replace("_", "-")
+    if mechanism not in SASL_MECHANISMS:
+        raise KraulError(f"KRAUL_KAFKA_SASL_MECHANISM must be one of {', '.join(SASL_MECHANISMS)}.")
+    if not (settings.kafka_username and settings.kafka_password):
+        raise KraulError("SASL needs both KRAUL_KAFKA_USERNAME and KRAUL_KAFKA_PASSWORD.")
+    return options | {
+        "security_protocol": f"SASL_{transport}",
+        "sasl_mechanism": mechanism,
+        "sasl_plain_username": settings.kafka_username,
+        "sasl_plain_password": settings.kafka_password.reveal(),
+    }
+
+
+class UnreachableError(KraulError):
+    pass
+
+
+async def why_unreachable(settings: Settings) -> UnreachableError:
+    """The client drops the cause of a failed start, so this connects once more to learn it."""
+    host, port = brokers(settings)[0]
+    cause = "it ended the connection. Does it expect TLS (KRAUL_KAFKA_TLS) or a login (KRAUL_KAFKA_USERNAME)?"
+    try:
+        (await create_conn(host.strip("[]"), port, request_timeout_ms=3000, **_security(settings))).close()
+    except KAFKA_FAULTS as error:
+        if not isinstance(error, KafkaError | TimeoutError) or "Sasl" in type(error).__name__:
+            cause = describe(error)
+    return UnreachableError(f"Cannot connect to Kafka at {host}:{port}: {cause}")
+
+
+def describe(error: BaseException) -> str:
+    return str(error) or ("no answer in time" if isinstance(error, TimeoutError) else type(error).__name__)
+
+
+@lru_cache(maxsize=2**16)
+def partition_of(key: str, partitions: int) -> int:
+    """The same as in Kafka's Java client."""
+    every = range(partitions)
+    partition: int = DefaultPartitioner()(key.encode(), every, every)
+    return partition
+
+
+async def closed(closing: Awaitable[object]) -> None:
+    """A polite goodbye must not hang on a broker that is away."""
+    with suppress(*KAFKA_FAULTS):
+        await asyncio.wait_for(closing, CLOSING_SECONDS)
+
+
+@asynccontextmanager
+async def producing(
+    options: dict[str, Any], transactional_id: str | None = None
+) -> AsyncIterator[AIOKafkaProducer]:
+    """Idempotent, so that retries neither repeat nor reorder. What is unsent at the end is dropped."""
+    producer = AIOKafkaProducer(
+        **options,
+        enable_idempotence=True,
+        transactional_id=transactional_id,
+        max_request_size=MAX_MESSAGE_BYTES,
+        max_batch_size=2**19,
+    )
+    try:
+        await producer.start()
+        yield producer
+    finally:
+        # `stop` would wait for the unsent, and deliver it long after another worker has taken over.
+        producer._closed = True
+        await closed(producer._sender.close())
+        await closed(producer.client.close())
+
+
+async def send(producer: AIOKafkaProducer, entries: Iterable[Entry]) -> list[int]:
+    """Returns the offsets, once every in-sync replica has the entries."""
+    receipts = [await producer.send(topic, value, key, partition) for topic, key, value, partition in entries]
+    return [receipt.offset for receipt in await asyncio.gather(*receipts)]

@@ -1,0 +1,94 @@
+"""Ties the fetcher to the frontier's partitions: it works on a shop only while this worker owns it."""
+
+import asyncio
+import itertools
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+from aiokafka import AIOKafkaProducer
+
+from streams.agents.fetcher import Fetcher
+from streams.agents.frontier.rows import SHOPS
+from streams.events import Event
+from streams.runtime.kafka.changelog import OwnedState
+from streams.runtime.kafka.cluster import Cluster, Offsets
+from streams.runtime.kafka.connection import send
+from streams.runtime.kafka.subscription import Assignment
+from streams.runtime.kafka.tasks import race
+from streams.runtime.service.monitor import Monitor
+from streams.topology import SHOP_CHANGED, URL_VISITED, topic_of
+
+
+def must_hold(backlog: int, limit: int, *, is_held: bool) -> bool:
+    """Once held, fetching waits until half of the backlog is gone, so that it does not flutter."""
+    return backlog > (limit // 2 if is_held else limit)
+
+
+class Fetching:
+    def __init__(self, cluster: Cluster, monitor: Monitor, *, follow: bool) -> None:
+        self._cluster = cluster
+        self._monitor = monitor
+        self._follow = follow
+        self._is_held = False
+        self._fetcher: Fetcher | None = None
+        self._state = OwnedState({}, cluster.partitions)
+        self._inherited: list[str] = []
+        self._left_behind: Offsets | None = None
+        self.visits = 0
+
+    @property
+    def idle(self) -> bool:
+        """Whether this worker knows which shops it owns, and none of them has anything due or in flight."""
+        return self._fetcher is not None and self._left_behind is None and self._fetcher.idle
+
+    def owns(self, shop: str) -> bool:
+        return self._state.holds(shop)
+
+    def note_backlog(self, pages: int) -> None:
+        self._is_held = must_hold(pages, self._cluster.settings.max_backlog, is_held=self._is_held)
+        self._monitor.held(self._is_held)
+        if self._fetcher:
+            self._fetcher.hold(self._is_held)
+
+    @asynccontextmanager
+    async def of(
+        self, assignment: Assignment, state: OwnedState, producer: AIOKafkaProducer
+    ) -> AsyncIterator[Callable[[], Coroutine[Any, Any, object]]]:
+        """Yields a function that raises when the fetcher crashes."""
+
+        async def emit(events: Sequence[Event]) -> None:
+            # Kafka keeps no order between topics, so each waits for the one before it.
+            for _, some in itertools.groupby(events, topic_of):
+                await send(producer, self._cluster.entries(some))
+            self._monitor.emitted(events)
+            self.visits += 1
+
+        async def hold_when_revoked() -> None:
+            await assignment.revoked.wait()
+            self._fetcher = None
+            fetcher.hold(True)
+            await asyncio.Event().wait()
+
+        urgent = {self._cluster.names.topic(topic) for topic in (URL_VISITED, SHOP_CHANGED)}
+        places = [place for place in assignment.partitions if place.topic in urgent]
+        self._left_behind = await self._cluster.ends(places) if places else {}
+        self._state, self._inherited = state, list(state.owners(SHOPS.name))
+        async with Fetcher(self._cluster.settings, state, emit, follow=self._follow) as fetcher:
+            fetcher.hold(self._is_held)
+            self._fetcher = fetcher
+            try:
+                yield lambda: race(fetcher.failure(), hold_when_revoked())
+            finally:
+                self._fetcher = None
+
+    def handled(self, shops: Iterable[str], positions: Offsets) -> None:
+        """Fetching starts once the frontier knows the former owner's last visits, and any `Retry-After`."""
+        if self._fetcher is None:
+            return
+        if self._left_behind is None:
+            self._fetcher.wake(shops)
+        elif all(positions[place] >= end for place, end in self._left_behind.items()):
+            self._left_behind = None
+            self._fetcher.adopt(self._inherited)
+            self._fetcher.wake(self._state.owners(SHOPS.name))

@@ -1,0 +1,183 @@
+"""An installation on Kafka and a search server, behind the blocking interface that commands use."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
+from functools import cached_property
+from typing import Self, TypeVar, cast
+
+import msgspec
+
+from streams.errors import KraulError
+from streams.events import Event, ShopChanged
+from streams.runtime.kafka.cluster import Cluster, connect
+from streams.runtime.kafka.connection import (
+    KAFKA_FAULTS,
+    REQUEST_SECONDS,
+    UnreachableError,
+    describe,
+    producing,
+    send,
+)
+from streams.runtime.kafka.side_index import SideIndex
+from streams.runtime.kafka.tasks import in_thread, race
+from streams.runtime.service.monitor import Monitor
+from streams.runtime.service.signals import stop_signals
+from streams.search.index import SearchIndex, open_index
+from streams.settings import Settings
+from streams.topology import CONSUMERS, SHOP_CHANGED, Topic
+
+Result = TypeVar("Result")
+
+_PROGRESS_SECONDS = 0.5
+_EVENTS_AT_ONCE = 500
+
+
+def require_search_server(settings: Settings) -> None:
+    if not settings.elasticsearch:
+        raise KraulError("Kraul on Kafka needs a search server too: set KRAUL_ELASTICSEARCH to its URL.")
+
+
+class KafkaInstallation:
+    """Safe for threads. Kafka's clients live on an event loop in a thread of their own."""
+
+    def __init__(self, settings: Settings, *, create: bool = False) -> None:
+        require_search_server(settings)
+        self._settings = settings
+        self._create = create
+        self._resources = ExitStack()
+        self._clients = AsyncExitStack()
+        self._connecting = threading.Lock()
+        self._connected: Cluster | None = None
+
+    def __enter__(self) -> Self:
+        self._loop = asyncio.new_event_loop()
+        thread = threading.Thread(target=self._loop.run_forever, name="kafka", daemon=True)
+        thread.start()
+        with ExitStack() as stack:
+            stack.callback(self._loop.close)
+            stack.callback(thread.join)
+            stack.callback(self._loop.call_soon_threadsafe, self._loop.stop)
+            stack.callback(lambda: self._call(self._disconnect()))
+            self.store = stack.enter_context(closing(SideIndex(self._settings)))
+            # Search must go on while Kafka is away. Whatever needs Kafka tries again, and then fails.
+            with suppress(*(() if self._create else (UnreachableError,))):
+                self._cluster()
+            self._resources = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @cached_property
+    def index(self) -> SearchIndex:
+        return self._resources.enter_context(closing(open_index(self._settings)))
+
+    def shops(self) -> dict[str, ShopChanged]:
+        return {change.shop: change for change in cast("Iterator[ShopChanged]", self.read(SHOP_CHANGED))}
+
+    def publish(self, events: Sequence[Event]) -> None:
+        if events:
+            self._call(_publish(self._cluster(), events))
+
+    def read(self, topic: Topic) -> Iterator[Event]:
+        cluster = self._cluster()
+        chunks = cluster.read(dict.fromkeys(cluster.partitions_of([cluster.names.topic(topic)]), 0))
+        try:
+            while (records := self._call(anext(chunks, None))) is not None:
+                for record in records:
+                    # What another program wrote here, and is no event, shows among the dead letters.
+                    with suppress(msgspec.DecodeError):
+                        if record.value is not None:
+                            yield topic.decode(record.value)
+        finally:
+            if not self._loop.is_closed():
+                self._call(chunks.aclose())
+
+    def lag(self) -> dict[str, int]:
+        return self._call(self._cluster().lag())
+
+    def settle(self) -> None:
+        cluster = self._cluster()
+        unattended = [agent for agent in CONSUMERS.values() if not self._call(cluster.is_running(agent))]
+        if not unattended or not any(self.lag().values()):
+            return
+        # Imported late: Faust takes most of a second, and most commands run no agent.
+        from streams.runtime.kafka.worker import Worker
+
+        self.store.identity()
+        worker = Worker(cluster, unattended, Monitor(), follow=False)
+        self._call(worker.run(worker.settled(), fetch=False))
+        self._refresh()
+
+    def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
+        # An outage later on is waited out, but a wrong address or password should be said at once.
+        self.store.identity()
+        self.publish(changes)
+        shops = [change.shop for change in changes] or list(self.shops())
+        was_stopped = asyncio.run(self._crawl(shops, on_progress, follow=follow))
+        if was_stopped and not follow:
+            raise KeyboardInterrupt
+        if not was_stopped:
+            self._refresh()
+
+    async def _crawl(self, shops: Sequence[str], on_progress: Callable[[], None], *, follow: bool) -> bool:
+        from streams.runtime.kafka.worker import Worker
+        from streams.runtime.service.endpoints import serving
+
+        async def show_progress() -> None:
+            while True:
+                # The worker reports a search server that is away.
+                with suppress(KraulError):
+                    await in_thread(on_progress)
+                await asyncio.sleep(_PROGRESS_SECONDS)
+
+        monitor = Monitor()
+        with stop_signals() as stop:
+            async with connect(self._settings, create=True) as cluster, AsyncExitStack() as stack:
+                worker = Worker(cluster, CONSUMERS.values(), monitor, follow=follow)
+                if follow:
+                    await stack.enter_async_context(serving(monitor, self._settings))
+                ends = [stop.wait()] if follow else [stop.wait(), worker.finished(shops)]
+                await worker.run(race(*ends, show_progress()))
+        return stop.is_set()
+
+    def _refresh(self) -> None:
+        self.index.refresh()
+        self.store.refresh()
+
+    def _cluster(self) -> Cluster:
+        with self._connecting:
+            if self._connected is None:
+                connecting = connect(self._settings, create=self._create)
+                self._connected = self._call(self._clients.enter_async_context(connecting))
+            return self._connected
+
+    def _call(self, work: Awaitable[Result]) -> Result:
+        try:
+            return asyncio.run_coroutine_threadsafe(_awaited(work), self._loop).result()
+        except KAFKA_FAULTS as fault:
+            raise KraulError(f"Kafka failed: {describe(fault)}") from None
+
+    async def _disconnect(self) -> None:
+        await self._clients.aclose()
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        await self._loop.shutdown_asyncgens()
+
+
+async def _awaited(work: Awaitable[Result]) -> Result:
+    """A step of an asynchronous generator is awaitable, but no coroutine."""
+    return await work
+
+
+async def _publish(cluster: Cluster, events: Sequence[Event]) -> None:
+    async with AsyncExitStack() as stack:
+        async with asyncio.timeout(REQUEST_SECONDS):
+            producer = await stack.enter_async_context(producing(cluster.options))
+        for start in range(0, len(events), _EVENTS_AT_ONCE):
+            async with asyncio.timeout(4 * REQUEST_SECONDS):
+                await send(producer, cluster.entries(events[start : start + _EVENTS_AT_ONCE]))

@@ -1,0 +1,226 @@
+"""Runs one agent on the partitions that its group gives this worker.
+
+Each batch becomes durable in three steps: its outputs, then its changes to the state, then its offsets.
+There is one way to recover from any fault of Kafka or of the disk: drop everything, rejoin the group, and go
+on from the changelog and the committed offsets, as a new worker would.
+"""
+
+import asyncio
+import sqlite3
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, nullcontext
+from functools import partial
+from pathlib import Path
+
+from aiokafka import AIOKafkaProducer
+
+from streams.agents.handlers import Handler
+from streams.errors import KraulError
+from streams.events import Event
+from streams.runtime.batch import Message, Outcome, run_batch
+from streams.runtime.kafka.changelog import (
+    OwnedState,
+    PartitionState,
+    discard_copies,
+    open_partition,
+    own_folder,
+)
+from streams.runtime.kafka.cluster import SESSION_SECONDS, Cluster, Offsets
+from streams.runtime.kafka.connection import (
+    KAFKA_FAULTS,
+    MAX_EVENT_BYTES,
+    describe,
+    partition_of,
+    producing,
+    send,
+)
+from streams.runtime.kafka.fetching import Fetching
+from streams.runtime.kafka.subscription import Assignment, Delivery, Subscription, subscribe
+from streams.runtime.kafka.tasks import in_thread, race, together
+from streams.runtime.service.monitor import STARTING, Monitor
+from streams.state import State
+from streams.topology import Agent, topic_of
+
+LEASE_SECONDS = SESSION_SECONDS - 2
+"""A worker that the group has not confirmed for this long stops, before another can be given its work."""
+GRACE_SECONDS = 3
+"""For the batch in hand, when partitions are revoked or the worker stops. What is cut off is redone."""
+RETRY_SECONDS = 1.0
+
+_FAULTS = (*KAFKA_FAULTS, KraulError, sqlite3.DatabaseError)
+
+
+class Runner:
+    def __init__(
+        self,
+        cluster: Cluster,
+        agent: Agent,
+        handle: Handler,
+        monitor: Monitor,
+        fetching: Fetching | None = None,
+    ) -> None:
+        self.cluster = cluster
+        self.agent = agent
+        self.handle = partial(_with_size_limit, handle)
+        self.monitor = monitor
+        self.fetching = fetching
+        self.group = cluster.names.group(agent.name)
+        self.topics = {cluster.names.topic(topic): topic for topic in agent.reads}
+        self.folder: Path | None = None
+        self.report = partial(monitor.trouble, agent.name)
+        self.report(STARTING)
+
+    async def run(self, stop: asyncio.Event) -> None:
+        while not stop.is_set():
+            try:
+                async with subscribe(self.cluster, self.group, self.topics, self.report) as subscription:
+                    await race(self._serve(subscription, stop), subscription.failure())
+            except KAFKA_FAULTS as fault:
+                self.report(f"Kafka: {describe(fault)}")
+                await race(stop.wait(), asyncio.sleep(RETRY_SECONDS))
+
+    async def _serve(self, subscription: Subscription, stop: asyncio.Event) -> None:
+        while assignment := await subscription.next_assignment(stop):
+            try:
+                await race(_Tenure(self, assignment).run(), _grace_is_over(assignment, stop))
+            except _FAULTS as fault:
+                if not assignment.revoked.is_set():
+                    self.report(self._recover_from(fault))
+                    await race(assignment.revoked.wait(), stop.wait(), asyncio.sleep(RETRY_SECONDS))
+                if not assignment.revoked.is_set() and not stop.is_set():
+                    subscription.rejoin()
+            finally:
+                assignment.given_up.set()
+
+    def _recover_from(self, fault: Exception) -> str:
+        if isinstance(fault, sqlite3.DatabaseError) and self.folder:
+            discard_copies(self.folder)
+            return f"its local state is unusable, and is restored from Kafka: {fault}"
+        return str(fault) if isinstance(fault, KraulError) else describe(fault)
+
+
+class _Tenure:
+    """An agent's work on one assignment."""
+
+    def __init__(self, runner: Runner, assignment: Assignment) -> None:
+        self._runner = runner
+        self._cluster = runner.cluster
+        self._assignment = assignment
+        self._states: dict[int, PartitionState] = {}
+        self._positions: Offsets = {}
+
+    async def run(self) -> None:
+        assigned_at = asyncio.get_running_loop().time()
+        if partitions := self._assignment.partitions:
+            self._positions = await self._cluster.positions(self._runner.group, partitions)
+            await race(self._work(), self._keep_lease(assigned_at))
+        else:
+            await self._work()
+
+    async def _keep_lease(self, confirmed_at: float) -> None:
+        """The group accepts a commit only from the owner, so each one is a confirmation."""
+        while True:
+            try:
+                async with asyncio.timeout_at(confirmed_at + LEASE_SECONDS):
+                    await asyncio.sleep(LEASE_SECONDS / 8)
+                    confirmed_at = asyncio.get_running_loop().time()
+                    await self._assignment.commit(self._positions)
+            except TimeoutError:
+                raise KraulError(f"Kafka has not answered for {LEASE_SECONDS} s.") from None
+
+    async def _work(self) -> None:
+        runner, assignment = self._runner, self._assignment
+        async with AsyncExitStack() as stack:
+            producer = await stack.enter_async_context(producing(self._cluster.options))
+            if runner.agent.keeps_state:
+                await self._restore(stack)
+            if runner.fetching is None:
+                await self._handle_batches(producer)
+                return
+            state = OwnedState(self._states, self._cluster.partitions)
+            async with runner.fetching.of(assignment, state, producer) as crashes:
+                runner.fetching.handled((), self._positions)
+                await race(self._handle_batches(producer), crashes())
+
+    async def _restore(self, stack: AsyncExitStack) -> None:
+        runner = self._runner
+        runner.report(runner.monitor.troubles.get(runner.agent.name, STARTING))
+        parent = self._cluster.settings.data / "state" / runner.group
+        folder = runner.folder = stack.enter_context(own_folder(parent, runner.folder))
+
+        async def restore(number: int) -> None:
+            opening = open_partition(self._cluster, runner.agent, number, folder)
+            self._states[number] = await stack.enter_async_context(opening)
+
+        await together(map(restore, {place.partition for place in self._assignment.partitions}))
+
+    async def _handle_batches(self, producer: AIOKafkaProducer) -> None:
+        runner = self._runner
+        runner.report(None)
+        while batch := await self._assignment.take():
+            began = time.monotonic()
+            outcomes = await self._outcomes_of(batch)
+            outputs = [event for outcome in outcomes.values() for event in outcome.events]
+            await send(producer, self._cluster.entries(outputs))
+            changed = {number: outcome.changes for number, outcome in outcomes.items() if outcome.changes}
+            await together(self._states[number].commit(changes) for number, changes in changed.items())
+            self._positions = self._positions | {delivery.place: delivery.offset + 1 for delivery in batch}
+            # Before the commit, so that no one sees an idle fetcher and no lag while there is work.
+            if runner.fetching:
+                owners = {change.owner for changes in changed.values() for change in changes}
+                runner.fetching.handled(owners, self._positions)
+            await self._assignment.commit(self._positions)
+            runner.monitor.batch_done(runner.agent.name, len(batch), outputs, time.monotonic() - began)
+
+    async def _outcomes_of(self, batch: Sequence[Delivery]) -> dict[int, Outcome]:
+        """Waits out a search server that is away."""
+        while True:
+            try:
+                outcomes = await in_thread(partial(self._decide, batch))
+            except KraulError as error:
+                self._runner.report(str(error))
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                self._runner.report(None)
+                return outcomes
+
+    def _decide(self, batch: Sequence[Delivery]) -> dict[int, Outcome]:
+        runner = self._runner
+        by_partition: dict[int, list[Message]] = defaultdict(list)
+        for place, _, key, value in batch:
+            # Without a value it is a tombstone, which speaks only to Kafka's compaction.
+            if value is not None:
+                message = Message(runner.topics[place.topic], (key or b"").decode(errors="replace"), value)
+                by_partition[place.partition if runner.agent.keeps_state else 0].append(message)
+        outcomes = {}
+        for number, messages in by_partition.items():
+            state = self._states.get(number)
+            handle = partial(self._in_partition, number) if state else runner.handle
+            with state.snapshot() if state else nullcontext(OwnedState({}, 1)) as store:
+                outcomes[number] = run_batch(runner.agent, handle, messages, store)
+        return outcomes
+
+    def _in_partition(self, number: int, events: Sequence[Event], state: State) -> list[Event]:
+        """An event that another producer has put in the wrong partition would give its shop two owners."""
+        for event in events:
+            key = topic_of(event).key(event)
+            if (proper := partition_of(key, self._cluster.partitions)) != number:
+                raise ValueError(f"{key} belongs in partition {proper}, not {number}")
+        return self._runner.handle(events, state)
+
+
+def _with_size_limit(handle: Handler, events: Sequence[Event], state: State) -> list[Event]:
+    """An output that Kafka would refuse for ever must be the fault of the event that led to it."""
+    outputs = handle(events, state)
+    for output in outputs:
+        if (size := len(topic_of(output).encode(output))) > MAX_EVENT_BYTES:
+            raise ValueError(f"it leads to {size:,} bytes in {topic_of(output).name}, more than Kafka takes")
+    return outputs
+
+
+async def _grace_is_over(assignment: Assignment, stop: asyncio.Event) -> None:
+    await race(assignment.revoked.wait(), stop.wait())
+    assignment.revoke()
+    await asyncio.sleep(GRACE_SECONDS)

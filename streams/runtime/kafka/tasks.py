@@ -1,0 +1,58 @@
+"""The shapes of concurrency that a worker needs in order to stop on time."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+async def in_thread(work: Callable[[], Result]) -> Result:
+    """Unlike `asyncio.to_thread`, a call that hangs on a server does not keep the process from exiting."""
+    outcome: Future[Result] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:  # noqa: BLE001
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
+
+
+async def race(*coroutines: Coroutine[Any, Any, object]) -> object:
+    """The result or error of the first to end. The others are cancelled, and have ended on return."""
+    return await _run(coroutines, asyncio.FIRST_COMPLETED)
+
+
+async def together(coroutines: Iterable[Coroutine[Any, Any, object]]) -> None:
+    """Like a `TaskGroup`, but the first error is raised as itself."""
+    await _run(coroutines, asyncio.FIRST_EXCEPTION)
+
+
+async def _run(coroutines: Iterable[Coroutine[Any, Any, object]], until: str) -> object:
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    if not tasks:
+        return None
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=until)
+    finally:
+        await _end(tasks)
+    results = [task.result() for task in tasks if task in done]
+    return results[0]
+
+
+async def _end(tasks: list[asyncio.Task[object]]) -> None:
+    """A second cancellation must not cut their clean-up short: the caller closes what they use."""
+    for task in tasks:
+        task.cancel()
+    ended = asyncio.gather(*tasks, return_exceptions=True)
+    try:
+        await asyncio.shield(ended)
+    except asyncio.CancelledError:
+        await ended
+        raise
