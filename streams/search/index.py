@@ -1,15 +1,28 @@
-"""What every search back end offers."""
+"""What every search back end offers. `streams.search.finder` builds the search on it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
 
 from streams.events import PageExtracted, PageGone
 from streams.records import Record
+from streams.search.clauses import Clause, Field, Number
 from streams.settings import Settings
+
+MOST_HITS = 10_000
+"""How far down a ranking can be read."""
+
+
+class Hits(NamedTuple):
+    total: int
+    records: list[Record]
 
 
 class SearchIndex(Protocol):
-    """A back end that cannot be reached or opened raises `KraulError`."""
+    """Safe for threads. A back end that cannot be reached or opened raises `KraulError`.
+
+    The first write creates the index; until then it reads as empty.
+    """
 
     def write(self, events: Sequence[PageExtracted | PageGone]) -> None:
         """Keeps the highest version of each URL, a gone one as a hidden tombstone. Durable on return."""
@@ -23,8 +36,37 @@ class SearchIndex(Protocol):
     def records(self) -> Iterator[Record]:
         """Every live record, in the order of the URLs."""
 
+    def top(self, clause: Clause, limit: int, order: Number | None = None) -> Hits:
+        """The first matches, by weighted score unless an order is given. A limit of 0 only counts."""
+
+    def counts(self, clause: Clause, fields: Sequence[Field], limit: int) -> dict[Field, dict[str, int]]:
+        """Each field's commonest terms among the matches."""
+
+    def rebuild(self) -> AbstractContextManager["FreshIndex"]:
+        """An empty index beside this one, which may be missing or damaged. Dropped unless published."""
+
     def close(self) -> None: ...
 
 
+class FreshIndex(SearchIndex, Protocol):
+    def publish(self) -> None:
+        """Replaces the live index at one stroke, for the readers and writers of all processes."""
+
+
+def newest_per_url(events: Sequence[PageExtracted | PageGone]) -> dict[str, PageExtracted | PageGone]:
+    newest: dict[str, PageExtracted | PageGone] = {}
+    for event in events:
+        if event.url not in newest or event.version > newest[event.url].version:
+            newest[event.url] = event
+    return newest
+
+
 def open_index(settings: Settings) -> SearchIndex:
-    raise NotImplementedError
+    # Imported late: the Elasticsearch client takes longer to load than a local search takes to answer.
+    if settings.elasticsearch:
+        from streams.search.elastic_index import ElasticIndex
+
+        return ElasticIndex.connect(settings)
+    from streams.search.tantivy_index import TantivyIndex
+
+    return TantivyIndex.at(settings.data / "index")

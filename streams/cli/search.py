@@ -1,0 +1,142 @@
+"""`kraul search`."""
+
+from collections.abc import Iterable, Sequence
+
+import click
+from msgspec.structs import replace
+
+from streams.cli.options import json_option, with_settings
+from streams.cli.output import note, print_json, print_table, printable
+from streams.crawl.urls import Url, normalise
+from streams.errors import KraulError
+from streams.records import Kind, Record
+from streams.runtime.installation import open_installation
+from streams.search import finder
+from streams.search.document import Stock, lowest_price, stock_of
+from streams.search.index import MOST_HITS
+from streams.search.places import DEFAULT_RADIUS_KM, StoreMap, load_postcodes
+from streams.search.query import Query, Sort, parse_price
+from streams.settings import Settings
+
+
+def _choice(values: Iterable[str]) -> click.Choice[str]:
+    return click.Choice([str(value) for value in values], case_sensitive=False)
+
+
+@click.command()
+@click.argument("words", metavar="[QUERY]", nargs=-1)
+@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many results.")
+@click.option("--kind", multiple=True, type=_choice(Kind), help="Only this kind of page.")
+@click.option("--shop", multiple=True, metavar="SHOP", help="Only this shop.")
+@click.option("--brand", multiple=True, metavar="NAME", help="Only this brand.")
+@click.option("--category", multiple=True, metavar="NAME", help="Only below this category.")
+@click.option("--availability", multiple=True, type=_choice(Stock), help="Only products that are so.")
+@click.option("--min-price", metavar="PRICE", help="Only products from this price.")
+@click.option("--max-price", metavar="PRICE", help="Only products up to this price.")
+@click.option("--near", metavar="PLACE", help="Only shops with a store near a postcode, town or LAT,LON.")
+@click.option("--radius", type=float, metavar="KM", help=f"For --near.  [default: {DEFAULT_RADIUS_KM}]")
+@click.option("--sort", type=_choice(Sort), default=Sort.RELEVANCE.value, show_default=True)
+@click.option("--group", is_flag=True, help="Keep the offers of one GTIN together, cheapest first.")
+@click.option("--facets", "as_facets", is_flag=True, help="Print each filter's values and counts instead.")
+@json_option
+@with_settings
+def search(
+    settings: Settings,
+    *,
+    words: tuple[str, ...],
+    limit: int,
+    kind: tuple[str, ...],
+    shop: tuple[str, ...],
+    brand: tuple[str, ...],
+    category: tuple[str, ...],
+    availability: tuple[str, ...],
+    min_price: str | None,
+    max_price: str | None,
+    near: str | None,
+    radius: float | None,
+    sort: str,
+    group: bool,
+    as_facets: bool,
+    as_json: bool,
+) -> None:
+    """Search the products, categories and shops, best first. An empty query lists everything.
+
+    A filter can be given several times, and then lets each of its values pass.
+    """
+    if radius is not None and not near:
+        raise click.UsageError("--radius needs --near.")
+    query = Query(
+        text=" ".join(words),
+        kinds=tuple(map(Kind, kind)),
+        shops=tuple(map(shop_key, shop)),
+        brands=brand,
+        categories=category,
+        availability=tuple(map(Stock, availability)),
+        min_price=parse_price(min_price) if min_price else None,
+        max_price=parse_price(max_price) if max_price else None,
+        sort=Sort(sort),
+        grouped=group,
+        limit=min(limit, MOST_HITS),
+    )
+    with open_installation(settings) as installation:
+        index = installation.index
+        if near:
+            stores = StoreMap(finder.shop_records(index), load_postcodes(settings))
+            nearby = stores.near(near, DEFAULT_RADIUS_KM if radius is None else radius)
+            query = replace(query, nearby_shops=tuple(nearby))
+        results = finder.search(index, query)
+        if results.corrected:
+            note(f'Showing results for "{results.corrected}".')
+        if as_facets:
+            facets = finder.facets(index, replace(query, text=results.corrected or query.text))
+            print_json(facets) if as_json else _print_facets(facets)
+        elif as_json:
+            for record in (record for offers in results.groups for record in offers):
+                print_json(record)
+        else:
+            print_results(results)
+        if limit > MOST_HITS and results.total > MOST_HITS:
+            note(f"A search reaches its first {MOST_HITS} results only. `kraul export` gives every record.")
+
+
+def shop_key(written: str) -> str:
+    url = normalise(written if "://" in written else f"https://{written.strip()}")
+    if url is None:
+        raise KraulError(f"{written!r} is not a shop's address.")
+    return Url.split(url).site
+
+
+def print_results(results: finder.Results) -> None:
+    for number, offers in enumerate(results.groups, start=1):
+        click.echo(f"{number:>3}. {click.style(printable(offers[0].heading), bold=True)}")
+        for offer in offers:
+            click.echo(f"     {printable(' · '.join(_facts(offer)))}")
+            click.secho(f"     {printable(offer.url)}", dim=True)
+    shown = sum(map(len, results.groups))
+    note(f"{min(shown, results.total)} of {results.total} results." if shown else "Nothing found.")
+
+
+def _facts(record: Record) -> Sequence[str]:
+    product = record.product
+    if product is None:
+        return [record.kind, *record.keywords, record.shop or ""]
+    lowest = lowest_price(product)
+    amount = f"{'from ' if product.price is None else ''}{lowest} {product.currency or ''}".strip()
+    price = "no price" if lowest is None else amount
+    if unit := product.unit_price:
+        price += f" ({unit.price} / {unit.quantity} {unit.unit})"
+    stock = stock_of(product)
+    facts = (price, None if stock is Stock.UNKNOWN else stock.replace("-", " "), product.brand, record.shop)
+    return [fact for fact in facts if fact]
+
+
+def _print_facets(facets: finder.Facets) -> None:
+    rows = [
+        (name, entry.value, entry.count)
+        for name in ("shop", "brand", "category", "availability")
+        for entry in getattr(facets, name)
+    ]
+    for band in facets.price:
+        span = f"{band.min_price} to {band.max_price}" if band.max_price else f"from {band.min_price}"
+        rows.append(("price", span, band.count))
+    print_table(("Filter", "Value", "Results"), rows)

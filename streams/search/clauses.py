@@ -1,0 +1,85 @@
+"""The little that Kraul asks of a back end: sets of terms, ranges, and sums and maxima of fixed scores.
+
+No score depends on statistics of the index, so every back end ranks alike, whatever its shards, segments or
+deleted documents.
+"""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Field(StrEnum):
+    """Holds any number of terms."""
+
+    # Stems and codes, from the best match to the weakest.
+    CODE = "code"
+    SUBJECT = "subject"
+    """What the thing is: the name's words, without what it is for or comes with."""
+    SUBJECT_HEAD = "subject_head"
+    BRAND_WORD = "brand_word"
+    SHELF = "shelf"
+    """The category that the page stands in."""
+    NAME = "name"
+    MODIFIER = "modifier"
+    PATH = "path"
+    TEXT = "text"
+    SPELLING = "spelling"
+    """The name's and brand's words with their endings."""
+
+    # For filters.
+    GTIN = "gtin"
+    BRAND_KEY = "brand_key"
+    CATEGORY_KEY = "category_key"
+
+    # For filters and counts.
+    KIND = "kind"
+    SHOP = "shop"
+    BRAND = "brand"
+    CATEGORY = "category"
+    PRICE_BAND = "price_band"
+    AVAILABILITY = "availability"
+
+
+COUNTED_FIELDS = (Field.KIND, Field.SHOP, Field.BRAND, Field.CATEGORY, Field.PRICE_BAND, Field.AVAILABILITY)
+
+
+class Number(StrEnum):
+    CENTS = "cents"
+    # Sort keys, lowest first. Every live page has them.
+    CHEAPEST = "cheapest"
+    DEAREST = "dearest"
+    CHEAPEST_PER_UNIT = "cheapest_per_unit"
+
+
+class AnyTerm(NamedTuple):
+    field: Field
+    terms: tuple[str, ...]
+    score: float = 0
+
+
+class Prefix(NamedTuple):
+    field: Field
+    prefix: str
+    score: float = 0
+
+
+class Between(NamedTuple):
+    number: Number
+    lowest: int
+    highest: int
+
+
+class Best(NamedTuple):
+    """Matches if one option does, with the highest of their scores."""
+
+    options: tuple["Clause", ...]
+
+
+class Every(NamedTuple):
+    """Matches if all that is required does, with the sum of their scores and those of the extras."""
+
+    required: tuple["Clause", ...]
+    extras: tuple["Clause", ...] = ()
+
+
+Clause = AnyTerm | Prefix | Between | Best | Every

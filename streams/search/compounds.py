@@ -1,0 +1,114 @@
+"""Finds the parts of German compounds, with the word list in `lexicon.txt`.
+
+The last part says what a thing is: a Laufschuh is a Schuh. The others only say something about it: a
+Schuhcreme is no Schuh. So the two kinds, heads and modifiers, are kept apart.
+"""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from streams.search.words import stem, word_set, words
+
+_LINKS = ("", "s", "n", "en", "e", "es", "er")
+_VOWEL = re.compile("[aeiouy]")
+_ONSET = re.compile(
+    "(?:sch[lmnrw]?|s[pt]r?|pf[lr]?|[bfgkpc][lr]|[dt]r|[cpstw]h|kn|qu|zw|s[klmnw]|[^aeiou])?[aeiouy]"
+)
+_ONE_SOUND = word_set("ch ck sc ph ei ie au eu ae oe ue ee aa oo")
+# These end many words that are no compounds, such as optisch and Monitoring. They need a listed modifier.
+_DOUBTFUL_HEADS = frozenset(
+    map(
+        stem,
+        word_set(
+            "angel arm ball ei eis gel hut lack ohr rad reis ring rolle rose set ski sport tisch ton watte"
+        ),
+    )
+)
+
+
+class Parts(NamedTuple):
+    """Stems. Those of "Kinderfahrrad" are the heads fahrrad and rad, and modifiers such as kind and fahr."""
+
+    heads: tuple[str, ...]
+    modifiers: tuple[str, ...]
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    """Each word, also as it is written before another one (Schule, Schul-), and its stem."""
+    lines = Path(__file__).with_name("lexicon.txt").read_text(encoding="utf-8").splitlines()
+    listed = words(" ".join(line for line in lines if not line.startswith("#")))
+    shortened = {word[:-1]: stem(word) for word in listed if word.endswith("e") and len(word) > 4}
+    linked = {word + link: stem(word) for word in listed for link in _LINKS[1:] if len(word) > 2}
+    return linked | shortened | {word: stem(word) for word in listed}
+
+
+@cache
+def _stems() -> frozenset[str]:
+    return frozenset(_lexicon().values())
+
+
+def is_listed(word: str) -> bool:
+    """Whether this is a form of a word in the list."""
+    return stem(word) in _stems()
+
+
+def _is_modifier(word: str) -> bool:
+    return word in _lexicon() or (len(word) > 4 and is_listed(word))
+
+
+def _could_be_words(front: str, back: str) -> bool:
+    return bool(_VOWEL.search(front) and _ONSET.match(back)) and front[-1] + back[0] not in _ONE_SOUND
+
+
+@lru_cache(maxsize=50_000)
+def _modifier_cuts(front: str) -> tuple[int, ...] | None:
+    """The cuts within a run of listed words, or None if it is no such run."""
+    if _is_modifier(front):
+        return ()
+    for cut in range(3, len(front) - 2):
+        if front[cut:] in _lexicon() and (before := _modifier_cuts(front[:cut])) is not None:
+            return (*before, cut)
+    return None
+
+
+@lru_cache(maxsize=100_000)
+def cuts(word: str) -> tuple[int, ...]:
+    """Where a spelled-out word falls into parts. Without a listed head, these are guesses."""
+    if len(word) < 5 or not word.isascii() or not word.isalpha() or is_listed(word):
+        return ()
+    before_heads = [cut for cut in range(2, len(word) - 1) if is_listed(word[cut:])]
+    for cut in before_heads:
+        if (before := _modifier_cuts(word[:cut])) is not None:
+            return (*before, cut)
+    for cut in before_heads:
+        front, head = word[:cut], word[cut:]
+        if cut < 3 or stem(head) in _DOUBTFUL_HEADS:
+            return ()
+        if _could_be_words(front, head) or head.startswith("oel"):
+            return (*_guess_cuts(front), cut)
+    return _guess_cuts(word)
+
+
+def _guess_cuts(word: str) -> tuple[int, ...]:
+    possible = [cut for cut in range(4, len(word) - 3) if _could_be_words(word[:cut], word[cut:])]
+    after_listed = [cut for cut in possible if _modifier_cuts(word[:cut]) is not None]
+    return tuple(after_listed or (cut for cut in possible if len(word) - cut >= 5))
+
+
+def modifier_stem(front: str) -> str:
+    return _lexicon().get(front) or stem(front)
+
+
+@lru_cache(maxsize=100_000)
+def parts(word: str) -> Parts:
+    ends = cuts(word)
+    between = [
+        word[start:end] for start in ends for end in ends if start < end and word[start:end] in _lexicon()
+    ]
+    return Parts(
+        heads=tuple(stem(word[cut:]) for cut in ends),
+        modifiers=tuple(map(modifier_stem, [*(word[:cut] for cut in ends), *between])),
+    )

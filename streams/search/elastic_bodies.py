@@ -1,0 +1,121 @@
+"""The mapping, documents and queries of the search server's index.
+
+A document is the record as `export` gives it, so that other programs can query the alias. Kraul's own
+terms lie under `search`, which is indexed but left out of the source.
+"""
+
+from typing import Any
+
+import msgspec
+
+from streams.events import PageExtracted, PageGone
+from streams.search.clauses import (
+    COUNTED_FIELDS,
+    AnyTerm,
+    Best,
+    Between,
+    Clause,
+    Every,
+    Field,
+    Number,
+    Prefix,
+)
+from streams.search.document import INDEX_FORMAT, document_of
+
+Json = dict[str, Any]
+
+LIVE: Json = {"term": {"live": True}}
+
+_KEYWORD = {"type": "keyword", "ignore_above": 2048}
+_MONEY = {"type": "double", "ignore_malformed": True}
+
+
+def index_definition(analyzer: str = "german") -> Json:
+    text = {"type": "text", "analyzer": analyzer}
+    label = text | {"fields": {"keyword": {"type": "keyword", "ignore_above": 256}}}
+    business = _object(
+        type=_KEYWORD,
+        name=text,
+        street=text,
+        postal_code=_KEYWORD,
+        city=label,
+        country=_KEYWORD,
+        latitude={"type": "double"},
+        longitude={"type": "double"},
+    )
+    product = _object(
+        name=text,
+        brand=label,
+        description=text,
+        **dict.fromkeys(("sku", "gtin", "mpn", "currency", "availability"), _KEYWORD),
+        price=_MONEY,
+        list_price=_MONEY,
+        unit_price=_object(price=_MONEY, quantity=_MONEY, unit=_KEYWORD),
+        variants=_object(name=text, sku=_KEYWORD, gtin=_KEYWORD, price=_MONEY, availability=_KEYWORD),
+    )
+    search = _object(
+        **{field.value: {"type": "keyword", "doc_values": field in COUNTED_FIELDS} for field in Field},
+        **{number.value: {"type": "long", "index": number is Number.CENTS} for number in Number},
+        weight={"type": "float", "index": False},
+    )
+    fields = _object(
+        live={"type": "boolean"},
+        url={"type": "keyword"},
+        **dict.fromkeys(("shop", "kind", "language"), _KEYWORD),
+        heading=label,
+        fetched_at={"type": "date", "ignore_malformed": True},
+        breadcrumbs=_object(name=label, url=_KEYWORD),
+        keywords=label,
+        business=business,
+        stores=business,
+        product=product,
+        search=search,
+    )
+    return {
+        "settings": {"auto_expand_replicas": "0-1"},
+        "mappings": {"dynamic": False, "_meta": {"format": INDEX_FORMAT}, "_source": {"excludes": ["search"]}}
+        | fields,
+    }
+
+
+def _object(**properties: object) -> Json:
+    return {"properties": properties}
+
+
+def source_of(event: PageExtracted | PageGone) -> Json:
+    if isinstance(event, PageGone):
+        return {"live": False, "url": event.url, "shop": event.shop}
+    terms, numbers, weight = document_of(event.record)
+    search = {name.value: value for name, value in (*terms.items(), *numbers.items())} | {"weight": weight}
+    return {**msgspec.structs.asdict(event.record), "live": True, "url": event.url, "search": search}
+
+
+def path_of(field: Field | Number) -> str:
+    return f"search.{field.value}"
+
+
+def ranking(clause: Clause, order: Number | None) -> Json:
+    if order:
+        return {"query": query_of(clause), "sort": [{path_of(order): "asc"}]}
+    weight = {"field": "search.weight", "modifier": "ln2p", "missing": 0}
+    return {"query": {"function_score": {"query": query_of(clause), "field_value_factor": weight}}}
+
+
+def query_of(clause: Clause) -> Json:
+    match clause:
+        case AnyTerm(field, (term,), score):
+            return _scored({"term": {path_of(field): term}}, score)
+        case AnyTerm(field, terms, score):
+            return _scored({"terms": {path_of(field): terms}}, score)
+        case Prefix(field, prefix, score):
+            return _scored({"prefix": {path_of(field): prefix}}, score)
+        case Between(number, lowest, highest):
+            return _scored({"range": {path_of(number): {"gte": lowest, "lte": highest}}}, 0)
+        case Best(options):
+            return {"dis_max": {"queries": [query_of(option) for option in options]}}
+        case Every(required, extras):
+            return {"bool": {"must": list(map(query_of, required)), "should": list(map(query_of, extras))}}
+
+
+def _scored(condition: Json, score: float) -> Json:
+    return {"constant_score": {"filter": condition, "boost": score}}

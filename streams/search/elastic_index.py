@@ -1,0 +1,233 @@
+"""Elasticsearch and OpenSearch: index generations behind an alias that hides tombstones."""
+
+import hashlib
+import logging
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Self
+
+import msgspec
+
+from streams.errors import KraulError
+from streams.events import PageExtracted, PageGone
+from streams.records import Record
+from streams.search import elastic_bodies as bodies
+from streams.search.clauses import Clause, Field, Number
+from streams.search.document import INDEX_FORMAT
+from streams.search.elastic_client import Json, Reply, SearchServer, index_name
+from streams.search.index import Hits, newest_per_url
+from streams.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_BULK_BYTES = 5_000_000
+_PAGE_SIZE = 1000
+_PAUSES = (0.1, 0.3, 1, 3)
+"""Between tries while the server is busy. After the last, the caller waits and sends the batch again."""
+_BUSY = frozenset({429, 502, 503, 504})
+
+
+class DocumentRejected(Exception):  # noqa: N818
+    """The server will never take this document. It is no `KraulError`, so the event becomes a dead letter."""
+
+
+class ElasticIndex:
+    def __init__(self, server: SearchServer, alias: str, draft: str | None = None) -> None:
+        self._server = server
+        self._live_alias = alias
+        self._draft = draft
+        self._format_checked = False
+
+    @classmethod
+    def connect(cls, settings: Settings) -> Self:
+        return cls(SearchServer(settings), index_name(settings, "pages"))
+
+    @property
+    def _alias(self) -> str:
+        # A draft has an alias too, so that no write can make the server create an index without a mapping.
+        return f"{self._draft}.draft" if self._draft else self._live_alias
+
+    def write(self, events: Sequence[PageExtracted | PageGone]) -> None:
+        if events and not self._exists():
+            self._create_first()
+        chunk: list[bytes] = []
+        size = 0
+        for event in newest_per_url(events).values():
+            chunk.append(_bulk_item(event))
+            size += len(chunk[-1])
+            if size >= _BULK_BYTES:
+                self._bulk(chunk)
+                chunk, size = [], 0
+        if chunk:
+            self._bulk(chunk)
+
+    def refresh(self) -> None:
+        self._server.request("POST", f"/{self._alias}/_refresh", tolerate={404})
+
+    def get(self, url: str) -> Record | None:
+        if not self._exists():
+            return None
+        source = self._server.request("GET", f"/{self._alias}/_doc/{_id(url)}", tolerate={404}).body.get(
+            "_source"
+        )
+        return _record(source) if source and source["live"] else None
+
+    def records(self) -> Iterator[Record]:
+        request: Json = {"query": bodies.LIVE, "sort": ["url"], "size": _PAGE_SIZE, "track_total_hits": False}
+        while hits := self._search(request).get("hits", {}).get("hits"):
+            yield from (_record(hit["_source"]) for hit in hits)
+            request["search_after"] = hits[-1]["sort"]
+
+    def top(self, clause: Clause, limit: int, order: Number | None = None) -> Hits:
+        found = self._search(bodies.ranking(clause, order) | {"size": limit, "track_total_hits": True})
+        if not found:
+            return Hits(0, [])
+        return Hits(
+            found["hits"]["total"]["value"], [_record(hit["_source"]) for hit in found["hits"]["hits"]]
+        )
+
+    def counts(self, clause: Clause, fields: Sequence[Field], limit: int) -> dict[Field, dict[str, int]]:
+        wanted = {field.value: {"terms": {"field": bodies.path_of(field), "size": limit}} for field in fields}
+        request = {"query": bodies.query_of(clause), "size": 0, "track_total_hits": False, "aggs": wanted}
+        found = self._search(request).get("aggregations", {})
+        return {
+            field: {bucket["key"]: bucket["doc_count"] for bucket in found.get(field, {}).get("buckets", ())}
+            for field in fields
+        }
+
+    @contextmanager
+    def rebuild(self) -> Iterator["ElasticIndex"]:
+        name = f"{self._live_alias}.{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
+        fresh = ElasticIndex(self._server, self._live_alias, name)
+        fresh._create(name)
+        try:
+            yield fresh
+        finally:
+            # If the server is away, the next rebuild that is published removes the draft. And a swap whose
+            # answer was lost may have taken place, so the server is asked.
+            with suppress(KraulError):
+                if fresh._draft and self._live_alias not in self._generations().get(name, ()):
+                    self._server.request("DELETE", f"/{name}", tolerate={404})
+
+    def publish(self) -> None:
+        if not self._draft:
+            return
+        self.refresh()
+        others = {name: aliases for name, aliases in self._generations().items() if name != self._draft}
+        actions: list[Json] = [
+            {"add": {"index": self._draft, "alias": self._live_alias, "filter": bodies.LIVE}},
+            {"remove": {"index": self._draft, "alias": self._alias}},
+        ]
+        actions += [
+            {"remove": {"index": name, "alias": self._live_alias}}
+            for name, aliases in others.items()
+            if self._live_alias in aliases
+        ]
+        self._server.request("POST", "/_aliases", {"actions": actions})
+        self._draft = None
+        for name in others:
+            self._server.request("DELETE", f"/{name}", tolerate={404})
+
+    def close(self) -> None:
+        self._server.close()
+
+    def _generations(self) -> dict[str, list[str]]:
+        """Each index and its aliases. A namespace has no dot, so the pattern cannot reach another's."""
+        found = self._server.request(
+            "GET", f"/{self._live_alias}.*/_alias", params={"expand_wildcards": "all"}
+        )
+        return {name: list(entry["aliases"]) for name, entry in found.body.items()}
+
+    def _exists(self) -> bool:
+        if not self._format_checked:
+            reply = self._server.request("GET", f"/{self._alias}/_mapping", tolerate={404})
+            if reply.status == 404:
+                return False
+            for entry in reply.body.values():
+                if (found := entry["mappings"].get("_meta", {}).get("format")) != INDEX_FORMAT:
+                    raise KraulError(
+                        f"The index {self._alias} has format {found}, and this Kraul reads format "
+                        f"{INDEX_FORMAT}. `kraul replay` builds it again from the log."
+                    )
+            self._format_checked = True
+        return True
+
+    def _create_first(self) -> None:
+        if self._draft:
+            raise KraulError(f"The new index {self._draft} is gone: another rebuild was published first.")
+        # All workers pick the same name, so one of them wins.
+        self._create(f"{self._live_alias}.first")
+
+    def _create(self, name: str) -> None:
+        def put(definition: Json) -> Reply:
+            body = definition | {"aliases": {self._alias: {"filter": bodies.LIVE}}}
+            return self._server.request("PUT", f"/{name}", body, tolerate={400})
+
+        reply = put(bodies.index_definition())
+        if "analyzer [german]" in reply.error:
+            log.warning("The search server has no German analyzer. Only Kraul's own search will stem.")
+            reply = put(bodies.index_definition("standard"))
+        if reply.status == 400 and "resource_already_exists" not in reply.error:
+            raise self._server.refusal(reply)
+
+    def _bulk(self, items: list[bytes]) -> None:
+        """Sends again what the server was too busy for, which holds up the consumer behind it."""
+        rejected: list[Reply] = []
+        for pause in (*_PAUSES, None):
+            outcomes = self._send_bulk(items)
+            rejected += [outcome for outcome in outcomes if outcome.status == 400]
+            # 409 means that the same or a later version is there already.
+            failed = [
+                pair
+                for pair in zip(items, outcomes, strict=True)
+                if pair[1].status not in {200, 201, 400, 409}
+            ]
+            if not failed:
+                break
+            items, causes = [item for item, _ in failed], {outcome.status: outcome for _, outcome in failed}
+            if pause is None or not causes.keys() <= _BUSY | {404}:
+                raise self._server.refusal(failed[0][1])
+            time.sleep(pause)
+            self._format_checked = 404 not in causes
+            if not self._exists():
+                log.warning("The index %s was deleted. `kraul replay` brings back what it held.", self._alias)
+                self._create_first()
+        if rejected:
+            raise DocumentRejected(rejected[0].error)
+
+    def _send_bulk(self, items: list[bytes]) -> list[Reply]:
+        params = {"require_alias": "true", "filter_path": "items.*.status,items.*.error"}
+        reply = self._server.request("POST", f"/{self._alias}/_bulk", items, params=params, tolerate=_BUSY)
+        if reply.status in _BUSY:
+            return [reply] * len(items)
+        return [Reply(item["index"]["status"], item["index"]) for item in reply.body["items"]]
+
+    def _search(self, request: Json) -> Json:
+        """Empty if there is no index. A search that met a swap halfway is made again."""
+        for _ in range(3):
+            if not self._exists():
+                return {}
+            params = {"allow_partial_search_results": "false"}
+            reply = self._server.request(
+                "POST", f"/{self._alias}/_search", request, params=params, tolerate={404, 500, 503}
+            )
+            if reply.status == 200:
+                return reply.body
+            self._format_checked = False
+        raise self._server.refusal(reply)
+
+
+def _id(url: str) -> str:
+    """A URL may be longer than an id."""
+    return hashlib.sha256(url.encode()).hexdigest()[:32]
+
+
+def _bulk_item(event: PageExtracted | PageGone) -> bytes:
+    action = {"index": {"_id": _id(event.url), "version": event.version.number, "version_type": "external"}}
+    return msgspec.json.encode(action) + b"\n" + msgspec.json.encode(bodies.source_of(event))
+
+
+def _record(source: Json) -> Record:
+    return msgspec.convert(source, Record)

@@ -1,0 +1,115 @@
+"""A folder of index generations, and a pointer to the live one.
+
+The pointer is replaced atomically and only names a complete generation, so a crash at any moment leaves at
+worst a folder that nobody reads. The next rebuild removes it.
+"""
+
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from streams.errors import KraulError
+from streams.search.document import INDEX_FORMAT
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+
+class _Pointer(msgspec.Struct):
+    format: int
+    generation: str
+
+
+class Generations:
+    def __init__(self, root: Path, fill: Callable[[Path], object]) -> None:
+        """`fill` makes an empty index in a folder."""
+        self.root = root
+        self._fill = fill
+        self._pointer = root / "current.json"
+
+    def live(self) -> Path | None:
+        try:
+            pointer = msgspec.json.decode(self._pointer.read_bytes(), type=_Pointer)
+        except FileNotFoundError:
+            return None
+        if pointer.format != INDEX_FORMAT:
+            raise KraulError(
+                f"The search index in {self.root} has format {pointer.format}, and this Kraul reads format "
+                f"{INDEX_FORMAT}. `kraul replay` builds it again from the log."
+            )
+        return self.root / pointer.generation
+
+    def live_or_first(self) -> Path:
+        if folder := self.live():
+            return folder
+        with self._lock("pointer"):
+            return self.live() or self._point_to(self._create())
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """A new generation, which is removed at the end unless it was published."""
+        from filelock import Timeout
+
+        try:
+            held = self._lock("rebuild").acquire(blocking=False)
+        except Timeout:
+            raise KraulError(f"Another process is rebuilding the search index in {self.root}.") from None
+        with held:
+            self._remove_drafts()
+            folder = self._create()
+            try:
+                yield folder
+            finally:
+                self._remove_drafts()
+
+    def publish(self, folder: Path) -> None:
+        with self._lock("pointer"):
+            self._point_to(folder)
+            self._remove(lambda other: other != folder)
+
+    def _remove_drafts(self) -> None:
+        with self._lock("pointer"):
+            try:
+                live = self.live()
+            except (KraulError, ValueError):
+                # Which one is live is unknown, so all stay until a new one is published.
+                return
+            self._remove(lambda other: other != live)
+
+    def _remove(self, unwanted: Callable[[Path], bool]) -> None:
+        for folder in filter(unwanted, self.root.glob("generation-*")):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _create(self) -> Path:
+        folder = self.root / f"generation-{secrets.token_hex(6)}"
+        folder.mkdir()
+        self._fill(folder)
+        return folder
+
+    def _point_to(self, folder: Path) -> Path:
+        unfinished = self._pointer.with_suffix(".tmp")
+        with unfinished.open("wb") as file:
+            file.write(msgspec.json.encode(_Pointer(INDEX_FORMAT, folder.name)))
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(self._pointer)
+        if os.name == "posix":
+            descriptor = os.open(self.root, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+        return folder
+
+    def _lock(self, name: str) -> "BaseFileLock":
+        # Imported late: it loads asyncio, which a reader has no time for.
+        from filelock import FileLock
+
+        self.root.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / f"{name}.lock")

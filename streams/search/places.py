@@ -1,0 +1,181 @@
+"""Where stores are, by their coordinates or GeoNames' postcode table, and which are near a place."""
+
+import math
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from streams.errors import KraulError
+from streams.records import Business, Record
+from streams.search.finder import shop_records
+from streams.search.index import SearchIndex
+from streams.search.query import QueryError
+from streams.search.words import fold, words
+from streams.settings import Settings
+
+DEFAULT_RADIUS_KM = 25
+MOST_RADIUS_KM = 20_000
+DEFAULT_TABLE = "postcodes.txt"
+
+_EARTH_RADIUS_KM = 6371.0
+_ONE_TOWN_KM = 30
+_COLUMNS = 11
+_COORDINATES = re.compile(r"(-?\d+(?:\.\d+)?)\s*[,; ]\s*(-?\d+(?:\.\d+)?)|(-?\d+,\d+)\s*[,; ]\s*(-?\d+,\d+)")
+_COUNTRIES = (
+    dict.fromkeys(("d", "deutschland", "germany"), "de")
+    | dict.fromkeys(("a", "oesterreich", "austria"), "at")
+    | dict.fromkeys(("schweiz", "switzerland"), "ch")
+)
+
+
+class Point(NamedTuple):
+    latitude: float
+    longitude: float
+
+    def km_to(self, other: "Point") -> float:
+        north, east, other_north, other_east = map(math.radians, (*self, *other))
+        haversine = (
+            math.sin((other_north - north) / 2) ** 2
+            + math.cos(north) * math.cos(other_north) * math.sin((other_east - east) / 2) ** 2
+        )
+        return 2 * _EARTH_RADIUS_KM * math.asin(min(1, math.sqrt(haversine)))
+
+
+class _Place(NamedTuple):
+    country: str
+    town: str
+    point: Point
+
+
+class NearestStore(NamedTuple):
+    store: Business
+    km: float
+
+
+class Postcodes:
+    def __init__(self, lines: Iterable[str] = ()) -> None:
+        self._by_postcode: dict[str, list[_Place]] = defaultdict(list)
+        self._by_town: dict[str, list[_Place]] = defaultdict(list)
+        for number, line in enumerate(lines, start=1):
+            if not line.strip():
+                continue
+            cells = line.split("\t")
+            try:
+                if not "".join(cells[9:11]).strip() and len(cells) >= _COLUMNS:
+                    continue
+                place = _Place(cells[0].lower(), fold(cells[2]), Point(float(cells[9]), float(cells[10])))
+            except (IndexError, ValueError):
+                raise ValueError(f"line {number} does not have its tab-separated columns") from None
+            self._by_postcode[fold(cells[1])].append(place)
+            # "Frankfurt" finds "Frankfurt am Main".
+            for name in {place.town, *words(cells[2])[:1]}:
+                self._by_town[name].append(place)
+
+    def find(self, text: str) -> Point:
+        """Coordinates, a postcode, a town, or a postcode and its town."""
+        if written := _COORDINATES.fullmatch(text.strip()):
+            north, east = (float(part.replace(",", ".")) for part in written.groups() if part)
+            if abs(north) <= 90 and abs(east) <= 180:
+                return Point(north, east)
+            if "." in text or "," in text:
+                raise QueryError("A latitude lies between -90 and 90, and a longitude between -180 and 180.")
+        if not self._by_postcode:
+            raise QueryError(
+                "Postcodes and towns need GeoNames' postcode table, which KRAUL_POSTCODES names. "
+                "Coordinates, such as 52.52,13.40, work without it."
+            )
+        parts = words(text)
+        postcode = next((part for part in parts if part.isdigit()), "")
+        before = parts[: parts.index(postcode)] if postcode else []
+        town = "".join(part for part in parts if not part.isdigit())
+        point = self._look_up(fold(text), "", "") or self._look_up(postcode, town, "".join(before))
+        if point is None:
+            raise QueryError(f"No postcode or town is known as {text[:80]!r}.")
+        return point
+
+    def locate(self, store: Business) -> Point | None:
+        if store.latitude is not None and store.longitude is not None and (store.latitude or store.longitude):
+            return Point(store.latitude, store.longitude)
+        postcode = re.sub(r"\A[A-Za-z]{1,2}-", "", store.postal_code or "")
+        country = fold(store.country or "")
+        return self._look_up(fold(postcode), fold(store.city or ""), country, only_there=True)
+
+    def _look_up(self, postcode: str, town: str, country: str, *, only_there: bool = False) -> Point | None:
+        country = _COUNTRIES.get(country, country)
+        for places in (self._by_postcode.get(postcode, []), self._by_town.get(town, [])):
+            there = [place for place in places if place.country == country]
+            # A German table must not put a shop in 75001 Paris near Pforzheim.
+            candidates = there if there or (only_there and len(country) == 2) else places
+            if candidates:
+                return _middle([place for place in candidates if place.town == town] or candidates)
+        return None
+
+
+def _middle(places: list[_Place]) -> Point:
+    """Of towns with one name, the one with the most postcodes is meant."""
+    points = [place.point for place in places]
+    samples = points[:: len(points) // 20 + 1]
+    town = max(
+        ([point for point in points if point.km_to(sample) < _ONE_TOWN_KM] for sample in samples), key=len
+    )
+    return Point(median(point.latitude for point in town), median(point.longitude for point in town))
+
+
+def load_postcodes(settings: Settings) -> Postcodes:
+    """The table of the settings, else one in the data folder, else none. It may be zipped."""
+    path = settings.postcodes or settings.data / DEFAULT_TABLE
+    if not settings.postcodes and not path.exists():
+        return Postcodes()
+    try:
+        return Postcodes(_read_table(path).decode("utf-8-sig").splitlines())
+    except (OSError, ValueError, zipfile.BadZipFile) as error:
+        raise KraulError(f"{path} cannot be read as a GeoNames postcode table in UTF-8: {error}") from None
+
+
+def _read_table(path: Path) -> bytes:
+    if not zipfile.is_zipfile(path):
+        return path.read_bytes()
+    with zipfile.ZipFile(path) as archive:
+        return b"\n".join(archive.read(name) for name in archive.namelist() if name.lower() != "readme.txt")
+
+
+class StoreMap:
+    """Every shop's stores that could be located."""
+
+    def __init__(self, roots: Mapping[str, Record], postcodes: Postcodes) -> None:
+        self._postcodes = postcodes
+        self._stores = {
+            shop: [
+                (store, point)
+                for store in (*root.stores, root.business)
+                if store and (point := postcodes.locate(store))
+            ]
+            for shop, root in roots.items()
+        }
+
+    def near(self, place: str, radius_km: float) -> dict[str, NearestStore]:
+        if not 0 < radius_km <= MOST_RADIUS_KM:
+            raise QueryError(f"The radius must be above 0 and at most {MOST_RADIUS_KM} km.")
+        centre = self._postcodes.find(place)
+        nearest = {
+            shop: min(
+                (NearestStore(store, centre.km_to(point)) for store, point in stores),
+                key=lambda near: near.km,
+            )
+            for shop, stores in self._stores.items()
+            if stores
+        }
+        return {shop: near for shop, near in nearest.items() if near.km <= radius_km}
+
+    def is_located(self, shop: str) -> bool:
+        return bool(self._stores.get(shop))
+
+
+def shops_without_location(index: SearchIndex, settings: Settings, shops: Iterable[str]) -> list[str]:
+    """Those of the shops that no search near a place can find."""
+    stores = StoreMap(shop_records(index), load_postcodes(settings))
+    return [shop for shop in shops if not stores.is_located(shop)]

@@ -1,0 +1,63 @@
+"""A search as the command line, the web pages and the API all put it."""
+
+import re
+from decimal import Decimal
+from enum import StrEnum
+
+from msgspec import Struct
+
+from streams.errors import KraulError
+from streams.records import Kind
+from streams.search.document import Stock
+from streams.search.index import MOST_HITS
+
+MOST_FILTER_VALUES = 50
+
+_PRICE = re.compile(r"(?P<whole>[1-9]\d{0,2}(?:[., ]\d{3}){1,3}|\d{1,12})(?:[.,](?P<cents>\d\d?)|[.,]-?)?")
+
+
+class QueryError(KraulError):
+    """The search is at fault, not the index."""
+
+
+class Sort(StrEnum):
+    RELEVANCE = "relevance"
+    PRICE = "price"
+    PRICE_DESCENDING = "price-desc"
+    UNIT_PRICE = "unit-price"
+
+
+class Query(Struct, frozen=True, kw_only=True):
+    """A page passes a filter if it has one of its values, and must pass every filter that has any."""
+
+    text: str = ""
+    kinds: tuple[Kind, ...] = ()
+    shops: tuple[str, ...] = ()
+    brands: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    availability: tuple[Stock, ...] = ()
+    min_price: Decimal | None = None
+    max_price: Decimal | None = None
+    nearby_shops: tuple[str, ...] | None = None
+    """The shops within the radius, if a place was given."""
+    sort: Sort = Sort.RELEVANCE
+    grouped: bool = False
+    """Whether the offers of one GTIN make one result."""
+    offset: int = 0
+    limit: int = 10
+
+    def __post_init__(self) -> None:
+        if self.offset + self.limit > MOST_HITS:
+            raise QueryError(f"A search reaches its first {MOST_HITS} results only. Narrow it with a filter.")
+        if max(map(len, (self.shops, self.brands, self.categories))) > MOST_FILTER_VALUES:
+            raise QueryError(f"A filter takes at most {MOST_FILTER_VALUES} values.")
+        if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
+            raise QueryError(f"The lowest price, {self.min_price}, is above the highest, {self.max_price}.")
+
+
+def parse_price(text: str) -> Decimal:
+    """Reads "12,50", "12.50", "1.299,00 €" and "1,299". Three digits after a separator are thousands."""
+    found = _PRICE.fullmatch(text.strip("€$£ \t\u00a0"))
+    if not found:
+        raise QueryError(f"{text[:40]!r} is not a price. Write it like 12.50 or 12,50.")
+    return Decimal(f"{re.sub('[., ]', '', found['whole'])}.{found['cents'] or ''}")

@@ -1,0 +1,283 @@
+"""The embedded back end: one writing process, and any number of reading ones."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import msgspec
+import tantivy
+from tantivy import FieldType, Occur, Order, Query, Searcher
+
+from streams.errors import KraulError
+from streams.events import PageExtracted, PageGone
+from streams.records import Record
+from streams.search.clauses import (
+    COUNTED_FIELDS,
+    AnyTerm,
+    Best,
+    Between,
+    Clause,
+    Every,
+    Field,
+    Number,
+    Prefix,
+)
+from streams.search.document import document_of
+from streams.search.generations import Generations
+from streams.search.index import Hits, newest_per_url
+
+Answer = TypeVar("Answer")
+
+_WRITER_MEMORY = 128_000_000
+_decode_record = msgspec.json.Decoder(Record).decode
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("url", fast=True, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("version", fast=True)
+    builder.add_bytes_field("record", stored=True)
+    builder.add_float_field("weight", fast=True)
+    for field in Field:
+        builder.add_text_field(
+            field, fast=field in COUNTED_FIELDS, tokenizer_name="raw", index_option="basic"
+        )
+    for number in Number:
+        builder.add_integer_field(number, fast=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+class _Generation:
+    """One index folder, opened."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._index = tantivy.Index.open(str(folder))
+        self._index.config_reader("manual")
+        self._loaded_commit = b""
+        self._reloading = threading.Lock()
+        self._writer: tantivy.IndexWriter | None = None
+
+    def searcher(self) -> Searcher:
+        # Tantivy's own watcher looks only twice a second, so a reader would miss what was just written.
+        with self._reloading:
+            commit = (self.folder / "meta.json").read_bytes()
+            if commit != self._loaded_commit:
+                self._index.reload()
+                self._loaded_commit = commit
+            return self._index.searcher()
+
+    def write(
+        self, events: dict[str, PageExtracted | PageGone], documents: dict[str, tantivy.Document]
+    ) -> None:
+        # A writer that fails is not put back, which discards its half of a batch.
+        writer, self._writer = self._writer or self._take_writer(), None
+        stored = self._versions(list(events))
+        newer = [
+            url for url, event in events.items() if url not in stored or event.version.number > stored[url]
+        ]
+        for url in newer:
+            if url in stored:
+                writer.delete_documents_by_term("url", url)
+            writer.add_document(documents[url])
+        if newer:
+            writer.commit()
+        self._writer = writer
+
+    def release_writer(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            # Every write was committed, so a merge that fails loses nothing.
+            with suppress(ValueError):
+                writer.wait_merging_threads()
+
+    def _take_writer(self) -> tantivy.IndexWriter:
+        try:
+            return self._index.writer(_WRITER_MEMORY, num_threads=1)
+        except ValueError as error:
+            if "LockBusy" not in str(error):
+                raise
+            raise KraulError(
+                f"Another process is writing to the search index in {self.folder.parent}."
+            ) from None
+
+    def _versions(self, urls: list[str]) -> dict[str, int]:
+        searcher = self.searcher()
+        query = Query.term_set_query(SCHEMA, "url", urls)
+        hits = searcher.search(query, len(urls), count=False, order_by_field="url").hits
+        versions = searcher.fast_field_values("version", [address for _, address in hits])
+        return {url: int(version or 0) for (url, _), version in zip(hits, versions, strict=True)}
+
+
+class TantivyIndex:
+    def __init__(self, generations: Generations, draft: Path | None = None) -> None:
+        self._generations = generations
+        self._draft = draft
+        self._reading: _Generation | None = None
+        self._writing: _Generation | None = None
+        self._write_lock = threading.Lock()
+
+    @classmethod
+    def at(cls, root: Path) -> Self:
+        return cls(Generations(root, lambda folder: tantivy.Index(SCHEMA, str(folder))))
+
+    def write(self, events: Sequence[PageExtracted | PageGone]) -> None:
+        if not events:
+            return
+        newest = newest_per_url(events)
+        documents = {url: _tantivy_document(event) for url, event in newest.items()}
+        with self._write_lock, self._explaining_faults():
+            # If another generation is published meanwhile, the batch belongs in that one too.
+            written = None
+            while (folder := self._draft or self._generations.live_or_first()) != written:
+                with self._unless_replaced(folder):
+                    if self._writing is None or self._writing.folder != folder:
+                        self._release_writer()
+                        self._writing = _Generation(folder)
+                    self._writing.write(newest, documents)
+                    written = folder
+
+    def refresh(self) -> None:
+        """Readers see each commit at once."""
+
+    def get(self, url: str) -> Record | None:
+        query = Query.term_query(SCHEMA, "url", url, "basic").and_must_match(_LIVE)
+        found: list[Record] = self._read(
+            lambda searcher: _records(searcher, searcher.search(query, 1).hits), []
+        )
+        return found[0] if found else None
+
+    def records(self) -> Iterator[Record]:
+        # A searcher keeps its files open, so it outlasts commits and rebuilds.
+        searcher = self._read(lambda searcher: searcher, None)
+        if searcher is None or not searcher.num_docs:
+            return
+        with self._explaining_faults():
+            hits = searcher.search(_LIVE, searcher.num_docs, order_by_field="url", order=Order.Asc).hits
+        for start in range(0, len(hits), 1000):
+            with self._explaining_faults():
+                batch = _records(searcher, hits[start : start + 1000])
+            yield from batch
+
+    def top(self, clause: Clause, limit: int, order: Number | None = None) -> Hits:
+        query = _query(clause)
+
+        def search(searcher: Searcher) -> Hits:
+            if order:
+                found = searcher.search(query, limit or 1, order_by_field=order, order=Order.Asc)
+            else:
+                found = searcher.search(query, limit or 1, weight_by_field="weight")
+            return Hits(found.count, _records(searcher, found.hits[:limit]))  # type: ignore[attr-defined]
+
+        return self._read(search, Hits(0, []))
+
+    def counts(self, clause: Clause, fields: Sequence[Field], limit: int) -> dict[Field, dict[str, int]]:
+        request = {field.value: {"terms": {"field": field.value, "size": limit}} for field in fields}
+        found: dict[str, Any] = self._read(lambda searcher: searcher.aggregate(_query(clause), request), {})
+        return {
+            field: {bucket["key"]: bucket["doc_count"] for bucket in found.get(field, {}).get("buckets", ())}
+            for field in fields
+        }
+
+    @contextmanager
+    def rebuild(self) -> Iterator["TantivyIndex"]:
+        with self._generations.draft() as folder:
+            fresh = TantivyIndex(self._generations, folder)
+            try:
+                yield fresh
+            finally:
+                fresh.close()
+
+    def publish(self) -> None:
+        if self._draft:
+            self.close()
+            with self._explaining_faults():
+                self._generations.publish(self._draft)
+            self._draft = None
+
+    def close(self) -> None:
+        with self._write_lock:
+            self._release_writer()
+        self._reading = None
+
+    def _release_writer(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing:
+            writing.release_writer()
+
+    def _read(self, ask: Callable[[Searcher], Answer], if_empty: Answer) -> Answer:
+        with self._explaining_faults():
+            while folder := self._draft or self._generations.live():
+                with self._unless_replaced(folder):
+                    reading = self._reading
+                    if reading is None or reading.folder != folder:
+                        reading = self._reading = _Generation(folder)
+                    return ask(reading.searcher())
+        return if_empty
+
+    @contextmanager
+    def _unless_replaced(self, folder: Path) -> Iterator[None]:
+        """Swallows a fault that comes from a rebuild having removed the folder, so the caller tries again."""
+        try:
+            yield
+        except (ValueError, OSError):
+            if self._draft or self._generations.live() == folder:
+                raise
+
+    @contextmanager
+    def _explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            # A panic in Rust has no class that could be imported.
+            if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
+                raise
+            cause = " ".join(str(error).split())[:200]
+            raise KraulError(
+                f"The search index in {self._generations.root} cannot be used: {cause}. "
+                "If it is damaged, `kraul replay` builds it again from the log."
+            ) from None
+
+
+def _tantivy_document(event: PageExtracted | PageGone) -> tantivy.Document:
+    fields: dict[str, object] = {"url": event.url, "version": event.version.number}
+    if isinstance(event, PageExtracted):
+        terms, numbers, weight = document_of(event.record)
+        fields |= {field.value: value for field, value in (*terms.items(), *numbers.items())}
+        fields |= {"weight": weight, "record": msgspec.json.encode(event.record)}
+    return tantivy.Document.from_dict(fields, SCHEMA)
+
+
+def _records(searcher: Searcher, hits: Sequence[tuple[object, tantivy.DocAddress]]) -> list[Record]:
+    return [_decode_record(searcher.doc(address)["record"][0]) for _, address in hits]
+
+
+def _query(clause: Clause) -> Query:
+    match clause:
+        case AnyTerm(field, (term,), score):
+            return Query.const_score_query(Query.term_query(SCHEMA, field, term, "basic"), score)
+        case AnyTerm(field, terms, score):
+            return Query.const_score_query(Query.term_set_query(SCHEMA, field, list(terms)), score)
+        case Prefix(field, prefix, score):
+            return Query.const_score_query(Query.regex_query(SCHEMA, field, f"{re.escape(prefix)}.*"), score)
+        case Between(number, lowest, highest):
+            return Query.const_score_query(
+                Query.range_query(SCHEMA, number, FieldType.Integer, lowest, highest), 0
+            )
+        case Best(options):
+            return Query.disjunction_max_query([_query(option) for option in options])
+        case Every(required, extras):
+            return Query.boolean_query(
+                [(Occur.Must, _query(part)) for part in required]
+                + [(Occur.Should, _query(part)) for part in extras]
+            )
+
+
+# A tombstone has no kind.
+_LIVE = Query.exists_query(Field.KIND)

@@ -1,0 +1,94 @@
+"""Turns text into words and stems, for German and English at once.
+
+A query does not say which language it is in, so one set of rules serves both. It runs here and not in the
+back ends, which is why they find the same. A change to `words` or `stem` needs a new `INDEX_FORMAT`.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+LONGEST_WORD = 48
+
+_INVISIBLE = re.compile("['’´`™®©\u00ad\u200b-\u200d]")
+_WORD = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)?")
+_UMLAUTS = str.maketrans(
+    {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "æ": "ae", "ø": "oe", "œ": "oe", ",": "."}
+)
+# Not the "ue" of "Sauer", "Feuer" or "Quelle".
+_SPELLED_UMLAUT = re.compile(r"(?<=[ao])e|(?<=(?<![aeq])u)e")
+_ENDING = re.compile(r"(?<=....)e[rm]\Z|(?<=...)(?:[es]|(?<=[elr])n)\Z")
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = word_set("""
+    am an auf aus bei das dem den der des die ein eine einem einen einer eines fuer fur im in mit oder und vom
+    von zu zum zur a and for of or the to with
+""")
+
+# Words that only look inflected. Without this, "Leder" would find "LED" and "Reis" a "Reise".
+_UNINFLECTED = word_set("""
+    bluse bohrer drucker eisen fernseher halter kasse kocher kuchen laufer leinen lufter messer mixer ordner
+    poster reise roller schalter sommer stander stecker toaster trager trainer wecker
+""")
+_IRREGULAR = {
+    "alben": "album",
+    "alter": "alt",
+    "bader": "bad",
+    "children": "child",
+    "eier": "ei",
+    "feet": "foot",
+    "guter": "gut",
+    "kakte": "kaktu",
+    "kniv": "knif",
+    "materiali": "material",
+    "mice": "mou",
+    "neuer": "neu",
+    "ole": "ol",
+    "pizz": "pizza",
+    "rader": "rad",
+    "rotem": "rot",
+    "roter": "rot",
+    "scarv": "scarf",
+    "shelv": "shelf",
+}
+
+
+def typed_words(text: str) -> list[str]:
+    """The words in lower case. Digits are words of their own, so that "500g" is "500 g"."""
+    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower()
+    return [word[:LONGEST_WORD] for word in _WORD.findall(plain)]
+
+
+def spell_out(word: str) -> str:
+    """Writes umlauts with an e, and drops accents."""
+    spelled = word.translate(_UMLAUTS)
+    if spelled.isascii():
+        return spelled
+    return "".join(c for c in unicodedata.normalize("NFD", spelled) if not unicodedata.combining(c))
+
+
+def words(text: str) -> list[str]:
+    return [spell_out(word) for word in typed_words(text)]
+
+
+def fold(text: str) -> str:
+    """The same for every spelling of a name: "De'Longhi" and "DELONGHI", "Müller" and "Mueller"."""
+    return "".join(words(text))
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    """Takes the endings of case and number, and the umlaut of a plural, off a spelled-out word."""
+    rest = _SPELLED_UMLAUT.sub("", word)
+    while rest not in _UNINFLECTED:
+        if rest in _IRREGULAR:
+            return _IRREGULAR[rest]
+        shorter = _ENDING.sub("", rest)
+        if shorter == rest:
+            break
+        rest = shorter
+    return f"{rest[:-1]}i" if len(rest) > 3 and rest.endswith("y") else rest
