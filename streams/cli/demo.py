@@ -1,0 +1,90 @@
+"""`kraul demo`."""
+
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+import filelock
+
+from streams.cli.crawl import run_crawl
+from streams.cli.output import note
+from streams.cli.search import print_results
+from streams.crawl.shop_config import Wishes
+from streams.demo import serve_shops
+from streams.demo.catalogue import POSTCODES
+from streams.errors import KraulError
+from streams.runtime.embedded.installation import LOG_FILE
+from streams.runtime.installation import open_installation
+from streams.search import finder
+from streams.search.places import DEFAULT_TABLE
+from streams.search.query import Query
+from streams.settings import Settings, load_settings
+
+_QUERY = "Kaffeemaschine"
+_DELAY = 0.02
+_FIRST_SHOP_PORT = 8471
+_MARKER = "demo-shops.txt"
+
+
+@click.command()
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="kraul-demo",
+    show_default=True,
+    metavar="DIR",
+    help="A folder for the demo alone. Each run starts it afresh.",
+)
+@click.option("--serve", is_flag=True, help="Then keep the shops up, and serve the web search.")
+@click.option("--port", type=int, metavar="N", help="For --serve; 0 takes a free one.  [default: 8080]")
+def demo(data: Path, serve: bool, port: int | None) -> None:
+    """Serve three small shops on loopback, crawl them, and print a search.
+
+    The demo keeps to its own folder: it uses neither KRAUL_DATA, nor Kafka, nor a search server.
+    """
+    settings = Settings(data=data, allow_private=True, port=load_settings(port=port).port, metrics_port=0)
+    with _emptied(settings), serve_shops(first_port=_FIRST_SHOP_PORT) as shops:
+        (data / _MARKER).write_text("\n".join(shops.addresses), encoding="utf-8")
+        shutil.copyfile(POSTCODES, data / DEFAULT_TABLE)
+        note(f"Crawling three demo shops: {' '.join(shops.addresses)}")
+        run_crawl(settings, shops.addresses, Wishes(delay=_DELAY))
+        folder = shlex.quote(str(data))
+        click.secho(f"\n$ kraul search {_QUERY} --group --limit 5 --data {folder}", bold=True)
+        with open_installation(settings) as installation:
+            print_results(finder.search(installation.index, Query(text=_QUERY, grouped=True, limit=5)))
+        if serve:
+            from streams.cli.serve import run_server
+
+            run_server(settings)
+        else:
+            note(f"\nTry Schuhe, Kinderfahrrad or Muesli with --data {folder}, or run: kraul demo --serve")
+
+
+@contextmanager
+def _emptied(settings: Settings) -> Iterator[None]:
+    """Holds the folder, with the last demo's data removed. Anything else in it is a reason to stop."""
+    data = settings.data
+    marker = data / _MARKER
+    try:
+        data.mkdir(parents=True, exist_ok=True)
+        if not marker.exists() and any(data.iterdir()):
+            raise KraulError(f"{data} is not empty, and not a demo's folder. Give --data a new one.")
+        marker.touch()
+        held = filelock.FileLock(data / "demo.lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise KraulError(f"Another demo is running in {data}. Give --data a new folder.") from None
+    except OSError as error:
+        raise KraulError(f"Cannot use {data}: {error}") from None
+    with held:
+        if (data / LOG_FILE).exists():
+            with open_installation(settings) as installation:
+                addresses = {shop.address for shop in installation.shops().values()}
+            if others := addresses - set(marker.read_text(encoding="utf-8").split()):
+                raise KraulError(f"{data} also holds {min(others)}, so it stays. Give --data a new folder.")
+        shutil.rmtree(data / "index", ignore_errors=True)
+        for file in sorted(data.glob(f"{LOG_FILE}*"), reverse=True):
+            file.unlink()
+        yield
