@@ -1,0 +1,110 @@
+"""URLs that do something or belong to one visitor: cart, wish list, comparison, account and search."""
+
+import re
+from itertools import pairwise
+from urllib.parse import unquote
+
+from streams.crawl.urls import Url
+from streams.records import System
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    """Matches one of these alone, in any case, with `-` standing for any joint or none."""
+    return re.compile("|".join(pattern.replace("-", "[-_]?").split()), re.IGNORECASE)
+
+
+_VERB = "(add|remove|delete|update|change|clear|edit|toggle|switch)"
+_LIST = "(cart|basket|warenkorb|wish-list|compare|comparison|favou?rites?|merk(zettel|liste)|watch-list)"
+
+# No shop names a range of goods like this, so these count anywhere in a path.
+_PRIVATE = _words(
+    rf"""
+    (shopping-|view-|show-|my-|ajax-)?cart (shopping|view|show|my)-basket (mein-)?warenkorb einkaufswagen
+    checkout(_\w+)? bestellvorgang bestellabschluss zur-kasse
+    (my-)?wish-lists? (meine?-)?(merk|wunsch)(zettel|liste) watch-list
+    (products?-)?compare compare-(products?|list) products?-comparison
+    (produkt|artikel)vergleich vergleichsliste
+    (my-|create-|customer-)?account account_\w+ (mein-|kunden|benutzer)konto address_book\w*
+    (wp-)?log-(in|out|off) sign-(in|out|up) anmelden abmelden registrieren passwort-vergessen
+    (forgot|lost)-password password-(forgotten|recovery|double-opt)
+    {_VERB}-(to-|from-)?{_LIST} {_LIST}-{_VERB} to-(basket|cart|compare-list|notice-list|wish-list)
+    in-den-warenkorb buy-now add-(product|article|item) remove-item create-guest uenc wp-admin
+    """
+)
+# A shop may sell baskets, tills or registers, so these count only at the start of a path or before a verb.
+_PRIVATE_AT_THE_START = _words(
+    "basket bag kasse konto register order bestellung favou?rites favoriten vergleich quickview popup"
+)
+_LIST_BEFORE_A_VERB = _words(f"{_LIST} bag note")
+_VERB_ALONE = _words(rf"{_VERB}(-?(article|product|item))?")
+_PREFIX = _words(r"[a-z]{2}(-[a-z]{2})? shop store index")
+_SEARCH = _words(r"search suche catalogsearch suggest advanced-search(-result)?")
+
+_PRIVATE_BY_SYSTEM = {
+    System.SHOPWARE_5: _words("note address widgets listing tracking"),
+    System.SHOPWARE_6: _words("widgets"),
+    System.PRESTASHOP: _words("address addresses identity order-history bestellungsverlauf"),
+}
+
+_ACTION_PARAMETER = _words(r"buyproducts-id fnc vla vlplo wc-ajax -wpnonce s-add s-delete")
+_SEARCH_PARAMETER = _words(r"s?-search(-?(param|term|query))? suche such(begriff|wort) qs keywords")
+_SEARCH_PARAMETER_BY_SYSTEM = {System.SHOPWARE_5: "q", System.WOOCOMMERCE: "s", System.SHOPIFY: "q"}
+_VERB_PARAMETER = _words("a[ck]tion act do task cmd func(tion)? op")
+_ROUTE_PARAMETER = _words("cl controller route (main-)?page seite site view mod(ule?)? s-viewport")
+_ROUTE_TO_AN_ACCOUNT = _words("user payment forgotpwd authentication")
+_EXTENSION = re.compile(r"\.(php|html?|aspx?|jsp|do|js|json)$", re.IGNORECASE)
+
+
+def is_private(url: Url, system: System | None) -> bool:
+    if _is_private_path(url.path, system):
+        return True
+    for name, value in _pairs(url):
+        if _ACTION_PARAMETER.fullmatch(name) or _PRIVATE.fullmatch(name):
+            return True
+        acts = _VERB_PARAMETER.fullmatch(name)
+        if acts and (_VERB_ALONE.fullmatch(value) or re.search(rf"(?i)(?<![a-z]){_LIST}(?![a-z])", value)):
+            return True
+        if (acts or _ROUTE_PARAMETER.fullmatch(name)) and (
+            _is_private_path(value, None) or _ROUTE_TO_AN_ACCOUNT.fullmatch(value)
+        ):
+            return True
+    return False
+
+
+def is_search(url: Url, system: System | None) -> bool:
+    return _SEARCH.fullmatch(_first(_segments(url.path))) is not None or any(
+        _SEARCH_PARAMETER.fullmatch(name)
+        or (system is not None and name == _SEARCH_PARAMETER_BY_SYSTEM.get(system))
+        or (_ROUTE_PARAMETER.fullmatch(name) and _SEARCH.fullmatch(value))
+        for name, value in _pairs(url)
+    )
+
+
+def _is_private_path(path: str, system: System | None) -> bool:
+    segments = _segments(path)
+    first = _first(segments)
+    of_the_system = _PRIVATE_BY_SYSTEM.get(system) if system else None
+    return bool(
+        any(_PRIVATE.fullmatch(segment) for segment in segments)
+        or _PRIVATE_AT_THE_START.fullmatch(first)
+        or (of_the_system and of_the_system.fullmatch(first))
+        or (first == "detail" and segments[-1] == "switch")
+        or any(
+            _LIST_BEFORE_A_VERB.fullmatch(noun) and _VERB_ALONE.fullmatch(verb)
+            for noun, verb in pairwise(segments)
+        )
+    )
+
+
+def _segments(path: str) -> list[str]:
+    return [_EXTENSION.sub("", segment) for segment in path.split("/") if segment]
+
+
+def _first(segments: list[str]) -> str:
+    """The first segment that is more than a language or the shop's folder."""
+    return next((segment for segment in segments if not _PREFIX.fullmatch(segment)), "")
+
+
+def _pairs(url: Url) -> list[tuple[str, str]]:
+    split = (unquote(parameter).removeprefix("amp;").partition("=") for parameter in url.parameters)
+    return [(name, value) for name, _, value in split]

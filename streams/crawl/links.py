@@ -1,0 +1,82 @@
+"""From a URL as a shop wrote it to the URL that Kraul would request, or the reason why it would not."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+from streams.crawl import actions, variants
+from streams.crawl.sessions import hides_session, without_session
+from streams.crawl.urls import MAX_URL_LENGTH, Url, normalise
+from streams.records import System
+
+
+class Skip(Enum):
+    """Why a URL is not crawled."""
+
+    INVALID = "invalid-url"
+    TOO_LONG = "url-too-long"
+    SESSION_ID = "session-id"
+    ACTION = "action"
+    SEARCH = "search"
+    FILTER = "filter"
+    FILE = "not-a-page"
+    TRAP = "repeating-path"
+    NOFOLLOW = "nofollow"
+    OFF_SHOP = "off-shop"
+    DISALLOWED = "disallowed"
+    PAGE_LIMIT = "page-limit"
+    LINK_LIMIT = "link-limit"
+    SITEMAP_LIMIT = "sitemap-limit"
+    REDIRECT_LOOP = "redirect-loop"
+
+
+_FILE = re.compile(
+    r"\.(avif|bmp|gif|ico|jpe?g|png|svg|tiff?|webp|css|js|json|xml|txt|rss|atom|csv|pdf|docx?|xlsx?|pptx?|zip|gz"
+    r"|rar|7z|exe|dmg|apk|mp[34]|mov|avi|webm|wav|ogg|woff2?|ttf|ics|vcf)$",
+    re.IGNORECASE,
+)
+# A relative link on a page that answers at any depth makes paths grow for ever.
+_MAX_REPEATS_OF_A_SEGMENT = 3
+
+
+def harmless(url: str, system: System | None = None, *, base: str | None = None) -> str | Skip:
+    """The rules that hold for every request: no session id and no action."""
+    spelt = normalise(url, base)
+    if spelt is None:
+        return Skip.INVALID
+    if len(spelt) > MAX_URL_LENGTH:
+        return Skip.TOO_LONG
+    parts = without_session(Url.split(spelt))
+    if hides_session(parts):
+        return Skip.SESSION_ID
+    return Skip.ACTION if actions.is_private(parts, system) else str(parts)
+
+
+@lru_cache(maxsize=16384)
+def page_url(url: str, system: System | None = None, *, listed: bool = False) -> str | Skip:
+    """`listed` says that the shop names the URL as a page, in a sitemap or as a canonical."""
+    safe = harmless(url, system)
+    if isinstance(safe, Skip):
+        return safe
+    parts = Url.split(safe)
+    segments = parts.path.split("/")
+    if _FILE.search(parts.path):
+        return Skip.FILE
+    if any(segments.count(segment) > _MAX_REPEATS_OF_A_SEGMENT for segment in segments if len(segment) > 1):
+        return Skip.TRAP
+    if not listed and actions.is_search(parts, system):
+        return Skip.SEARCH
+    if not listed and variants.has_facet_path(parts, system):
+        return Skip.FILTER
+    return str(variants.plain(parts, system, listed=listed))
+
+
+def redirect_target(source: str, location: str, system: System | None) -> str | Skip:
+    safe = harmless(location, system, base=source)
+    if isinstance(safe, Skip):
+        return safe
+    if safe == source:
+        return Skip.REDIRECT_LOOP
+    clean = page_url(safe, system, listed=True)
+    # A shop that insists on a variant, say of the currency, gets it.
+    return safe if clean == source else clean

@@ -1,0 +1,98 @@
+"""robots.txt by RFC 9309.
+
+protego matches the rules. The groups are chosen here, because it matches agent names by substring, misses
+`Name/1.0`, and cannot merge groups for the lenient mode.
+"""
+
+import math
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from protego import Protego
+
+from streams.events import RobotsMode
+from streams.settings import BOT_NAME, MAX_DELAY
+
+MAX_ROBOTS_BYTES = 512 * 1024
+
+_LINE = re.compile(
+    r"\s*(?:(?P<agent>user[ -]?agent)|(?P<rule>allow|dis+al+ow)"
+    r"|(?P<delay>crawl[ -]?delay)|(?P<sitemap>site-?map))(?:\s*:\s*|\s+)(?P<value>[^#]*)",
+    re.IGNORECASE,
+)
+_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
+_BLANKET = re.compile(r"[/*]\**")
+
+
+@dataclass
+class _Group:
+    agents: set[str] = field(default_factory=set)
+    rules: list[tuple[bool, str]] = field(default_factory=list)
+    """Whether each allows, and its path."""
+
+
+@dataclass(frozen=True)
+class Robots:
+    crawl_delay: float
+    sitemaps: tuple[str, ...]
+    _matcher: Protego
+
+    def allows(self, url: str) -> bool:
+        return self._matcher.can_fetch(url, BOT_NAME)
+
+
+def robots_text(body: bytes) -> str:
+    if len(body) > MAX_ROBOTS_BYTES:
+        # Half a rule would match more than the whole one does.
+        body = body[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]
+    return body.decode("utf-8-sig", "replace")
+
+
+@lru_cache(maxsize=4096)
+def read_robots(text: str, mode: RobotsMode = RobotsMode.STRICT, agent: str = BOT_NAME) -> Robots:
+    groups, delays, sitemaps = _parse(text)
+    if mode is RobotsMode.LENIENT:
+        rules = [(allows, path) for g in groups for allows, path in g.rules if not _BLANKET.fullmatch(path)]
+        return Robots(0.0, sitemaps, _matcher(rules))
+    # Section 2.2.1: all groups that name us, merged; the groups for everyone only if there is none.
+    name = agent.lower() if any(agent.lower() in group.agents for group in groups) else "*"
+    rules = [rule for group in groups if name in group.agents for rule in group.rules]
+    return Robots(delays.get(name, 0.0), sitemaps, _matcher(rules))
+
+
+def _parse(text: str) -> tuple[list[_Group], dict[str, float], tuple[str, ...]]:
+    groups = [_Group()]
+    delays: dict[str, float] = {}
+    sitemaps = []
+    for line in filter(None, map(_LINE.match, re.split(r"[\r\n]", text))):
+        value = line["value"].strip()
+        if line["agent"]:
+            # Section 2.2.4: only a rule ends the list of agents; Crawl-delay and Sitemap do not.
+            if groups[-1].rules:
+                groups.append(_Group())
+            groups[-1].agents.update(_PRODUCT_TOKEN.findall(value.lower())[:1])
+        elif line["rule"]:
+            groups[-1].rules.append((line["rule"].lower() == "allow", value))
+        elif line["delay"]:
+            delays |= {agent: max(delays.get(agent, 0.0), _seconds(value)) for agent in groups[-1].agents}
+        elif value:
+            sitemaps.append(value)
+    return groups, delays, tuple(sitemaps)
+
+
+def _seconds(value: str) -> float:
+    try:
+        seconds = float(value.replace(",", "."))
+    except ValueError:
+        return 0.0
+    return 0.0 if math.isnan(seconds) else min(seconds, MAX_DELAY)
+
+
+def _matcher(rules: list[tuple[bool, str]]) -> Protego:
+    # Without the star, protego takes "Allow: /index.html" to allow "/" as well.
+    lines = (
+        f"Allow: {path}{'*' if path.endswith('/index.html') else ''}" if allows else f"Disallow: {path}"
+        for allows, path in rules
+    )
+    return Protego.parse("\n".join(["User-agent: *", *lines]))

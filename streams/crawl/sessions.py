@@ -1,0 +1,37 @@
+"""Session ids in URLs. Requesting one would take over a visitor's basket, or open a session each time."""
+
+import re
+from urllib.parse import unquote
+
+from streams.crawl.urls import Url
+
+_NAME = (
+    r"(?:(?:j|php)?sess(?:ion)?[_-]?id|aspsessionid\w*|(?:force_(?:admin_)?|xtc|mod|osc)sid|gxsid(?:_\w+)?"
+    r"|zenid|jtlshop|stoken|scoreid|cfid|cftoken)"
+)
+# In a path these are also words, as in /sid/plush-toy, so there the value must look like an id.
+_SHORT_NAME = r"(?:sid|sess)"
+_ID = r"(?:(?=[a-z]*\d)[a-z\d]+|[a-z]{16,}|x)"
+_ANY_NAME = rf"(?:{_NAME}|{_SHORT_NAME}|session)"
+
+_IN_PATH = re.compile(
+    rf"(?:[;&,]|%3B){_ANY_NAME}(?:=|%3D)[^/;&]*"
+    rf"|/{_ANY_NAME}=[^/]*"
+    rf"|/{_NAME}[/,:_-][^/]+"
+    rf"|/{_SHORT_NAME}[/,:_-]{_ID}(?=/|$)"
+    r"|/\((?:[a-z]\([\w-]+\))+\)(?=/|$)",  # ASP.NET: /(S(id))/
+    re.IGNORECASE,
+)
+# "amp;" is what remains of a link that was escaped twice; a semicolon is an old separator.
+_PARAMETER = re.compile(rf"^(?:amp(?:;|%3B))*{_ANY_NAME}(?:=[^;]*;?|$)|[;?]{_ANY_NAME}=[^;]*", re.IGNORECASE)
+_ANYWHERE = re.compile(rf"[?&;/]{_ANY_NAME}=", re.IGNORECASE)
+
+
+def without_session(url: Url) -> Url:
+    parameters = [rest for parameter in url.parameters if (rest := _PARAMETER.sub("", parameter))]
+    return Url(url.origin, _IN_PATH.sub("", url.path) or "/", "&".join(parameters))
+
+
+def hides_session(url: Url) -> bool:
+    """Whether an id is left inside a value, such as a URL to return to."""
+    return _ANYWHERE.search(unquote(unquote(f"{url.path}?{url.query}"))) is not None

@@ -1,0 +1,215 @@
+"""Reads a list of shops as people save it: an address a line, or a spreadsheet's CSV with a header."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from bs4 import UnicodeDammit
+
+from streams.crawl.scope import parse_address
+from streams.crawl.shop_config import ShopEntry, Wishes
+from streams.errors import KraulError
+from streams.events import RobotsMode
+from streams.settings import MAX_DELAY
+
+MAX_LIST_BYTES = 32 * 1024 * 1024
+
+_SEPARATORS = "\t;,|"
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TITLES = {
+    "url": "url shopurl website webseite homepage domain link web internet shop shops address adresse",
+    "name": "name shopname firma company",
+    "postcode": "postcode postalcode zip zipcode plz postleitzahl",
+    "tags": "tags tag keywords stichworte stichwörter schlagworte schlagwörter",
+    "delay": "delay pause crawldelay verzögerung",
+    "max_pages": "maxpages",
+    "robots": "robots robotstxt",
+}
+_COLUMN_BY_TITLE = {title: column for column, titles in _TITLES.items() for title in titles.split()}
+_EMPTY = {"", "-", "–", "n/a", "#n/a", "#nv", "null"}
+
+
+@dataclass
+class ShopList:
+    entries: list[ShopEntry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What was passed over or mended."""
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_shop_list(data: bytes) -> ShopList:
+    if len(data) > MAX_LIST_BYTES:
+        raise KraulError(f"the list is larger than {MAX_LIST_BYTES >> 20} MB")
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        raise KraulError("this is a workbook; save it as CSV")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    # The right separator is the one under which most titles are known.
+    headers = [(_find_header(text, separator), separator) for separator in _SEPARATORS]
+    header, separator = max(headers, key=lambda found: (len(_known_titles(found[0])), len(found[0].cells)))
+    shops = _read_table(text, separator, header) if _known_titles(header) else _read_lines(text)
+    if not shops.entries:
+        raise KraulError("no shop address found")
+    return shops
+
+
+def parse_tags(text: str) -> tuple[str, ...]:
+    return tuple(tag for part in re.split(r"[,;|\n]", text) if (tag := part.strip()))
+
+
+def parse_delay(text: str) -> float:
+    number = re.fullmatch(r"(\d+(?:[.,]\d+)?|[.,]\d+)\s*(?:s|se[ck]\w*\.?)?", text.strip(), re.IGNORECASE)
+    if number is None or (seconds := float(number[1].replace(",", "."))) > MAX_DELAY:
+        raise KraulError(f"the delay {text!r} is not a number of seconds from 0 to {MAX_DELAY}")
+    return seconds
+
+
+def _parse_max_pages(text: str) -> int:
+    if not re.fullmatch(r"[1-9]\d*|[1-9]\d{0,2}([.,' ]\d{3})+", text):
+        raise KraulError(f"max pages {text!r} is not a whole number above 0")
+    return int(re.sub(r"\D", "", text))
+
+
+def _parse_robots(text: str) -> RobotsMode:
+    try:
+        return RobotsMode(text.lower())
+    except ValueError:
+        raise KraulError(f"robots is {text!r}, but must be strict or lenient") from None
+
+
+def _parse_postcode(text: str) -> str:
+    # The marks that keep a spreadsheet from taking it for a number, and what it leaves if it did.
+    return re.sub(r"^(=\"|'|D-)|(\"|[.,]0+)$", "", text)
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "name": lambda text: " ".join(text.split()),
+    "postcode": _parse_postcode,
+    "tags": parse_tags,
+    "delay": parse_delay,
+    "max_pages": _parse_max_pages,
+    "robots": _parse_robots,
+}
+
+
+def _is_address(text: str) -> bool:
+    try:
+        return bool(parse_address(text))
+    except KraulError:
+        return False
+
+
+def _rows(text: str, separator: str) -> Iterator[_Row]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    try:
+        for written in reader:
+            cells = [cell.strip() for cell in written]
+            if any(cells) and not (cells[0].startswith("#") and not _known_titles(_Row(0, cells[1:]))):
+                yield _Row(reader.line_num, cells)
+    except csv.Error as error:
+        raise KraulError(f"line {reader.line_num}: {error}") from None
+
+
+def _title(cell: str) -> str:
+    """Without case, punctuation, or a unit in brackets."""
+    return re.sub(r"[(\[].*|[\W_]", "", cell.lower())
+
+
+def _known_titles(row: _Row) -> list[str]:
+    return [cell for cell in row.cells if _title(cell) in _COLUMN_BY_TITLE and not _is_address(cell)]
+
+
+def _find_header(text: str, separator: str) -> _Row:
+    """Of the rows above the first address, the last with the most known titles."""
+    header = _Row(0, [])
+    for row in _rows(text, separator):
+        if any(map(_is_address, row.cells)) and len(_known_titles(row)) <= len(_known_titles(header)):
+            break
+        if len(_known_titles(row)) >= len(_known_titles(header)):
+            header = row
+    return header
+
+
+def _read_table(text: str, separator: str, header: _Row) -> ShopList:
+    rows = [row for row in _rows(text, separator) if row.line > header.line and row.cells != header.cells]
+    columns = _columns(header, rows)
+    shops = ShopList()
+    if unused := [
+        title for place, title in enumerate(header.cells) if title and place not in columns.values()
+    ]:
+        shops.notes.append(f"columns not used: {', '.join(unused)}")
+    for line, cells in rows:
+        try:
+            if any(cells[len(header.cells) :]):
+                raise KraulError(f"more cells than the header has; put a cell with {separator!r} in quotes")
+            shops.entries.append(
+                _entry({name: _cell(cells, place) for name, place in columns.items()}, shops)
+            )
+        except KraulError as error:
+            raise KraulError(f"line {line}: {error}") from None
+    return shops
+
+
+def _cell(cells: list[str], place: int) -> str:
+    return cells[place] if place < len(cells) and cells[place].lower() not in _EMPTY else ""
+
+
+def _columns(header: _Row, rows: list[_Row]) -> dict[str, int]:
+    titled = [_COLUMN_BY_TITLE.get(_title(cell)) for cell in header.cells]
+    columns = {}
+    for place, name in enumerate(titled):
+        if name in columns:
+            raise KraulError(f"line {header.line}: two columns give the {name}")
+        if name in _PARSERS:
+            columns[name] = place
+    # "Shop" may be a name and "Adresse" a street, so the cells decide which column has the web addresses.
+    free = [place for place in range(len(titled)) if place not in columns.values()]
+    if not free:
+        raise KraulError(f"line {header.line}: no column for the shop's address; call it url")
+    url = max(
+        free,
+        key=lambda place: (sum(_is_address(_cell(r.cells, place)) for r in rows), titled[place] == "url"),
+    )
+    named_shop = (place for place in free if place != url and _title(header.cells[place]) == "shop")
+    if "name" not in columns and (place_of_name := next(named_shop, None)) is not None:
+        columns["name"] = place_of_name
+    return columns | {"url": url}
+
+
+def _entry(cells: dict[str, str], shops: ShopList) -> ShopEntry:
+    if not cells["url"]:
+        raise KraulError("the shop's address is missing")
+    shop = ShopEntry(cells["url"]).shop
+    values = {name: parse(cells[name]) for name, parse in _PARSERS.items() if cells.get(name)}
+    if shop.endswith(".de") and re.fullmatch(r"\d{4}", values.get("postcode", "")):
+        values["postcode"] = "0" + values["postcode"]
+        shops.notes.append(
+            f"{shop}: the postcode seems to have lost its zero, and is read as {values['postcode']}"
+        )
+    return ShopEntry(cells["url"], Wishes(**values))
+
+
+def _read_lines(text: str) -> ShopList:
+    shops = ShopList()
+    for line, written in enumerate(text.splitlines(), 1):
+        content = re.sub(r"(^|\s)#.*|^\s*([-*•]|\d+[.)])\s", "", written)
+        words = [word for part in re.split(r"[\s;,|]+", content) if (word := part.strip("\"'<>"))]
+        others = [word for word in words if not _is_address(word)]
+        if not others:
+            shops.entries += map(ShopEntry, words)
+        elif len(others) < len(words):
+            raise KraulError(
+                f"line {line}: {others[0]!r} is not a web address; to give columns, start with a header"
+                " such as url;name;postcode"
+            )
+        elif shops.entries:
+            raise KraulError(f"line {line}: {content.strip()!r} is not a web address")
+        else:
+            shops.notes.append(f"line {line} is taken for a title: {content.strip()}")
+    return shops

@@ -1,0 +1,102 @@
+"""Sort, view, filter and tracking variants of a page, which would multiply a crawl.
+
+Short parameter names mean different things in different shop systems, so they count only in their own.
+"""
+
+import re
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from streams.crawl.urls import Url
+from streams.records import System
+
+
+def _names(pattern: str) -> re.Pattern[str]:
+    """Matches a parameter of one of these names, also as a PHP array."""
+    return re.compile(rf"(?:amp;)?(?:{'|'.join(pattern.split())})(?:\[.*\])?(?:=|$)", re.IGNORECASE)
+
+
+_PRESENTATION = _names(
+    r"""
+    utm_\w+ [gd]clid [gw]braid gad_\w+ fbclid msclkid srsltid mc_[ce]id _(pos|sid|ss|ga) pr_\w+ replytocom
+    s?sort([-_]?(by|order|dir|field|ing|ierung))? (list)?order([-_]?(by|way|dir))? dir direction
+    listing_(sort|count) product_list_\w+ view[-_]?mode ldtype _artperpage s?per[-_]?page page[-_]?size
+    (items|results|products)[-_]?per[-_]?page limit ansicht print tpl section_id
+    (id_|submit|__)?currency curr? switch_country ___?(shop|store|from_store)
+    (attr)?filter[^=]* facets? query_type_\w+ rating_filter
+    (min|max)[-_]?price price[-_]?(min|max|from|to)
+    """
+)
+_LAYOUT = re.compile(
+    r"(view|mode|display|layout)=(grid|list|liste|table|tiles?|gallery|kacheln?)$", re.IGNORECASE
+)
+# A shop may give one of these a page of its own, and then lists it in its sitemap.
+_CHOICE = _names(
+    r"""
+    colou?r farbe size gr(oe|ö|o)(ss|ß)e material brand marke price preis properties manufacturers_id
+    variant varselid option_values attribute_\w+
+    """
+)
+_CHOICE_BY_SYSTEM = {
+    System.SHOPWARE_5: _names("o n s f c min max free delivery cf var l number group"),
+    System.SHOPWARE_6: _names("manufacturer rating shipping-free"),
+    System.JTL: _names(r"af ed mf\d* hf kf pf bf sf\d* qf lang a2"),
+    System.PRESTASHOP: _names("q"),
+    System.PLENTYMARKETS: _names("items"),
+    # Any attribute's code can be a facet there.
+    System.MAGENTO: _names(r"(?!(p|page|id)=)[^=]+"),
+}
+_FACET_PATH_BY_SYSTEM = {
+    System.JTL: re.compile(r"__|:"),
+    System.SHOPIFY: re.compile(r"/collections/[^/]+/[^/]*\+"),
+}
+_SHOPIFY_COLLECTION = re.compile(r"/collections/[^/]+(?=/products/)")
+
+_PAGE_NUMBER = _names("p page paged pg pgnr seite spage start offset product-page")
+_FIRST_PAGE = re.compile(r"(p|page|seite|spage)=1$|pgnr=0$", re.IGNORECASE)
+_IDENTIFIER = _names(r"\w*id cl cat(egory)? cpath kat(egorie)? product artikel info route controller a k")
+_SCRIPT = re.compile(r"^/$|\.(php|aspx?|jsp|cgi|cfm|pl)$", re.IGNORECASE)
+
+
+def plain(url: Url, system: System | None, *, listed: bool) -> Url:
+    """The page of which this URL is a variant. `listed` says that the shop itself names it as a page."""
+    unwanted = [_PRESENTATION]
+    # Joomla routes by `view`.
+    if "option=com_" not in url.query:
+        unwanted.append(_LAYOUT)
+    if not _routes_by_query(url):
+        unwanted.append(_FIRST_PAGE)
+    if not listed:
+        unwanted.append(_CHOICE)
+        if system in _CHOICE_BY_SYSTEM:
+            unwanted.append(_CHOICE_BY_SYSTEM[system])
+    if system is System.SHOPIFY:
+        url = url._replace(path=_SHOPIFY_COLLECTION.sub("", url.path))
+    kept = [p for p in url.parameters if not any(pattern.match(unquote(p)) for pattern in unwanted)]
+    return url.with_parameters(list(dict.fromkeys(kept)))
+
+
+def has_facet_path(url: Url, system: System | None) -> bool:
+    return system in _FACET_PATH_BY_SYSTEM and bool(_FACET_PATH_BY_SYSTEM[system].search(unquote(url.path)))
+
+
+def combines_facets(url: Url, is_known: Callable[[str], bool]) -> bool:
+    """Recognises filters of any name by how they combine.
+
+    Facets can be applied in any order: if `?a&b` is offered, so were `?a` and `?b`. In a shop that routes by
+    query, `?category&product` has only one such parent.
+    """
+    parameters = url.parameters
+    if len(parameters) < 2:
+        return False
+    # Where the query routes, `?page=2` may be the home page's own second page and no parent at all.
+    if _routes_by_query(url):
+        optional = [p for p in parameters if not (_PAGE_NUMBER.match(p) or _IDENTIFIER.match(p))]
+    else:
+        optional = parameters
+    parents = (url.with_parameters([p for p in parameters if p != dropped]) for dropped in optional)
+    return sum(is_known(str(parent)) for parent in parents) >= 2
+
+
+def _routes_by_query(url: Url) -> bool:
+    return _SCRIPT.search(url.path) is not None
