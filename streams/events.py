@@ -156,6 +156,8 @@ class UrlVisited(ShopEvent, frozen=True, kw_only=True):
     failure: Failure | None = None
     location: str | None = None
     retry_after: float | None = None
+    robots_of: str | None = None
+    """The origin whose rules were asked for. After a redirect it is not the URL's own."""
     robots_txt: str | None = None
 
 
@@ -232,3 +234,5 @@ class DeadLetter(Event, frozen=True, kw_only=True):
     key: str
     value: bytes
     error: str
+    settles: int = 0
+    """Above 0, this is no new failure: that many failures of this event were retried or discarded."""

@@ -46,6 +46,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     timeout: Annotated[float, Meta(gt=0, le=600)] = 30.0
     requests_per_address: Count = 4
     requests_at_once: Count = 256
+    max_backlog: Count = 10_000
+    """Pages awaiting extraction at which fetching is held."""
 
     namespace: Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9_-]*\Z")] | None = None
     kafka: str | None = None

@@ -78,6 +78,10 @@ class State:
     def delete(self, table: Table[Any], owner: str, key: str = "") -> None:
         self.put(table, owner, key, None)
 
+    def clear(self, table: Table[Any], owner: str) -> None:
+        for key in [key for key, _ in self.scan(table, owner)]:
+            self.delete(table, owner, key)
+
     def scan(self, table: Table[Row], owner: str, prefix: str = "") -> Iterator[tuple[str, Row]]:
         written = dict(self._written.get((table, owner), {}))
         for key, value in self._store.scan(table.name, owner, prefix):

@@ -1,6 +1,7 @@
 """Runs a handler over a batch of stored events. A runtime only has to make the outcome durable."""
 
 import logging
+import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from streams.state import Change, State, Store
 from streams.topology import Agent, Topic
 
 log = logging.getLogger(__name__)
+
+# The index is away, the disk is full, or the data is from a newer release.
+_NOT_THE_EVENTS_FAULT = (KraulError, sqlite3.Error, OSError)
 
 
 class Message(NamedTuple):
@@ -27,8 +31,7 @@ class Outcome(NamedTuple):
 def run_batch(agent: Agent, handle: Handler, messages: Sequence[Message], store: Store) -> Outcome:
     """An event that makes the handler raise becomes a dead letter, and leaves no other trace.
 
-    A `KraulError` is not the event's fault (the index is away, the data is from a newer release), so it
-    reaches the caller, who tries the batch again or stops.
+    An error that is not the event's fault reaches the caller, who tries the batch again or stops.
     """
     dead: dict[int, Event] = {}
     while True:
@@ -36,7 +39,7 @@ def run_batch(agent: Agent, handle: Handler, messages: Sequence[Message], store:
         sound = {number: message for number, message in enumerate(messages) if number not in dead}
         try:
             outputs = handle([message.topic.decode(message.value) for message in sound.values()], state)
-        except KraulError:
+        except _NOT_THE_EVENTS_FAULT:
             raise
         except Exception:
             culprits = _find_culprits(agent, handle, sound, store)
@@ -55,7 +58,7 @@ def _find_culprits(
     for number, (topic, key, value) in messages.items():
         try:
             handle([topic.decode(value)], scratch)
-        except KraulError:
+        except _NOT_THE_EVENTS_FAULT:
             raise
         except Exception as error:  # noqa: BLE001
             cause = f"{type(error).__name__}: {error}"

@@ -1,0 +1,184 @@
+"""Makes the requests that the frontier's schedule calls for, and reports them as events.
+
+Each shop has one task, so its requests never overlap and a slow shop holds up no other. The fetcher writes
+no state: a shop's next request waits until the frontier has applied the last one's `url-visited`.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from streams.agents.bodies import unpacked
+from streams.agents.frontier.answers import Answer, answer_to
+from streams.agents.frontier.rows import SHOPS, ShopState
+from streams.agents.http import Http, Response
+from streams.agents.schedule import Request, Wait, next_step
+from streams.crawl.pacing import HORIZON, parse_retry_after
+from streams.crawl.robots import robots_text
+from streams.crawl.scope import shop_of
+from streams.events import Event, PageFetched, Purpose, SitemapFetched, UrlVisited
+from streams.settings import Settings
+from streams.state import State, Store
+
+Emit = Callable[[Sequence[Event]], Awaitable[None]]
+
+
+@dataclass
+class _Site:
+    """Two shops can lead to one site, by a redirect. It still gets one request at a time, and its pause."""
+
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    last_shop: str | None = None
+    last_request_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+class Fetcher:
+    def __init__(self, settings: Settings, store: Store, emit: Emit, *, follow: bool) -> None:
+        self._settings = settings
+        self._store = store
+        self._emit = emit
+        self._rechecks_until = None if follow else datetime.now(UTC)
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._changed: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._sites: dict[str, _Site] = defaultdict(_Site)
+        self._busy: set[str] = set()
+        self._free_to_fetch = asyncio.Event()
+        self._free_to_fetch.set()
+        self._crashes: asyncio.Queue[BaseException] = asyncio.Queue()
+
+    async def __aenter__(self) -> Self:
+        self._http = Http(self._settings)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.release(list(self._tasks))
+        await self._http.close()
+
+    @property
+    def idle(self) -> bool:
+        """Whether nothing is due or in flight."""
+        return not self._busy
+
+    def adopt(self, shops: Iterable[str]) -> None:
+        """Takes over shops whose former owner may have been in the middle of a request."""
+        for name in shops:
+            shop = self._shop(name)
+            pause = shop.pace.pause(shop.config.delay) if shop else timedelta(0)
+            self._start(name, not_before=datetime.now(UTC) + min(pause, HORIZON))
+
+    def wake(self, shops: Iterable[str]) -> None:
+        """To be called with the shops whose state a commit has changed."""
+        for name in shops:
+            self._start(name, not_before=datetime.now(UTC))
+
+    async def release(self, shops: Iterable[str]) -> None:
+        """Cancels these shops' requests."""
+        tasks = {name: self._tasks.pop(name) for name in shops if name in self._tasks}
+        for task in tasks.values():
+            task.cancel()
+        await asyncio.gather(*tasks.values(), return_exceptions=True)
+        self._busy -= tasks.keys() - self._tasks.keys()
+
+    def hold(self, held: bool) -> None:
+        """While held, no new request starts."""
+        if held:
+            self._free_to_fetch.clear()
+        else:
+            self._free_to_fetch.set()
+
+    async def failure(self) -> None:
+        """Waits until a shop's task crashes, and raises its error."""
+        raise await self._crashes.get()
+
+    def _start(self, name: str, not_before: datetime) -> None:
+        self._busy.add(name)
+        self._changed[name].set()
+        if name not in self._tasks:
+            self._tasks[name] = asyncio.create_task(self._serve(name, not_before), name=f"fetch {name}")
+            self._tasks[name].add_done_callback(self._report_crash)
+
+    def _report_crash(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and (error := task.exception()):
+            self._crashes.put_nowait(error)
+
+    async def _serve(self, name: str, not_before: datetime) -> None:
+        while True:
+            await self._free_to_fetch.wait()
+            now = datetime.now(UTC)
+            step = next_step(self._store, name, now, self._rechecks_until)
+            if isinstance(step, Request) and now < not_before:
+                step = Wait(not_before, is_idle=False)
+            if isinstance(step, Wait):
+                if step.is_idle:
+                    self._busy.discard(name)
+                await self._wait_for_a_change(name, step.until)
+                self._busy.add(name)
+                continue
+            await self._emit(events_of(step, await self._visit(step)))
+            while (shop := self._shop(name)) and shop.visits < step.serial:
+                await self._wait_for_a_change(name, None)
+
+    async def _visit(self, request: Request) -> Response:
+        if request.refusal:
+            return Response(datetime.now(UTC), datetime.now(UTC), failure=request.refusal)
+        site = self._sites[shop_of(request.url)]
+        async with site.lock:
+            if site.last_shop not in {None, request.shop} and (shop := self._shop(request.shop)):
+                rested_at = site.last_request_at + min(shop.pace.pause(shop.config.delay), HORIZON)
+                await asyncio.sleep((rested_at - datetime.now(UTC)).total_seconds())
+            response = await self._http.get(request.url, request.purpose)
+            site.last_shop, site.last_request_at = request.shop, response.finished_at
+        return response
+
+    async def _wait_for_a_change(self, name: str, until: datetime | None) -> None:
+        self._changed[name].clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout((until - datetime.now(UTC)).total_seconds() if until else None):
+                await self._changed[name].wait()
+
+    def _shop(self, name: str) -> ShopState | None:
+        return State(self._store).get(SHOPS, name)
+
+
+def events_of(request: Request, response: Response) -> list[Event]:
+    """The visit comes last: once the frontier has it, the body is not asked for again."""
+    shop, epoch, url, now = request.shop, request.epoch, request.url, response.finished_at
+    body = response.body
+    retry_after = response.header("retry-after") if body is None else None
+    visit = UrlVisited(
+        shop=shop,
+        epoch=epoch,
+        serial=request.serial,
+        url=url,
+        purpose=request.purpose,
+        started_at=response.started_at,
+        finished_at=now,
+        status=response.status,
+        failure=response.failure,
+        location=response.header("location"),
+        retry_after=parse_retry_after(retry_after, now) if retry_after else None,
+        robots_of=request.robots_of,
+        robots_txt=robots_text(unpacked(body).read()) if body and request.purpose is Purpose.ROBOTS else None,
+    )
+    if body is None or request.purpose is Purpose.ROBOTS or answer_to(visit) is not Answer.FOUND:
+        return [visit]
+    if request.purpose is Purpose.SITEMAP:
+        return [
+            SitemapFetched(shop=shop, epoch=epoch, url=url, fetched_at=now, system=request.system, body=body),
+            visit,
+        ]
+    page = PageFetched(
+        shop=shop,
+        epoch=epoch,
+        url=url,
+        fetched_at=now,
+        headers=response.headers,
+        is_root=request.purpose is Purpose.ROOT,
+        replaced_by=request.replaced_by,
+        body=body,
+    )
+    return [page, visit]

@@ -1,0 +1,31 @@
+"""The frontier owns a shop's URLs: which are known, what became of each, and when each is due.
+
+It reads no clock. Every time in its state comes from an event, so handling events again gives the same state.
+"""
+
+from collections.abc import Sequence
+
+from streams.agents.frontier import configuration, discoveries, visits
+from streams.agents.frontier.ledger import Ledger
+from streams.agents.frontier.rows import SHOPS
+from streams.events import Event, ShopChanged, UrlsDiscovered, UrlVisited
+from streams.state import State
+
+
+def handle(events: Sequence[ShopChanged | UrlVisited | UrlsDiscovered], state: State) -> list[Event]:
+    outbox: list[Event] = []
+    for event in events:
+        shop = state.get(SHOPS, event.shop)
+        if isinstance(event, ShopChanged):
+            ledger = Ledger(state, shop or configuration.new_shop(event), outbox)
+            configuration.apply(ledger, event)
+        elif shop is None:
+            continue
+        elif isinstance(event, UrlVisited):
+            ledger = Ledger(state, shop, outbox)
+            visits.apply(ledger, event)
+        else:
+            ledger = Ledger(state, shop, outbox)
+            discoveries.apply(ledger, event)
+        state.put(SHOPS, event.shop, "", ledger.shop)
+    return outbox

@@ -1,0 +1,77 @@
+"""What a visit's outcome means, whatever was asked for."""
+
+from datetime import timedelta
+from enum import Enum, auto
+
+from streams.agents.frontier.rows import Visited
+from streams.crawl import pacing
+from streams.events import Failure, UrlVisited
+
+MAX_REDIRECTS = 5
+RECHECK = timedelta(days=1)
+RECHECK_OF_THE_GONE = timedelta(days=7)
+
+
+class Answer(Enum):
+    FOUND = auto()
+    MOVED = auto()
+    """For good."""
+    REDIRECTED = auto()
+    MISSING = auto()
+    FORBIDDEN = auto()
+    REFUSED = auto()
+    """Kraul made no request, or did not want the body."""
+    TRY_AGAIN = auto()
+    UNUSABLE = auto()
+    """An error that asking again at once would not mend."""
+
+
+_BY_FAILURE = {
+    Failure.DISALLOWED: Answer.REFUSED,
+    Failure.OUT_OF_SCOPE: Answer.REFUSED,
+    Failure.NOT_HTML: Answer.REFUSED,
+    Failure.TOO_LARGE: Answer.UNUSABLE,
+}
+_BY_STATUS = {
+    200: Answer.FOUND,
+    203: Answer.FOUND,
+    301: Answer.MOVED,
+    308: Answer.MOVED,
+    302: Answer.REDIRECTED,
+    303: Answer.REDIRECTED,
+    307: Answer.REDIRECTED,
+    401: Answer.FORBIDDEN,
+    403: Answer.FORBIDDEN,
+    404: Answer.MISSING,
+    410: Answer.MISSING,
+    408: Answer.TRY_AGAIN,
+    429: Answer.TRY_AGAIN,
+}
+
+
+def answer_to(visit: UrlVisited) -> Answer:
+    if visit.failure:
+        return _BY_FAILURE.get(visit.failure, Answer.TRY_AGAIN)
+    if visit.status is None or visit.status >= 500:
+        return Answer.TRY_AGAIN
+    answer = _BY_STATUS.get(visit.status, Answer.UNUSABLE)
+    return Answer.UNUSABLE if answer in {Answer.MOVED, Answer.REDIRECTED} and not visit.location else answer
+
+
+def in_words(visit: UrlVisited) -> str:
+    return str(visit.failure or visit.status)
+
+
+def note_visit(row: Visited, visit: UrlVisited, delay: float) -> None:
+    """Records the visit, and schedules a retry or else the routine recheck."""
+    answer, now = answer_to(visit), visit.finished_at
+    row.visited_at, row.answer = now, in_words(visit)
+    if answer not in {Answer.TRY_AGAIN, Answer.UNUSABLE}:
+        row.failures, row.redirects_to = 0, None
+        row.make_due(now + RECHECK, routine=True)
+        return
+    row.failures += 1
+    if answer is Answer.TRY_AGAIN and row.failures < pacing.ATTEMPTS:
+        row.make_due(now + pacing.backoff(row.failures, delay))
+    else:
+        row.make_due(now + pacing.deferral(row.failures), routine=True)

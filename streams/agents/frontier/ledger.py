@@ -1,0 +1,70 @@
+"""One shop's rows during one batch, with the bookkeeping that every change to them needs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from streams.agents.frontier.rows import FAILING, PAGES, ROBOTS, PageState, ShopState
+from streams.crawl.links import Skip
+from streams.crawl.robots import Robots, read_robots
+from streams.crawl.urls import Url
+from streams.events import Event, GoneReason, PageGone, Version
+from streams.state import State
+
+
+class Ledger:
+    def __init__(self, state: State, shop: ShopState, outbox: list[Event]) -> None:
+        self.state = state
+        self.shop = shop
+        self.name = shop.config.shop
+        self.emit = outbox.append
+
+    def page(self, url: str) -> PageState | None:
+        return self.state.get(PAGES, self.name, url)
+
+    @contextmanager
+    def editing(self, url: str) -> Iterator[PageState]:
+        """The only way to add or change a page, since it keeps the shop's counts true. Not to be nested."""
+        known = self.page(url)
+        page = known or PageState()
+        was_failing = page.failures > 0
+        self._count(known.tallies() if known else [], -1)
+        yield page
+        self._count(page.tallies(), +1)
+        self.state.put(PAGES, self.name, url, page)
+        if was_failing != (page.failures > 0):
+            self.state.put(FAILING, self.name, url, None if was_failing else True)
+
+    def make_due(self, url: str, at: datetime) -> None:
+        if url == self.shop.root.home:
+            self.check_root(at)
+        else:
+            with self.editing(url) as page:
+                page.make_due(at)
+
+    def check_root(self, at: datetime) -> None:
+        self.shop.root.due_at = min(self.shop.root.due_at, at)
+
+    def announce_gone(self, url: str, reason: GoneReason, observed_at: datetime) -> None:
+        version = Version.of_verdict(observed_at)
+        self.emit(
+            PageGone(shop=self.name, epoch=self.shop.config.epoch, url=url, version=version, reason=reason)
+        )
+
+    def skip(self, reason: Skip | str, count: int = 1) -> None:
+        name = reason.value if isinstance(reason, Skip) else reason
+        self.shop.skipped[name] = self.shop.skipped.get(name, 0) + count
+
+    def robots(self, url: str) -> Robots | None:
+        """The rules for a URL's origin, if they are known."""
+        stored = self.state.get(ROBOTS, self.name, Url.split(url).origin)
+        return (
+            None
+            if stored is None or stored.text is None
+            else read_robots(stored.text, self.shop.config.robots)
+        )
+
+    def _count(self, tallies: list[str], change: int) -> None:
+        counts = self.shop.counts
+        for name in tallies:
+            counts[name] = counts.get(name, 0) + change

@@ -1,0 +1,175 @@
+"""The one place that speaks HTTP to shops: one request a call, and no cookie, retry or redirect."""
+
+import asyncio
+import socket
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import aiohttp
+from aiohttp.http_exceptions import HttpProcessingError
+from yarl import URL
+
+from streams.agents.bodies import MAX_PAGE_BYTES, Packer
+from streams.crawl.addresses import is_public
+from streams.crawl.robots import MAX_ROBOTS_BYTES
+from streams.crawl.sitemaps import MAX_SITEMAP_BYTES
+from streams.events import Failure, Purpose
+from streams.settings import Settings
+
+MAX_HEADER_BYTES = 64 * 1024
+
+_CHUNK_BYTES = 256 * 1024
+_ADDRESS_LIFETIME = 300
+_SITEMAP_TIME_FACTOR = 10
+_HTML_TYPES = {"text/html", "application/xhtml+xml"}
+_FILE_LIMITS = {Purpose.ROBOTS: MAX_ROBOTS_BYTES, Purpose.SITEMAP: MAX_SITEMAP_BYTES}
+
+
+@dataclass(frozen=True)
+class Response:
+    started_at: datetime
+    finished_at: datetime
+    status: int | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes | None = None
+    """Packed."""
+    failure: Failure | None = None
+
+    def header(self, name: str) -> str | None:
+        return next((value for key, value in self.headers if key == name), None)
+
+
+class _FailedError(Exception):
+    """Not an OSError, which aiohttp would answer by trying again."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Http:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._all_requests = asyncio.Semaphore(settings.requests_at_once)
+        self._by_address: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(settings.requests_per_address)
+        )
+        self._addresses: dict[str, tuple[float, list[str]]] = {}
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                limit=0, ttl_dns_cache=_ADDRESS_LIFETIME, socket_factory=self._socket
+            ),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            middlewares=(_without_silent_retry,),
+            max_line_size=MAX_HEADER_BYTES,
+            max_field_size=MAX_HEADER_BYTES,
+            headers={
+                "User-Agent": settings.user_agent,
+                "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+                "Accept-Language": "de,en;q=0.7,*;q=0.3",
+            },
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def get(self, url: str, purpose: Purpose) -> Response:
+        started_at = datetime.now(UTC)
+        try:
+            target = URL(url, encoded=True)
+            async with self._turn(target.raw_host or ""):
+                started_at = datetime.now(UTC)
+                return await self._exchange(target, purpose, started_at)
+        except (_FailedError, aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
+            return Response(started_at, datetime.now(UTC), failure=_failure(error))
+
+    async def _exchange(self, url: URL, purpose: Purpose, started_at: datetime) -> Response:
+        patience = self._settings.timeout
+        total = patience * (_SITEMAP_TIME_FACTOR if purpose is Purpose.SITEMAP else 1)
+        timeout = aiohttp.ClientTimeout(total=total, sock_connect=patience, sock_read=patience)
+        async with self._session.get(url, allow_redirects=False, timeout=timeout) as response:
+            body, failure = await _read(response, purpose)
+            headers = tuple(
+                (name.decode("latin-1").lower(), value.decode("utf-8", "replace"))
+                for name, value in response.raw_headers
+                if not name.lower().startswith(b"set-cookie")
+            )
+            return Response(started_at, datetime.now(UTC), response.status, headers, body, failure)
+
+    @asynccontextmanager
+    async def _turn(self, host: str) -> AsyncIterator[None]:
+        addresses = await self._resolve(host)
+        if not self._settings.allow_private and not any(map(is_public, addresses)):
+            raise _FailedError(Failure.PRIVATE_ADDRESS)
+        # The lowest address stands for all, so that hosts with the same ones share a cap.
+        async with self._by_address[min(addresses)], self._all_requests:
+            yield
+
+    async def _resolve(self, host: str) -> list[str]:
+        expires, addresses = self._addresses.get(host, (0.0, []))
+        if expires <= time.monotonic():
+            found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+            addresses = [str(address[0]) for *_, address in found]
+            self._addresses[host] = (time.monotonic() + _ADDRESS_LIFETIME, addresses)
+        return addresses
+
+    def _socket(self, address_info: aiohttp.AddrInfoType) -> socket.socket:
+        # The check that counts: a name may resolve differently the second time.
+        family, kind, protocol, _, address = address_info
+        if not self._settings.allow_private and not is_public(str(address[0])):
+            raise PermissionError(f"{address[0]} is a private address")
+        return socket.socket(family, kind, protocol)
+
+
+async def _without_silent_retry(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    # aiohttp repeats a dropped GET at once, which would break the pause.
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise _FailedError(_failure(error)) from error
+
+
+async def _read(response: aiohttp.ClientResponse, purpose: Purpose) -> tuple[bytes | None, Failure | None]:
+    if response.headers.get("cf-mitigated") == "challenge":
+        return None, Failure.BOT_CHALLENGE
+    is_page = purpose not in _FILE_LIMITS
+    is_wanted = 200 <= response.status < 300
+    if (
+        is_wanted
+        and is_page
+        and "Content-Type" in response.headers
+        and response.content_type not in _HTML_TYPES
+    ):
+        return None, Failure.NOT_HTML
+    # An error page is read too: the request is over, and the pause begins, when the shop has finished.
+    room = _FILE_LIMITS.get(purpose, MAX_PAGE_BYTES)
+    packer = Packer()
+    async for chunk in response.content.iter_chunked(_CHUNK_BYTES):
+        if is_wanted:
+            packer.add(chunk)
+        room -= len(chunk)
+        if room < 0:
+            break
+    if not is_wanted:
+        return None, None
+    # The readers of robots.txt and sitemaps use what lies within the limit. Half a page would mislead.
+    return (None, Failure.TOO_LARGE) if room < 0 and is_page else (packer.finish(), None)
+
+
+def _failure(error: Exception) -> Failure:
+    match error:
+        case _FailedError():
+            return error.failure
+        case aiohttp.ClientConnectorCertificateError():
+            return Failure.BAD_CERTIFICATE
+        case socket.gaierror() | aiohttp.ClientConnectorDNSError() | UnicodeError():
+            return Failure.UNKNOWN_HOST
+        case TimeoutError():
+            return Failure.TIMEOUT
+        case _:
+            return Failure.CONNECTION_FAILED

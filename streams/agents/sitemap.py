@@ -1,0 +1,54 @@
+"""Turns a fetched sitemap into batches of clean URLs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from streams.agents.bodies import unpacked
+from streams.agents.frontier.rows import DEFAULT_PRIORITY
+from streams.crawl.links import Skip, harmless, page_url
+from streams.crawl.sitemaps import read_sitemap
+from streams.crawl.urls import MAX_URL_LENGTH
+from streams.events import Event, Link, SitemapFacts, SitemapFetched, UrlsDiscovered
+from streams.state import State
+
+_LINKS_PER_BATCH = 1000
+
+
+def handle(events: Sequence[SitemapFetched], _: State) -> list[Event]:
+    return [batch for event in events for batch in _batches(event)]
+
+
+def _batches(event: SitemapFetched) -> Iterator[UrlsDiscovered]:
+    sitemap = read_sitemap(unpacked(event.body))
+    links: list[Link] = []
+    skipped: Counter[str] = Counter()
+    for entry in sitemap.entries:
+        is_absolute = entry.url.startswith("http")
+        url = entry.url if is_absolute and not entry.is_sitemap else harmless(entry.url, base=event.url)
+        if isinstance(url, str) and not entry.is_sitemap:
+            url = page_url(url, event.system, listed=True)
+        if isinstance(url, Skip):
+            skipped[url.value] += 1
+        else:
+            links.append(replace(entry, url=url))
+    # Where the page limit bites, it should keep what the shop values most.
+    links.sort(key=lambda link: DEFAULT_PRIORITY if link.priority is None else link.priority, reverse=True)
+    unencoded = (e.url[:MAX_URL_LENGTH] for e in sitemap.entries if not e.url.isascii() or " " in e.url)
+    facts = SitemapFacts(
+        entries=len(sitemap.entries), unencoded_url=next(unencoded, None), problem=sitemap.problem
+    )
+    starts = range(0, len(links) or 1, _LINKS_PER_BATCH)
+    for part, start in enumerate(starts):
+        is_last = start == starts[-1]
+        yield UrlsDiscovered(
+            shop=event.shop,
+            epoch=event.epoch,
+            source=event.url,
+            fetched_at=event.fetched_at,
+            part=part,
+            links=tuple(links[start : start + _LINKS_PER_BATCH]),
+            skipped=dict(skipped) if is_last else {},
+            sitemap=facts if is_last else None,
+        )
