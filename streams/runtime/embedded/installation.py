@@ -1,0 +1,93 @@
+"""An installation in one folder."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+import filelock
+
+from streams.errors import KraulError
+from streams.events import Event, ShopChanged
+from streams.runtime.embedded.log import Log
+from streams.search.index import SearchIndex, open_index
+from streams.settings import Settings
+from streams.state import Store
+from streams.topology import CONSUMERS, SHOP_CHANGED, Topic
+
+if TYPE_CHECKING:
+    from streams.runtime.embedded.runner import Runner
+
+LOG_FILE = "log.sqlite"
+
+
+class EmbeddedInstallation:
+    def __init__(self, settings: Settings, *, create: bool) -> None:
+        self._settings = settings
+        path = settings.data / LOG_FILE
+        if not create and not path.exists():
+            raise KraulError(f"There is no crawl in {settings.data}. Run `kraul crawl SHOP`, or give --data.")
+        try:
+            settings.data.mkdir(parents=True, exist_ok=True)
+            self._log = Log(path, index_name=_index_name(settings))
+        except (OSError, sqlite3.Error) as error:
+            raise KraulError(f"Cannot use {path}: {error}") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
+        if "index" in self.__dict__:
+            self.index.close()
+        self._log.close()
+        if isinstance(error, sqlite3.DatabaseError):
+            raise KraulError(f"Cannot use {self._settings.data / LOG_FILE}: {error}") from error
+
+    @cached_property
+    def index(self) -> SearchIndex:
+        return open_index(self._settings)
+
+    @property
+    def store(self) -> Store:
+        return self._log.store
+
+    def shops(self) -> dict[str, ShopChanged]:
+        return {event.shop: event for event in self.read(SHOP_CHANGED) if isinstance(event, ShopChanged)}
+
+    def publish(self, events: Sequence[Event]) -> None:
+        self._log.append(events)
+
+    def read(self, topic: Topic) -> Iterator[Event]:
+        return (topic.decode(message.value) for _, message in self._log.read(topic))
+
+    def lag(self) -> dict[str, int]:
+        return {name: self._log.lag(agent) for name, agent in CONSUMERS.items()}
+
+    def settle(self) -> None:
+        with suppress(filelock.Timeout), self._lock("agents", wait=False):
+            self._runner().settle()
+
+    def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
+        # Two locks, so that a crawl waits for a brief `settle` but not for another crawl.
+        try:
+            with self._lock("crawl", wait=False), self._lock("agents", wait=True):
+                self._runner().crawl(changes, follow=follow, on_progress=on_progress)
+        except filelock.Timeout:
+            raise KraulError(
+                f"Another crawl is running on {self._settings.data}. To give it a shop: kraul shops add SHOP"
+            ) from None
+
+    def _lock(self, name: str, *, wait: bool) -> filelock.BaseFileLock:
+        return filelock.FileLock(self._settings.data / f"{name}.lock", blocking=wait)
+
+    def _runner(self) -> "Runner":
+        # Imported late: a search needs no agent.
+        from streams.runtime.embedded.runner import Runner
+
+        return Runner(self._log, self.index, self._settings)
+
+
+def _index_name(settings: Settings) -> str:
+    return f"elasticsearch {settings.namespace or ''}".strip() if settings.elasticsearch else "tantivy"

@@ -1,0 +1,165 @@
+"""The log, the agents' positions in it and their state, in one SQLite file."""
+
+import heapq
+import sqlite3
+import threading
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from streams.errors import KraulError
+from streams.events import Event
+from streams.runtime import store
+from streams.runtime.batch import Message, Outcome
+from streams.topology import CONSUMERS, INDEXER, TOPICS, Agent, Retention, Topic, topic_of
+
+FORMAT = 1
+
+_APPLICATION_ID = int.from_bytes(b"KRAL")
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS events (
+    offset INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS events_by_topic ON events (topic);
+CREATE INDEX IF NOT EXISTS events_by_key ON events (topic, key);
+CREATE TABLE IF NOT EXISTS positions (reader TEXT PRIMARY KEY, offset INTEGER NOT NULL) WITHOUT ROWID;
+{store.SCHEMA}
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_DROP = {
+    Retention.BRIEF: "DELETE FROM events WHERE topic = :topic AND offset <= :end",
+    Retention.LATEST_PER_KEY: """
+        DELETE FROM events WHERE offset IN (
+            SELECT old.offset FROM events AS new INDEXED BY events_by_topic
+            JOIN events AS old INDEXED BY events_by_key
+            ON old.topic = new.topic AND old.key = new.key AND old.offset < new.offset
+            WHERE new.topic = :topic AND new.offset > :start AND new.offset <= :end
+        )""",
+}
+_PATIENCE_FOR_A_WRITER = 120
+
+
+class Log:
+    """One sequence of offsets runs through all topics. Each thread gets a connection of its own."""
+
+    def __init__(self, path: Path, *, index_name: str) -> None:
+        self._index_name = index_name
+        self._path = path
+        self._local = threading.local()
+        self._connections: list[sqlite3.Connection] = []
+        is_empty, application, found = self._db.execute(
+            "SELECT NOT EXISTS (SELECT * FROM sqlite_schema), *"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if is_empty:
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.executescript(_SCHEMA)
+        elif application != _APPLICATION_ID:
+            raise KraulError(f"{path} is not Kraul's data.")
+        elif found > FORMAT:
+            raise KraulError(
+                f"{path} has format {found}, from a newer Kraul. This one reads format {FORMAT}."
+            )
+
+    @property
+    def store(self) -> store.SqliteStore:
+        """For the calling thread only."""
+        return store.SqliteStore(self._db)
+
+    def close(self) -> None:
+        for connection in self._connections:
+            connection.close()
+
+    def append(self, events: Iterable[Event]) -> None:
+        with self._transaction():
+            self._insert(events)
+
+    def commit(self, agent: Agent, offset: int, outcome: Outcome) -> None:
+        """A batch's outputs, its state and the agent's new position, all or none."""
+        with self._transaction():
+            self._insert(outcome.events)
+            self.store.apply(outcome.changes)
+            self._move(self._reader(agent), offset)
+
+    def read(self, topic: Topic, after: int = 0) -> Generator[tuple[int, Message]]:
+        query = (
+            "SELECT offset, key, value FROM events INDEXED BY events_by_topic"
+            " WHERE topic = ? AND offset > ? ORDER BY offset"
+        )
+        with closing(self._db.execute(query, (topic.name, after))) as rows:
+            for offset, key, value in rows:
+                yield offset, Message(topic, key, value)
+
+    def next_batch(self, agent: Agent, size: int) -> tuple[int, list[Message]]:
+        """The agent's next events, of about that many bytes, and the offset of the last."""
+        last, batch = 0, []
+        # One snapshot for all topics, or an event appended to the first meanwhile would be passed over.
+        with self._transaction("DEFERRED"), ExitStack() as cursors:
+            position = self._position(self._reader(agent))
+            streams = [cursors.enter_context(closing(self.read(topic, position))) for topic in agent.reads]
+            for offset, message in heapq.merge(*streams):
+                last = offset
+                batch.append(message)
+                size -= len(message.value)
+                if size <= 0:
+                    break
+        return last, batch
+
+    def lag(self, agent: Agent) -> int:
+        position = self._position(self._reader(agent))
+        count = "SELECT count(*) FROM events WHERE topic = ? AND offset > ?"
+        return sum(self._db.execute(count, (topic.name, position)).fetchone()[0] for topic in agent.reads)
+
+    def compact(self) -> None:
+        """Drops what its topic does not keep, once every agent that reads it is past it."""
+        with self._transaction():
+            for topic in TOPICS.values():
+                readers = [self._reader(agent) for agent in CONSUMERS.values() if topic in agent.reads]
+                compactor = f"compactor {topic.name}"
+                start, end = self._position(compactor), min(map(self._position, readers), default=0)
+                if end > start and topic.retention in _DROP:
+                    self._db.execute(
+                        _DROP[topic.retention], {"topic": topic.name, "start": start, "end": end}
+                    )
+                    self._move(compactor, end)
+
+    def _reader(self, agent: Agent) -> str:
+        # Each index has its own place in the log, so that one added later gets all of it.
+        return f"{agent.name} {self._index_name}" if agent is INDEXER else agent.name
+
+    def _position(self, reader: str) -> int:
+        found = self._db.execute("SELECT offset FROM positions WHERE reader = ?", (reader,)).fetchone()
+        return int(found[0]) if found else 0
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "db"):
+            db = sqlite3.connect(
+                self._path, _PATIENCE_FOR_A_WRITER, isolation_level=None, check_same_thread=False
+            )
+            self._connections.append(db)
+            # With WAL this survives any crash of the process. A power cut may undo the last commits, whole.
+            db.execute("PRAGMA synchronous = NORMAL")
+            self._local.db = db
+        connection: sqlite3.Connection = self._local.db
+        return connection
+
+    @contextmanager
+    def _transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
+        with self._db:
+            self._db.execute(f"BEGIN {kind}")
+            yield
+
+    def _insert(self, events: Iterable[Event]) -> None:
+        rows = (
+            (topic.name, topic.key(event), topic.encode(event))
+            for event in events
+            if (topic := topic_of(event))
+        )
+        self._db.executemany("INSERT INTO events (topic, key, value) VALUES (?, ?, ?)", rows)
+
+    def _move(self, reader: str, offset: int) -> None:
+        self._db.execute("REPLACE INTO positions VALUES (?, ?)", (reader, offset))

@@ -1,0 +1,152 @@
+"""How each shop and each agent is doing."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from streams.agents.frontier.rows import SHOPS, SITEMAPS, ShopState, Trouble
+from streams.crawl.links import Skip
+from streams.crawl.pacing import HORIZON
+from streams.events import ShopChanged
+from streams.records import Kind, Obstacle, System
+from streams.runtime.views import wording
+from streams.state import State, Store
+
+
+class Phase(StrEnum):
+    NEW = "new"
+    CRAWLING = "crawling"
+    DONE = "done"
+    DEFERRED = "deferred"
+    FAILED = "failed"
+    PAUSED = "paused"
+
+
+class Cause(Struct, frozen=True):
+    name: str
+    message: str
+
+
+class ShopStatus(Struct, frozen=True, kw_only=True):
+    shop: str
+    address: str
+    name: str | None = None
+    phase: Phase
+    system: System | None = None
+    requests: int = 0
+    known: int = 0
+    waiting: int = 0
+    pages: int = 0
+    """In the index, products included."""
+    products: int = 0
+    priced: int = 0
+    gone: int = 0
+    failing: int = 0
+    skipped: dict[str, int] = {}
+    """Links not followed, by reason. A link counts each time it is met."""
+    cause: Cause | None = None
+    """Why the shop cannot be crawled, or yields no prices."""
+    notes: tuple[str, ...] = ()
+    moved_to: str | None = None
+    page_limit_reached: bool = False
+    last_request_at: datetime | None = None
+    deferred_until: datetime | None = None
+
+
+def shop_statuses(store: Store, configs: Iterable[ShopChanged]) -> list[ShopStatus]:
+    now = datetime.now(UTC)
+    live = sorted((config for config in configs if not config.removed), key=lambda config: config.shop)
+    return [_status(State(store), config, now) for config in live]
+
+
+def _status(state: State, config: ShopChanged, now: datetime) -> ShopStatus:
+    shop = state.get(SHOPS, config.shop)
+    if shop is None or shop.config.epoch != config.epoch or not shop.visits:
+        phase = Phase.PAUSED if config.paused else Phase.NEW
+        return ShopStatus(shop=config.shop, address=config.address, name=config.name, phase=phase)
+    counts = shop.counts
+    ready_at = shop.pace.next_request_at(config.delay)
+    phase = _phase(shop, config, is_put_off=ready_at - now > HORIZON, now=now)
+    deferred_until = ready_at if phase in {Phase.DEFERRED, Phase.FAILED} and ready_at > now else None
+    return ShopStatus(
+        shop=config.shop,
+        address=config.address,
+        name=config.name,
+        phase=phase,
+        system=shop.system,
+        requests=shop.visits,
+        known=shop.known_pages,
+        waiting=counts.get("waiting", 0),
+        pages=counts.get("live", 0),
+        products=counts.get(Kind.PRODUCT, 0),
+        priced=counts.get("priced", 0),
+        gone=counts.get("gone", 0),
+        failing=counts.get("failing", 0),
+        skipped=shop.skipped,
+        cause=_cause(shop, phase),
+        notes=tuple(_notes(state, shop, deferred_until)),
+        moved_to=shop.moved_to,
+        page_limit_reached=shop.page_limit_reached,
+        last_request_at=shop.pace.last_request_at,
+        deferred_until=deferred_until,
+    )
+
+
+def _phase(shop: ShopState, config: ShopChanged, *, is_put_off: bool, now: datetime) -> Phase:
+    counts = shop.counts
+    root_is_due = shop.root.due_at <= now
+    if config.paused:
+        return Phase.PAUSED
+    if (root_is_due or counts.get("waiting")) and not is_put_off:
+        return Phase.CRAWLING
+    if shop.problem and root_is_due:
+        return Phase.FAILED
+    if root_is_due or counts.get("waiting"):
+        return Phase.DEFERRED
+    was_read = counts.get("live") or counts.get("noindex")
+    return Phase.DONE if was_read else Phase.FAILED
+
+
+def _cause(shop: ShopState, phase: Phase) -> Cause | None:
+    counts = shop.counts
+    if shop.problem:
+        name = "robots-txt" if shop.problem.trouble is Trouble.DISALLOWED else shop.problem.trouble.value
+        return Cause(name, wording.describe(shop.problem, shop.config.shop))
+    if counts.get("priced") or phase not in {Phase.DONE, Phase.FAILED}:
+        return None
+    obstacle = max(Obstacle, key=lambda obstacle: counts.get(obstacle, 0))
+    candidates = (
+        (counts.get(obstacle), obstacle.value, wording.OBSTACLES[obstacle]),
+        (shop.page_limit_reached, "page-limit", "the page limit was reached before any product"),
+        (
+            shop.skipped.get(Skip.DISALLOWED.value),
+            "robots-txt",
+            "no prices where its robots.txt allows Kraul",
+        ),
+        (
+            counts.get("noindex") and not counts.get(Kind.PRODUCT),
+            "noindex",
+            "no prices outside noindex pages",
+        ),
+        (counts.get(Kind.PRODUCT), "no-prices", "no price could be read from its product pages"),
+        (True, "no-products", "no product page was found"),
+    )
+    return next(Cause(name, message) for applies, name, message in candidates if applies)
+
+
+def _notes(state: State, shop: ShopState, deferred_until: datetime | None) -> Iterable[str]:
+    if shop.moved_to:
+        yield f"has moved to {shop.moved_to}"
+    if shop.page_limit_reached:
+        yield f"reached its limit of {shop.config.max_pages} pages; raise it with --max-pages"
+    if deferred_until:
+        yield f"deferred until {deferred_until:%Y-%m-%d %H:%M} UTC"
+    if failing := shop.counts.get("failing"):
+        yield f"failing pages, deferred to a later try: {failing}"
+    for url, sitemap in state.scan(SITEMAPS, shop.config.shop):
+        problem = sitemap.answer if sitemap.failures else sitemap.facts and sitemap.facts.problem
+        # Many shops answer the guessed /sitemap.xml with a page.
+        if problem and sitemap.found_on != shop.scope.root:
+            yield f"sitemap {url}: {problem}"

@@ -1,0 +1,56 @@
+"""Kraul's named reasons, in words for people."""
+
+from streams.agents.frontier.rows import Problem, Trouble
+from streams.crawl.links import Skip
+from streams.events import GoneReason
+from streams.records import Obstacle
+
+_TROUBLES = {
+    Trouble.PRIVATE_ADDRESS: "its address is private, loopback or link-local; that needs --allow-private",
+    Trouble.UNKNOWN_HOST: "its host name is unknown",
+    Trouble.BAD_CERTIFICATE: "its TLS certificate is not valid",
+    Trouble.UNREACHABLE: "it is unreachable ({detail})",
+    Trouble.ROBOTS_UNREACHABLE: "its robots.txt answers {detail}, which forbids crawling until it is back",
+    Trouble.DISALLOWED: "its robots.txt disallows the root page",
+    Trouble.BLOCKED: "it has blocked Kraul: the root page answers {detail}",
+    Trouble.BOT_CHALLENGE: "it answers with a bot challenge",
+    Trouble.STAND_IN_PAGES: "it sends a stand-in for every page ({detail})",
+    Trouble.MOVED: "its root redirects to {detail}; to follow: kraul shops set {shop} --accept-move",
+    Trouble.BAD_REDIRECT: "its root redirects to where Kraul does not go ({detail})",
+    Trouble.NO_ROOT_PAGE: "its root is no page ({detail})",
+}
+OBSTACLES = {
+    Obstacle.BOT_CHALLENGE: "it answers with a bot challenge",
+    Obstacle.CONSENT_WALL: "it shows a consent wall in place of its pages",
+    Obstacle.MAINTENANCE: "it shows a maintenance page",
+    Obstacle.NEEDS_JAVASCRIPT: "its pages need JavaScript",
+    Obstacle.LOGIN_FOR_PRICES: "it shows prices only after login",
+}
+SKIPS = {
+    Skip.INVALID: "it is not an http or https URL",
+    Skip.TOO_LONG: "it is too long",
+    Skip.SESSION_ID: "it hides a session id in a parameter",
+    Skip.ACTION: "it is a cart, wish-list, comparison or account URL",
+    Skip.SEARCH: "it is a search",
+    Skip.FILTER: "it is a filtered view of another page",
+    Skip.FILE: "it is a file, not a page",
+    Skip.TRAP: "its path repeats itself",
+    Skip.OFF_SHOP: "it lies outside the shop's host or path",
+    Skip.DISALLOWED: "robots.txt disallows it",
+    Skip.PAGE_LIMIT: "the shop has reached its page limit; raise it with --max-pages",
+}
+GONE = {
+    GoneReason.NOT_FOUND: "the shop says that it does not exist",
+    GoneReason.FORBIDDEN: "the shop forbids it, while its root page answers",
+    GoneReason.NOINDEX: "it is marked noindex",
+    GoneReason.DISALLOWED: SKIPS[Skip.DISALLOWED],
+    GoneReason.MOVED: "it has moved for good",
+    GoneReason.DUPLICATE: "its canonical stands in for it",
+    GoneReason.OUT_OF_SCOPE: SKIPS[Skip.OFF_SHOP],
+    GoneReason.NOT_HTML: "it is not HTML",
+    GoneReason.SHOP_REMOVED: "its shop was removed",
+}
+
+
+def describe(problem: Problem, shop: str) -> str:
+    return _TROUBLES[problem.trouble].format(detail=problem.detail, shop=shop)
