@@ -1,13 +1,17 @@
 """The trail from the shop's root to a page."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
+from streams.extract.heading import leads_home
+from streams.extract.layout import Layout
 from streams.extract.markup import Markup, Source, Thing
-from streams.extract.page import Page, attribute, names_of
+from streams.extract.page import Page, ancestors, attribute, names_of
 from streams.extract.text import tidy
+from streams.extract.wordlists import either
 from streams.records import Breadcrumb
 
 MAX_CRUMBS = 20
@@ -15,32 +19,44 @@ MAX_CRUMBS = 20
 _MAX_NODES = 3000
 _MAX_CONTAINERS = 12
 _CONTAINERS = (
-    ":is([class*=crumb i], [id*=crumb i], [aria-label*=crumb i], [data-testid*=crumb i], [itemprop=breadcrumb], "
-    "[class*=brotkr i], [id*=brotkr i], [id*=navtrail i], [class*=ariane i], [class*=pathway i])"
+    ":is([class*=crumb i], [id*=crumb i], [aria-label*=crumb i], [data-testid*=crumb i], "
+    "[itemprop=breadcrumb], [class*=brotkr i], [id*=brotkr i], [id*=navtrail i])"
 )
 _ARROWS = ">»›→|\\<«‹•·❯▸►▶⟩〉＞➤"
 _SEPARATORS = _ARROWS + "/-–—: "
-_ARROW = re.compile(rf"(?:^| )[{re.escape(_ARROWS)}]+(?: |$)|[»›]")
+_FORWARD = re.compile(r"[>»›→❯▸►▶/]{1,2}(?: |$)")
+_ARROW = re.compile(rf"(?:^| )[{re.escape(_ARROWS)}]+(?: |$)")
 _ARROW_OR_SLASH = re.compile(rf"{_ARROW.pattern}| / ")
+_QUOTED = re.compile(r"«\w[^«»]*»|»\w[^«»]*«")
 _PREAMBLE = re.compile(
-    r"(?:you are (?:here|in)|sie (?:sind|befinden sich) hier|du bist hier|vous êtes ici|jesteś (?:tutaj|w)|"
-    r"(?:usted )?estás? (?:aquí|en)|você está (?:aqui|em)|sei (?:qui|in)|u bent hier|je bent hier)\b ?:?",
+    either(r"""
+    you are (?:here|in), sie (?:sind|befinden sich) hier, du bist hier, wo bin ich\?, vous êtes ici,
+    jesteś (?:tutaj|w), (?:usted )?estás? (?:aquí|en), você está (?:aqui|em), sei (?:qui|in),
+    (?:u|je) bent hier, вы здесь
+    """)
+    + r"(?!\w) ?:?",
     re.IGNORECASE,
 )
-_BACK = re.compile(
-    r"(?:zurück|back|retour|terug|tilbage|volver|indietro)(?: (?:zur|to) .*)?|übersicht", re.IGNORECASE
+_PAGING = re.compile(
+    either(r"""
+    (?:zurück|back|return|retour|terug|tilbage|volver|indietro)(?: (?:zur|to) (?!home|start).*)?, übersicht,
+    (?:vorherige|nächste)[rs]?(?: artikel| produkt)?, (?:previous|next)(?: product)?
+    """),
+    re.IGNORECASE,
 )
 _NOT_A_STEP = re.compile(r"dropdown-menu|sub-?menu|flyout|(?:^|[ _-])(?:separator|divider|delimiter)(?: |$)")
 
 
-def breadcrumbs_of(page: Page, markup: Markup) -> tuple[Breadcrumb, ...]:
+def breadcrumbs_of(layout: Layout, markup: Markup) -> tuple[Breadcrumb, ...]:
+    page = layout.page
     lists = markup.of_type({"breadcrumblist"})[:_MAX_CONTAINERS]
     for source in (Source.JSON_LD, Source.MICRODATA):
         trails = (_listed_trail(page, thing) for thing in lists if thing.source is source)
         if trail := max(trails, key=len, default=()):
             return trail
-    marked = [_step(page, thing) for thing in markup.of_type({"breadcrumb"})[:MAX_CRUMBS]]
-    return max(_shown_trail(page, lists), _cleaned(marked), key=len)
+    old_style = markup.of_type({"breadcrumb"})[:MAX_CRUMBS]
+    shown = _shown_trail(page, _containers(layout, lists + old_style))
+    return max(shown, _cleaned([_step(page, thing) for thing in old_style]), key=len)
 
 
 def _listed_trail(page: Page, breadcrumb_list: Thing) -> tuple[Breadcrumb, ...]:
@@ -67,13 +83,30 @@ def _step(page: Page, thing: Thing) -> Breadcrumb:
     return Breadcrumb(name, page.resolve(target))
 
 
-def _shown_trail(page: Page, lists: list[Thing]) -> tuple[Breadcrumb, ...]:
-    containers = [thing.element for thing in lists if thing.element] + page.tree.css(_CONTAINERS)
+def _containers(layout: Layout, things: list[Thing]) -> Iterator[LexborNode]:
+    """The elements that may hold a trail, likeliest first."""
+    yield from layout.page.tree.css(_CONTAINERS)[:_MAX_CONTAINERS]
+    marked = [thing.element for thing in things if thing.element]
+    if marked and (holder := _holder_of(marked[0], marked[-1])):
+        yield holder
+    # A trail without a name gives itself away near the heading, by an arrow after a link to the root.
+    for run in range(max(layout.start - 25, 1), min(layout.start + 10, len(layout.runs))):
+        if _FORWARD.match(layout.runs[run]):
+            link = next((a for a in ancestors(layout.nodes[run - 1], 2) if a.tag == "a"), None)
+            following = layout.nodes[min(run + (len(layout.runs[run]) < 3), len(layout.nodes) - 1)]
+            if link and leads_home(layout.page, link) and (holder := _holder_of(link, following)):
+                yield holder
+
+
+def _holder_of(first: LexborNode, last: LexborNode) -> LexborNode | None:
+    around_first = {element.mem_id for element in ancestors(first, 4)}
+    return next((element for element in ancestors(last, 8) if element.mem_id in around_first), None)
+
+
+def _shown_trail(page: Page, containers: Iterator[LexborNode]) -> tuple[Breadcrumb, ...]:
     single: tuple[Breadcrumb, ...] = ()
-    for container in containers[:_MAX_CONTAINERS]:
-        if container.tag in {"body", "html", "main"} or (
-            container.css_first("h1") and container.css_first("img")
-        ):
+    for container in containers:
+        if container.tag in {"body", "html", "main"} or container.css_first("h1 ~ :is(p, form, table)"):
             continue
         trail = trail_in(page, container)
         if 1 < len(trail) < MAX_CRUMBS:
@@ -96,11 +129,11 @@ def trail_in(page: Page, container: LexborNode) -> tuple[Breadcrumb, ...]:
     for piece in pieces:
         text = tidy(piece.text, 1000)
         if piece.href is not None:
-            if not _BACK.fullmatch(text.strip(_SEPARATORS)):
+            if not _PAGING.fullmatch(text.strip(_SEPARATORS)):
                 steps.append(
                     Breadcrumb(text, None if piece.href.startswith("#") else page.resolve(piece.href))
                 )
-        elif steps or not text.endswith(":"):
+        elif steps or not text.endswith((":", "：")):
             # Among links, a slash is more often part of the product's name.
             separator = _ARROW if has_links else _ARROW_OR_SLASH
             steps += [Breadcrumb(name) for name in separator.split(_PREAMBLE.sub("", text)) if name.strip()]
@@ -147,7 +180,7 @@ def _link_text(anchor: LexborNode) -> str:
 def _cleaned(steps: list[Breadcrumb]) -> tuple[Breadcrumb, ...]:
     trail: list[Breadcrumb] = []
     for step in steps:
-        name = tidy(step.name.strip(_SEPARATORS))
+        name = tidy(step.name if _QUOTED.search(step.name) else step.name.strip(_SEPARATORS))
         if any(map(str.isalnum, name)) and (not trail or trail[-1] != Breadcrumb(name, step.url)):
             trail.append(Breadcrumb(name, step.url))
     return tuple(trail[:MAX_CRUMBS])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict, astuple, replace
 
 from streams.extract.markup import Markup, Thing
 from streams.extract.markup.thing import term
@@ -140,7 +140,5 @@ def _is_same_store(here: tuple[str, ...], there: tuple[str, ...], one: Business,
 
 
 def _joined(store: Business, mention: Business) -> Business:
-    fields = asdict(mention) | {
-        name: value for name, value in asdict(store).items() if value not in (None, ())
-    }
-    return Business(**fields | {"type": max(store.type, mention.type, key=_specificity)})
+    known = {name: value for name, value in asdict(store).items() if value not in (None, ())}
+    return replace(replace(mention, **known), type=max(store.type, mention.type, key=_specificity))

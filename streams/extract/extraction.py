@@ -1,18 +1,27 @@
+"""Reads one page, and puts together what the other modules find in it."""
+
 import re
+from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
 from streams.extract.breadcrumbs import breadcrumbs_of
 from streams.extract.business import marked_up_stores, merged, site_name
 from streams.extract.draft import Draft
-from streams.extract.heading import choose_heading, clues_of, own_h1s, shop_name
+from streams.extract.heading import choose_heading, clues_of, own_h1s, own_title, shop_name
+from streams.extract.imprint import imprint_business
+from streams.extract.kind import kind_of
+from streams.extract.layout import Layout
 from streams.extract.links import PageLink, canonical_of, links_of, robots_directives
-from streams.extract.markup import Markup
-from streams.extract.markup.vocabulary import PRODUCTS
-from streams.extract.money import currency_code, machine_number
+from streams.extract.markup import Markup, Source
+from streams.extract.obstacles import obstacle_of
 from streams.extract.page import Headers, Page
+from streams.extract.product.evidence import Evidence, product_from
+from streams.extract.product.main_thing import products_in
+from streams.extract.product.offers import has_invalid_gtin
 from streams.extract.systems import system_of
-from streams.extract.text import tidy
+from streams.extract.text import overlap, plain, tidy
 from streams.records import Finding, Kind, Obstacle, Product, Record, System
 
 GENERATION = 1
@@ -33,47 +42,98 @@ class Extraction(Struct, frozen=True, kw_only=True):
 
 
 def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: bool = False) -> Extraction:
+    """Header names are in lower case. Without a URL, the page's canonical one is its base."""
     page = Page(body, url, headers)
-    markup = Markup(page)
-    name = site_name(page, markup)
-    h1s = tuple(own_h1s(page, name))
-    trail = breadcrumbs_of(page, markup)
-    things = markup.of_type(PRODUCTS)
-    product = None
-    if len(things) == 1 and not is_root:
-        offer = things[0].thing("offers")
-        product = Product(
-            name=things[0].text("name"),
-            sku=things[0].text("sku") or None,
-            description=things[0].text("description") or None,
-            price=machine_number(offer.value("price")),
-            currency=currency_code(offer.value("pricecurrency")),
-        )
-    clues = None if is_root or len(h1s) == 1 else clues_of(page, h1s, trail, name)
-    stores = merged(marked_up_stores(markup))
-    record = Record(
-        url=page.url,
-        kind=Kind.SHOP if is_root else Kind.PRODUCT if product else Kind.CATEGORY if things else Kind.PAGE,
-        heading=shop_name(page, name)
-        if is_root
-        else choose_heading(clues, None, page.url)
-        if clues
-        else h1s[0],
-        language=page.locale[0],
-        breadcrumbs=trail,
-        keywords=tuple(filter(None, map(tidy, re.split("[,;]", page.meta("keywords")))))[:MAX_KEYWORDS]
-        if is_root
-        else (),
-        business=stores[0] if stores else None,
-        stores=stores,
-        product=product,
-    )
+    reading = _Reading(page, is_root=is_root)
+    draft = reading.draft()
+    links = links_of(page)
     directives = robots_directives(page)
     return Extraction(
-        draft=Draft(record=record, wants_label=is_root or clues is not None, clues=clues),
-        links=links_of(page),
+        draft=draft,
+        links=links,
         canonical=canonical_of(page),
         noindex="noindex" in directives,
         nofollow="nofollow" in directives,
-        system=system_of(page),
+        system=reading.system,
+        obstacle=obstacle_of(reading.layout, draft.record, len({link.url for link in links})),
+        findings=tuple(reading.findings(draft.record)),
     )
+
+
+class _Reading:
+    def __init__(self, page: Page, *, is_root: bool) -> None:
+        self.page = page
+        self.is_root = is_root
+        self.markup = Markup(page)
+        self.system = system_of(page)
+        self.site_name = site_name(page, self.markup)
+        self.h1s = own_h1s(page, self.site_name)
+        self.title = own_title(page, self.site_name)
+        self.products = products_in(self.markup)
+        names = [self.title, plain(page.meta("og:title"))]
+        if len(self.products) <= 2:
+            names += [product.text("name") for product in self.products]
+        self.layout = Layout(page, self.h1s, names)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.layout, self.products, self.system, self.site_name, self.title)
+
+    @cached_property
+    def keywords(self) -> tuple[str, ...]:
+        written = re.split("[,;]", self.page.meta("keywords")[:5000]) if self.is_root else []
+        keywords: dict[str, str] = {}
+        for keyword in filter(None, map(tidy, written)):
+            keywords.setdefault(keyword.casefold(), keyword)
+        return tuple(keywords.values())
+
+    def draft(self) -> Draft:
+        page = self.page
+        kind = Kind.SHOP if self.is_root else kind_of(self.evidence, self.markup)
+        product = product_from(self.evidence) if kind is Kind.PRODUCT else None
+        trail = breadcrumbs_of(self.layout, self.markup)
+        imprint = imprint_business(self.layout) if kind in {Kind.PAGE, Kind.SHOP} else None
+        stores = merged([*marked_up_stores(self.markup), *filter(None, [imprint])])
+        heading = self._settled_heading(product)
+        clues = None if heading else clues_of(page, tuple(self.h1s), trail, self.site_name)
+        record = Record(
+            url=page.url,
+            kind=kind,
+            heading=choose_heading(clues, None, page.url) if clues else heading,
+            language=page.locale[0],
+            breadcrumbs=trail,
+            keywords=self.keywords[:MAX_KEYWORDS],
+            business=stores[0] if stores else None,
+            stores=stores,
+            product=product,
+        )
+        return Draft(record=record, wants_label=self.is_root or clues is not None, clues=clues)
+
+    def _settled_heading(self, product: Product | None) -> str:
+        """The heading if no label could improve on it, or else nothing."""
+        if self.is_root:
+            return shop_name(self.page, self.site_name)
+        if len(self.h1s) == 1:
+            return next(iter(self.h1s))
+        if product and product.name and self.evidence.marked_up:
+            return self.layout.title if overlap(self.layout.title, product.name) >= 0.5 else product.name
+        return ""
+
+    def findings(self, record: Record) -> Iterator[Finding]:
+        h1s = len(self.page.elements["h1"])
+        if not h1s or not (self.h1s or self.is_root):
+            yield Finding.NO_H1
+        if h1s > 1:
+            yield Finding.SEVERAL_H1
+        if self.markup.has_broken_json_ld:
+            yield Finding.BROKEN_JSON_LD
+        if len(self.keywords) > MAX_KEYWORDS:
+            yield Finding.TOO_MANY_KEYWORDS
+        if record.product:
+            things = self.evidence.main_things
+            if not things:
+                yield Finding.NO_PRODUCT_MARKUP
+            elif all(thing.source is Source.MICRODATA for thing in things):
+                yield Finding.MICRODATA_ONLY
+            if any(map(has_invalid_gtin, things[:5])):
+                yield Finding.INVALID_GTIN

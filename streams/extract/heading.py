@@ -17,6 +17,7 @@ _TITLE_SEPARATOR = re.compile(r" [-–—·•»›/~]+ | ?\| ?| :: ")
 _LOGO = re.compile(r"logo(?!ut)|site-?(?:title|name)|shop-?name|navbar-brand|branding|header__heading")
 _ASIDE = re.compile(r"cookie|consent|modal|popup|newsletter|mini-?cart|drawer|offcanvas")
 _HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2})?|index\.\w+)?", re.IGNORECASE)
+_SESSION = re.compile(r"[?;]\w{0,20}(?:sid|sess[a-z]{0,9})=\w+$", re.IGNORECASE)
 _SAYS_NOTHING = re.compile(
     r"[\W\d]*(?:(?:mehr|more|read more|weiter(?:lesen)?|zurück|back|next|previous|hier|here|details?|ansehen|"
     r"zum (?:produkt|artikel)|mehr (?:erfahren|infos?|informationen|dazu)|(?:jetzt )?(?:kaufen|entdecken)|"
@@ -73,9 +74,12 @@ def own_h1s(page: Page, site_name: str) -> dict[str, LexborNode]:
 
 def _is_logo(page: Page, h1: LexborNode) -> bool:
     around = [h1, *ancestors(h1, 2), *h1.css("a")[:1]]
-    targets = (page.resolve(attribute(element, "href")) for element in around if element.tag == "a")
-    leads_home = any(url and "#" not in url and _HOME.fullmatch(address(url)) for url in targets)
-    return leads_home or any(_LOGO.search(names_of(element)) for element in around)
+    return any(_LOGO.search(names_of(element)) or leads_home(page, element) for element in around)
+
+
+def leads_home(page: Page, element: LexborNode) -> bool:
+    url = page.resolve(attribute(element, "href"))
+    return url is not None and "#" not in url and _HOME.fullmatch(_SESSION.sub("", address(url))) is not None
 
 
 def _is_aside(page: Page, h1: LexborNode, text: str) -> bool:

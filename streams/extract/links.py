@@ -67,7 +67,7 @@ def menu_anchors(page: Page) -> set[int]:
 
 def _stand_in_text(element: LexborNode, attributes: dict[str, str | None]) -> str:
     image = element.css_first("img[alt]")
-    texts = image and image.attrs.get("alt"), *map(attributes.get, ("alt", "title", "aria-label"))
+    texts = image.attrs.get("alt") if image else None, *map(attributes.get, ("alt", "title", "aria-label"))
     return next(filter(None, (tidy(text, MAX_LINK_TEXT) for text in texts)), "")
 
 

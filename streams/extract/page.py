@@ -16,8 +16,12 @@ from streams.extract.text import tidy
 Headers = Sequence[tuple[str, str]]
 
 _MAX_URL = 8000
+_MAX_SELECTS = 20
+_PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif")
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?:[-_]([a-z]{2}))?\b", re.IGNORECASE)
-_INDEXED = "a, area, base, button, frame, h1, iframe, input, link, meta, script, style, svg, title"
+_INDEXED = (
+    "a, area, base, button, frame, h1, iframe, input, link, meta, script, select, style, svg, textarea, title"
+)
 
 
 class Script(NamedTuple):
@@ -41,8 +45,13 @@ class Page:
         ]
         titles = (title for title in self.elements["title"] if not is_within(title, "svg"))
         self.title = next((tidy(title.text()) for title in titles), "")
-        # From here on, all text in the tree is text for people.
-        for tag in ("script", "style", "svg"):
+        self.selected_options = [
+            (attribute(option, "value"), tidy(option.text()))
+            for select in self.elements["select"][:_MAX_SELECTS]
+            if (option := select.css_first("option[selected]"))
+        ]
+        # From here on, all text in the tree is text that people read on the page.
+        for tag in ("script", "select", "style", "svg", "textarea"):
             for element in self.elements.pop(tag, ()):
                 element.decompose(recursive=False)
         self.url = url or self._own_address()
@@ -92,6 +101,22 @@ class Page:
     def is_here(self, reference: str | None) -> bool:
         url = self.resolve(reference)
         return url is not None and address(url) in self.addresses
+
+    def leads_away(self, reference: str | None) -> bool:
+        """Whether a link opens another page, and not this one, a variant of it or a picture."""
+        path = (reference or "").partition("#")[0].partition("?")[0].strip()
+        url = None if not path or path.lower().endswith(_PICTURES) else self.resolve(reference)
+        if url is None:
+            return False
+        # Shops that route by query string have one path for all pages.
+        target = address(url) if path.endswith(".php") else address(url).partition("?")[0]
+        return not any(target in (own, own.partition("?")[0]) for own in self.addresses)
+
+    @cached_property
+    def country(self) -> str | None:
+        """Where the shop sells: by its domain, else by its declared locale."""
+        suffix = self.host.partition(":")[0].rpartition(".")[2].upper()
+        return suffix if len(suffix) == 2 and suffix not in {"CO", "EU", "IO", "ME", "TV"} else self.locale[1]
 
     @cached_property
     def locale(self) -> tuple[str | None, str | None]:

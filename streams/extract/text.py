@@ -13,10 +13,10 @@ MAX_NAME = 300
 MAX_DESCRIPTION = 5000
 
 _MAX_NODES = 20_000
-_BLOCKS = listed(
-    "address article aside blockquote br button center dd details div dl dt fieldset figcaption figure footer "
-    "form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table td th tr ul"
-)
+BLOCKS = listed("""
+    address article aside blockquote br button center dd details div dl dt fieldset figcaption figure footer
+    form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table td th tr ul
+""")
 # Controls, soft hyphens, zero-width marks, and the lone surrogates that JSON escapes can spell.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
 _TAG = re.compile(r"</?(?:[a-z]+[1-6]?)(?:\s+[a-z-]+=[^<>]*|\s*/)?>|<!--", re.IGNORECASE)
@@ -45,7 +45,7 @@ def lines_of(element: LexborNode) -> Iterator[str]:
     """The element's text, broken where a browser would break it."""
     pieces: list[str] = []
     for _, node in zip(range(_MAX_NODES), element.traverse(include_text=True), strict=False):
-        if pieces and (node.tag in _BLOCKS or ((before := node.prev) and before.tag in _BLOCKS)):
+        if pieces and (node.tag in BLOCKS or ((before := node.prev) and before.tag in BLOCKS)):
             if line := tidy("".join(pieces), MAX_DESCRIPTION):
                 yield line
             pieces.clear()

@@ -69,7 +69,7 @@ class Thing:
         return next(iter(self.things(*names)), None) or Thing(self.source)
 
     def values(self, *names: str, as_text: bool = False) -> Iterator[str]:
-        """The literal values, as written. With `as_text`, a link stands for its text and not for its target."""
+        """The literal values, as written. With `as_text`, a link stands for its text, not its target."""
         for name in names:
             for value in self.properties.get(name, ())[:_MAX_TEXTS]:
                 if isinstance(value, Thing):

@@ -1,0 +1,254 @@
+"""A page as a customer reads it: its runs of text in order, and where each lies from the heading."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from enum import IntFlag, auto
+from functools import cached_property
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from streams.extract import wording
+from streams.extract.page import Page, ancestors
+from streams.extract.text import BLOCKS, folded, similarity, text_of
+from streams.extract.wordlists import either
+
+MAX_RUNS = 20_000
+MAX_RUN = 2000
+
+
+class Zone(IntFlag):
+    """What the elements around a text say about it."""
+
+    FRAME = auto()
+    """Header, menus, footer, cart and dialogues: the same on every page."""
+    RECOMMENDED = auto()
+    CAROUSEL = auto()
+    LISTED = auto()
+    HIDDEN = auto()
+    STRUCK = auto()
+    LINKED = auto()
+    """Inside a link to another page."""
+
+
+NOWHERE = Zone(0)
+ELSEWHERE = Zone.FRAME | Zone.RECOMMENDED | Zone.LINKED
+AMONG_OTHERS = Zone.CAROUSEL | Zone.LISTED
+
+_ZONE_OF_TAG = {
+    **dict.fromkeys(("header", "nav", "footer", "dialog"), Zone.FRAME),
+    **dict.fromkeys(("del", "s", "strike"), Zone.STRUCK),
+    "noscript": Zone.HIDDEN,
+}
+_OLD = either(
+    "old, was, list, compare(?:[_-]at)?, original, previous, prev, former, before, pseudo, alt(?:er)?"
+)
+_NAMES_OF_ZONE = {
+    Zone.FRAME: r"""
+        (?:site|page|main)[_-]*(?:header|footer), (?<= )(?:header|footer|navbar)(?= ), top-?bar, announcement,
+        mini-?(?:cart|basket), cart-?(?:drawer|preview|dropdown|widget), offcanvas-?cart, cookie, newsletter,
+        mega-?menu, crumb, (?<= )modal(?= )
+        """,
+    Zone.RECOMMENDED: r"""
+        related, recomm?end, up-?sell, cross[_-]?sell, x-?sell, similar, accessor, zubeh,
+        also[_-]?(?:bought|purch|like), recently, last-?(?:seen|viewed), sponsored, empfehl, complementary,
+        bought-?together
+        """,
+    Zone.CAROUSEL: r"carousel, slider, swiper, slick",
+    Zone.LISTED: r"product[_-]*(?:card|tile|teaser|grid|list), listing(?![_-]page)",
+    Zone.HIDDEN: r"(?<= )(?:is-{1,2}|[a-z]{1,3}-)?(?<!sm-)(?<!md-)(?<!lg-)(?<!xl-)(?:hidden|hide)(?= )",
+    Zone.STRUCK: rf"""
+        strike, line-?through, crossed, barr[eé]d?(?![a-z]), tachado, streich, durchgestrichen,
+        (?<![a-z])(?:uvp|rrp|msrp)(?![a-z]),
+        (?<![a-z])(?<!with-)(?<!has-){_OLD}[_-]*(?:price|preis)(?![_-]*wrap),
+        (?:price|preis)[_-]*(?:is-)?{_OLD}(?![a-z])
+        """,
+}
+_ZONE_NAMES = re.compile(
+    "|".join(f"(?P<{zone.name}>{either(names)})" for zone, names in _NAMES_OF_ZONE.items())
+)
+_HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden")
+_LINE_MAKERS = BLOCKS - {"td", "th", "dt", "dd"}
+_BUY_NAMES = re.compile(
+    r"add[_-]*(?:to|2)[_-]*(?:cart|basket|bag)|tobasket|in_?cart|btn-buy|buybox--button|inwarenkorb"
+)
+
+
+class Place(NamedTuple):
+    zone: Zone
+    level: int
+    """How many elements up from the heading lies the first that holds this place too."""
+    line: int
+    """The identity of the nearest block around it."""
+    path: int
+    """A hash of the tags and classes that lead here: the members of a list share theirs."""
+
+
+class Layout:
+    def __init__(self, page: Page, h1s: dict[str, LexborNode], names: Sequence[str]) -> None:
+        """`names` are what the page's title and markup call its subject."""
+        self.page = page
+        self.nodes: list[LexborNode] = []
+        self.runs: list[str] = []
+        body = page.tree.body
+        for node in body.traverse(include_text=True, skip_empty=True) if body else ():
+            if (text := node.text_content) and (run := " ".join(text[: MAX_RUN * 4].split())):
+                self.nodes.append(node)
+                self.runs.append(run[:MAX_RUN])
+                if len(self.runs) == MAX_RUNS:
+                    break
+        self.text = "\n".join(self.runs)
+        self.starts = [0, *accumulate(len(run) + 1 for run in self.runs)]
+        self._zones_of_names: dict[str, Zone] = {}
+        self._places: dict[int, Place] = {}
+        self.heading = self._find_heading(h1s, [name for name in names if name])
+        self.title = text_of(self.heading) if self.heading else ""
+        self.start = (self.run_of(self.heading) if self.heading else None) or 0
+        # Whatever holds the heading is the page itself, whatever its author calls it.
+        holders = [self.heading, *ancestors(self.heading, 1000)] if self.heading else []
+        self._holders = {holder.mem_id for holder in holders}
+        self._places = {
+            holder.mem_id: Place(NOWHERE, level, holder.mem_id, level)
+            for level, holder in enumerate([*holders, body] if body else holders)
+        }
+
+    def run_at(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1
+
+    def run_of(self, element: LexborNode) -> int | None:
+        """The first run inside the element or, for an empty one, near it."""
+        for holder in [element, *ancestors(element, 3)]:
+            for node in islice(holder.traverse(include_text=True, skip_empty=True), 200):
+                if (run := self._run_of_node.get(node.mem_id)) is not None:
+                    return run
+        return None
+
+    @cached_property
+    def _run_of_node(self) -> dict[int, int]:
+        return {node.mem_id: run for run, node in enumerate(self.nodes)}
+
+    def holds_heading(self, element: LexborNode) -> bool:
+        return element.mem_id in self._holders
+
+    def place(self, run: int) -> Place:
+        return self.place_of(self.nodes[run].parent)
+
+    def place_of(self, element: LexborNode | None) -> Place:
+        unplaced = []
+        while element is not None and element.is_element_node and element.mem_id not in self._places:
+            unplaced.append(element)
+            element = element.parent
+        place = (self._places.get(element.mem_id) if element else None) or Place(NOWHERE, 0, 0, 0)
+        for inner in reversed(unplaced):
+            place = self._places[inner.mem_id] = self._inside(place, inner)
+        return place
+
+    def _inside(self, outer: Place, element: LexborNode) -> Place:
+        tag, attributes = element.tag or "", element.attributes
+        classes = attributes.get("class") or ""
+        zone = self._zone_of_names(
+            f" {tag if '-' in tag else ''} {classes[:300]} {(attributes.get('id') or '')[:100]} "
+        )
+        if tag in _ZONE_OF_TAG:
+            zone |= _ZONE_OF_TAG[tag]
+        style = (attributes.get("style") or "").lower()
+        if "hidden" in attributes or (style and _HIDING_STYLE.search(style)):
+            zone |= Zone.HIDDEN
+        if "line-through" in style:
+            zone |= Zone.STRUCK
+        if tag == "a" and self.page.leads_away(attributes.get("href")):
+            zone |= Zone.LINKED
+        return Place(
+            outer.zone | zone if zone else outer.zone,
+            outer.level,
+            element.mem_id if tag in _LINE_MAKERS else outer.line,
+            hash((outer.path, tag, classes.strip().partition(" ")[0].rstrip("0123456789"))),
+        )
+
+    def _zone_of_names(self, names: str) -> Zone:
+        zone = self._zones_of_names.get(names)
+        if zone is None:
+            zones = {Zone[found.lastgroup or ""] for found in _ZONE_NAMES.finditer(names.lower())}
+            zone = self._zones_of_names[names] = Zone(sum(zones))
+        return zone
+
+    def starts_line(self, run: int) -> bool:
+        if not 0 < run < len(self.runs) or self.place(run).line != self.place(run - 1).line:
+            return True
+        for node in [self.nodes[run], *ancestors(self.nodes[run], 2)]:
+            before = node.prev
+            if before is not None and before.is_empty_text_node:
+                before = before.prev
+            if before is not None:
+                return before.tag == "br"
+        return False
+
+    def own_runs(self, before: int, after: int) -> Iterator[int]:
+        """The runs near the heading: those after it first, then those before it, nearest first."""
+        yield from range(self.start, min(self.start + after, len(self.runs)))
+        yield from range(self.start - 1, max(self.start - before, -1), -1)
+
+    @cached_property
+    def recommendations_start(self) -> int:
+        """The first headline after the heading that announces other products."""
+        for run in range(self.start + 1, min(self.start + 300, len(self.runs))):
+            announces = len(self.runs[run]) < 90 and wording.RECOMMENDATIONS.match(self.runs[run].lower())
+            if announces and any(
+                parent.tag in {"h2", "h3", "h4"} for parent in ancestors(self.nodes[run], 2)
+            ):
+                return run
+        return len(self.runs)
+
+    @cached_property
+    def buy_buttons(self) -> list[tuple[int, LexborNode]]:
+        """The controls that put something into the cart, with their runs; not those of recommendations."""
+        found = []
+        for element in self.page.elements["button"][:1000] + self.page.elements["input"][:1000]:
+            attributes = element.attributes
+            if element.tag == "button":
+                label = " ".join(element.text(separator=" ")[:2000].split())
+            elif (attributes.get("type") or "").lower() in {"submit", "image", "button"}:
+                label = attributes.get("value") or attributes.get("alt") or ""
+            else:
+                continue
+            names = " ".join(attributes.get(name) or "" for name in ("class", "id", "name", "src"))
+            label = label or attributes.get("title") or attributes.get("aria-label") or ""
+            if wording.BUY.search(label[:60].lower()) or _BUY_NAMES.search(names[:400].lower()):
+                found.append(element)
+        if not found:
+            near = (run for run in self.own_runs(10, 150) if len(self.runs[run]) < 40)
+            found = [
+                self.nodes[run].parent or self.nodes[run]
+                for run in near
+                if wording.BUY.search(self.runs[run].lower())
+            ]
+        own = (e for e in found[:200] if not self.place_of(e).zone & (Zone.FRAME | Zone.RECOMMENDED))
+        return sorted(
+            ((run, e) for e in own if (run := self.run_of(e)) is not None), key=lambda button: button[0]
+        )
+
+    @cached_property
+    def buy_button(self) -> tuple[int, LexborNode] | None:
+        """The first after the heading. A buy box in a column of its own may come before it."""
+        after = (button for button in self.buy_buttons if button[0] >= self.start)
+        before = (button for button in reversed(self.buy_buttons) if button[0] >= self.start - 40)
+        return next(after, None) or next(before, None)
+
+    def _find_heading(self, h1s: dict[str, LexborNode], names: list[str]) -> LexborNode | None:
+        """The h1 that is most like the names; without a fitting h1, the text that spells one of them."""
+        likeness = {text: sum(similarity(text, name) for name in names) for text in h1s}
+        best = max(h1s, key=likeness.__getitem__, default=None)
+        if best is not None and likeness[best] > 0:
+            return h1s[best]
+        wanted = {folded(name) for name in names} - {""}
+        lengths = {len(name) + slack for name in names for slack in range(-3, 4)}
+        spelling = (i for i, run in enumerate(self.runs) if len(run) in lengths and folded(run) in wanted)
+        elements = [self.nodes[i].parent for i in islice(spelling, 20) if not self.place(i).zone & ELSEWHERE]
+        headlines = (e for e in elements if e and any(a.tag in {"h2", "h3"} for a in [e, *ancestors(e, 1)]))
+        if element := next(headlines, None) or (h1s[best] if best else None) or next(iter(elements), None):
+            return element
+        return next(
+            (h2 for h2 in self.page.tree.tags("h2")[:20] if not self.place_of(h2).zone & ELSEWHERE), None
+        )

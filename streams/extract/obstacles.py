@@ -1,0 +1,102 @@
+"""Why a page shows a crawler less than it shows a customer.
+
+A stand-in suppresses the page's record, so a page counts as one only if it has next to nothing else.
+"""
+
+import re
+
+from streams.extract import wording
+from streams.extract.layout import Layout
+from streams.extract.wordlists import either
+from streams.records import Kind, Obstacle, Record
+
+_STAND_IN_TEXT = 1500
+_STAND_IN_LINKS = 12
+_SHELL_TEXT = 200
+
+_CHALLENGE_CODE = re.compile(
+    either(r"""
+    _cf_chl_opt, cf-browser-verification, captcha-delivery\.com, px-captcha,
+    _Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI), /\.well-known/sgcaptcha, anubis_challenge,
+    AwsWafIntegration\.(?:getToken|checkForceRefresh), sec-if-cpt-container, sucuri_cloudproxy_js,
+    /validateCaptcha
+    """)
+)
+_CHALLENGE = re.compile(
+    either(r"""
+    ^just a moment, ^einen moment bitte\W*$, ^nur einen moment\W*$, ^attention required,
+    checking (?:your browser|if the site),
+    (?:verify|verifying|confirm|prove)(?: that)? you(?: are|'re) (?:a )?(?:human|not a (?:ro)?bot),
+    are you a (?:robot|human), ^robot check$, making sure you're not a bot, pardon our interruption,
+    ^access denied\W*$, ^zugriff verweigert\W*$, unusual traffic, request unsuccessful\. incapsula,
+    dass (?:sie|du) (?:ein mensch|kein (?:roboter|bot)), ob (?:sie|du) ein mensch, sind sie ein mensch,
+    (?:browser|verbindung) wird (?:über|ge)prüft, überprüfung ihres browsers, ^ddos-guard$
+    """),
+    re.MULTILINE,
+)
+_MAINTENANCE = re.compile(
+    either(r"""
+    wartungsmodus, maintenance mode, ^(?:wartung|wartungsarbeiten|maintenance)\W*$,
+    (?:wegen|aufgrund(?: von)?|derzeit|zur ?zeit|gerade|momentan|aktuell)(?: \w+){0,3} wartungsarbeiten,
+    (?:shop|seite|website)(?: \w+){1,5} (?:gewartet|in wartung|offline|nicht erreichbar),
+    (?:down|closed|unavailable|offline) for (?:\w+ )?maintenance, (?:under|undergoing) (?:\w+ )?maintenance,
+    service (?:temporarily )?unavailable, (?:site|boutique) (?:est )?en maintenance,
+    we(?:'|’)ll be (?:right )?back,
+    wir sind (?:bald|gleich|in kürze) wieder (?:für (?:sie|dich) )?(?:da|online|erreichbar),
+    enter (?:store )?using password
+    """),
+    re.MULTILINE,
+)
+_CONSENT_TITLE = re.compile(
+    either(r"""
+    before you continue, bevor (?:sie|du) (?:fortf|weiter|zu \w+ weiter),
+    (?:cookie|datenschutz|privacy)[ -]?(?:einstellungen|settings|consent|wall),
+    (?:wir|diese (?:web)?seite|diese website) (?:verwende|nutze|benutze|nutz)[nt] cookies,
+    (?:we|this (?:web)?site) uses? cookies, we value your privacy, ihre privatsphäre,
+    (?:ihre )?(?:zustimmung|einwilligung)\b, cookies? (?:akzeptieren|zustimm)
+    """)
+)
+_ACCEPT = re.compile(r"akzeptier|zustimm|einverstanden|annehmen|accept|agree")
+_ASKS_FOR_SCRIPTS = re.compile(
+    r"(?:enable|activate|requires?|aktivier\w*|benötigt)\b.{0,40}javascript|javascript.{0,60}(?:aktivier|enable|required)"
+)
+_APP_ROOT = "#app, #root, #__next, #__nuxt, app-root, [ng-app], [data-reactroot]"
+
+
+def obstacle_of(layout: Layout, record: Record, links: int) -> Obstacle | None:
+    product = record.product
+    if product and (product.price or product.price_range):
+        return None
+    page = layout.page
+    is_bare = product is None and links <= _STAND_IN_LINKS and record.kind is not Kind.CATEGORY
+    if is_bare and len(layout.text) <= _STAND_IN_TEXT and (stand_in := _stand_in(layout, links)):
+        return stand_in
+    near_heading = layout.text[layout.starts[max(layout.start - 10, 0)] :][:5000].lower()
+    if ("preis" in near_heading or "pri" in near_heading) and wording.PRICES_NEED_LOGIN.search(near_heading):
+        return Obstacle.LOGIN_FOR_PRICES
+    if page.scripts and links <= 3 and len(layout.text) <= 2 * _SHELL_TEXT:
+        root = page.tree.css_first(_APP_ROOT)
+        is_empty = not layout.text or (root is not None and len(root.text(strip=True)) < 30)
+        if (is_empty and (root or not links)) or (
+            _ASKS_FOR_SCRIPTS.search(layout.text.lower()) and not layout.heading
+        ):
+            return Obstacle.NEEDS_JAVASCRIPT
+    return None
+
+
+def _stand_in(layout: Layout, links: int) -> Obstacle | None:
+    page = layout.page
+    text = f"{page.title}\n{layout.text}".lower()
+    # A notice in a banner, or the captcha of a contact form, leaves the page's own heading in place.
+    lead = f"{page.title}\n{layout.title}".lower() if layout.heading and links > 3 else text
+    has_form = page.tree.css_first("input[type=email]") is not None and bool(layout.heading)
+    if "challenge" in page.header("cf-mitigated") or _CHALLENGE_CODE.search(page.html[:200_000]):
+        return Obstacle.BOT_CHALLENGE
+    if _CHALLENGE.search(lead) and not has_form:
+        return Obstacle.BOT_CHALLENGE
+    if _MAINTENANCE.search(lead):
+        return Obstacle.MAINTENANCE
+    is_about_consent = _CONSENT_TITLE.search(
+        f"{page.title}\n{layout.title}".lower() if layout.heading else text[:200]
+    )
+    return Obstacle.CONSENT_WALL if is_about_consent and _ACCEPT.search(text) and links <= 6 else None

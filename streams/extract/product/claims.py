@@ -1,0 +1,142 @@
+"""What each machine-readable source claims about the product."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from streams.extract.gtin import gtin_from
+from streams.extract.markup import Source, Thing
+from streams.extract.money import currency_code, machine_number
+from streams.extract.page import Page, attribute
+from streams.extract.product.offers import MAX_OFFERS, Offer, OfferReader, availability_from, gtin_of
+from streams.extract.text import MAX_DESCRIPTION, folded, plain
+from streams.records import Rating, System
+
+_PLACEHOLDERS = {"", "0", "na", "nv", "none", "null", "undefined", "unknown", "unbekannt", "default"}
+
+
+@dataclass(kw_only=True)
+class Claim:
+    source: Source
+    name: str | None = None
+    brand: str | None = None
+    sku: str | None = None
+    gtin: str | None = None
+    mpn: str | None = None
+    image: str | None = None
+    description: str | None = None
+    rating: Rating | None = None
+    offers: list[Offer] = field(default_factory=list)
+
+
+def meaningful(text: str | None) -> str | None:
+    return None if folded(text) in _PLACEHOLDERS else text
+
+
+def marked_up_claims(things: list[Thing], page: Page, reader: OfferReader) -> Iterator[Claim]:
+    for source in (Source.JSON_LD, Source.MICRODATA):
+        if own := [thing for thing in things if thing.source is source]:
+            yield _claim(own, page, reader)
+
+
+def _claim(things: list[Thing], page: Page, reader: OfferReader) -> Claim:
+    """Several things of one syntax are variants if their numbers differ, else parts of one description."""
+    offered = [thing for thing in things if thing.has("offers")]
+    are_variants = len({thing.text("sku") for thing in offered} - {""}) > 1
+    offers: list[Offer] = []
+    for thing in things:
+        if len(offers) < MAX_OFFERS and (are_variants or not any(offer.price for offer in offers)):
+            offers += reader.offers_of(thing, as_variant=are_variants and thing in offered)
+    shared = [thing for thing in things if not (are_variants and thing in offered)][:5]
+    described = things[:5] + things[0].things("isvariantof", "hasvariant")[:1]
+
+    def first(values: Iterator[str | None]) -> str | None:
+        return next(filter(None, map(meaningful, values)), None)
+
+    return Claim(
+        source=things[0].source,
+        name=first(_name(thing) for thing in described),
+        brand=first(thing.name_of("brand") or thing.name_of("manufacturer") for thing in described),
+        sku=first(map(_sku, shared)),
+        gtin=first(map(gtin_of, shared)),
+        mpn=first(thing.text("mpn") for thing in shared),
+        image=first(image_of(thing, page) for thing in described),
+        description=first(thing.text("description", limit=MAX_DESCRIPTION) for thing in described),
+        rating=next(filter(None, map(_rating, described)), None),
+        offers=offers,
+    )
+
+
+def _name(thing: Thing) -> str:
+    """A scope that wraps the whole page collects stray names: the one in the h1 is the product's."""
+    for value in thing.properties.get("name", ())[:20]:
+        if not isinstance(value, str | Thing) and "h1" in {value.tag, value.parent and value.parent.tag}:
+            return Thing(thing.source, properties={"name": [value]}).text("name")
+    return thing.text("name")
+
+
+def _sku(thing: Thing) -> str:
+    identifier = thing.text("productid", "identifier")
+    prefixed = identifier[4:] if identifier.lower().startswith("sku:") else ""
+    return thing.text("sku") or prefixed or thing.text("serialnumber")
+
+
+def image_of(thing: Thing, page: Page) -> str | None:
+    references = [*thing.values("image"), thing.thing("image").value("contenturl", "url")]
+    return next(filter(None, map(page.resolve, references)), None)
+
+
+def _rating(product: Thing) -> Rating | None:
+    rating = product.thing("aggregaterating")
+    value, best = (machine_number(rating.value(name), ",") for name in ("ratingvalue", "bestrating"))
+    count = re.sub(r"\D", "", rating.text("ratingcount", "reviewcount"))[:9]
+    if not value or value > (best or 5) or (count and not int(count)):
+        return None
+    return Rating(float(value), float(best or 5), int(count) if count else None)
+
+
+def opengraph_claim(page: Page, mark: str | None) -> Claim:
+    def tag(*names: str) -> str:
+        return page.meta(
+            *(f"{prefix}:{name}" for name in names for prefix in ("product", "og", "og:product"))
+        )
+
+    def amount(*names: str) -> Decimal | None:
+        return machine_number(tag(*names), mark) or None
+
+    regular, sale = amount("price:amount", "price"), amount("sale_price:amount")
+    offer = Offer(
+        price=sale or regular,
+        list_price=amount("original_price:amount", "price:standard_amount") or regular,
+        currency=currency_code(tag("price:currency", "sale_price:currency"), page.country),
+        availability=availability_from(tag("availability")),
+    )
+    return Claim(
+        source=Source.OPENGRAPH,
+        name=plain(page.meta("og:title")) or None,
+        brand=meaningful(plain(tag("brand"))),
+        sku=meaningful(plain(tag("sku", "retailer_item_id", "retailer_part_no"))),
+        gtin=gtin_from(tag("ean", "gtin", "upc", "isbn")),
+        mpn=meaningful(plain(tag("mfr_part_no"))),
+        image=page.resolve(page.meta("og:image:secure_url", "og:image", "og:image:url")),
+        description=plain(page.meta("og:description"), MAX_DESCRIPTION) or None,
+        offers=[offer],
+    )
+
+
+def drop_fallbacks(claim: Claim, page: Page, system: System | None, site_name: str) -> None:
+    """Where a field is empty, these systems fill it with the row's id or the shop's name."""
+    if system not in {System.PRESTASHOP, System.WOOCOMMERCE}:
+        return
+    ids = {
+        name.rpartition("-")[2] for name in page.body_classes if name.startswith(("postid-", "product-id-"))
+    }
+    fields = page.elements["input"] + page.elements["button"]
+    ids |= {attribute(f, "value") for f in fields if f.attrs.get("name") in {"id_product", "add-to-cart"}}
+    claim.sku = None if claim.sku in ids else claim.sku
+    claim.mpn = None if claim.mpn in ids else claim.mpn
+    for offer in claim.offers:
+        offer.sku = None if offer.sku in ids else offer.sku
+    if system is System.PRESTASHOP and folded(claim.brand) == folded(site_name):
+        claim.brand = None

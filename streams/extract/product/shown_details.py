@@ -1,0 +1,202 @@
+"""Numbers, brand, stock, picture and description, as the page shows them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborNode
+
+from streams.extract import wording
+from streams.extract.gtin import gtin_from
+from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout, Zone
+from streams.extract.page import ancestors, attribute, names_of
+from streams.extract.product.claims import meaningful
+from streams.extract.product.offers import availability_from
+from streams.extract.text import MAX_DESCRIPTION, overlap, plain, text_of, tidy
+
+_LABELS = {
+    "gtin": wording.GTIN_LABEL,
+    "mpn": wording.MPN_LABEL,
+    "sku": wording.SKU_LABEL,
+    "brand": wording.BRAND_LABEL,
+}
+_LABELLED = re.compile(
+    r"(?:^|(?<=[|(,;] )|(?<=\())(?:"
+    + "|".join(f"(?P<{field}>{label})" for field, label in _LABELS.items())
+    + r")(?![^\W\d])(?P<colon>[ .:#：]*+)",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"(?=[\w./-]*\d)[^\W_][\w./-]{0,39}(?<![./-])")
+_CODE_IN_WORDS = re.compile(r"[A-Z\d][A-Z\d./_-]*(?: [A-Z\d./_-]+){0,3}")
+_SKU_NAMES = re.compile(
+    r"(?<![a-z])sku(?![a-z])|(?:product|article|artikel|item|order)[_-]*(?:number|nummer|nr|code|reference)|artnr"
+)
+_STOCK_NAMES = re.compile(r"stock|availab|verf(?:ue|ü)g|liefer|delivery|lager|sold|dispo")
+_CHOICE_NAMES = re.compile(r"size|swatch|variant|option|store|pickup|badge")
+_NOT_A_PHOTO = re.compile(
+    r"logo|icon|sprite|badge|flag|payment|placeholder|loading|spinner|blank|pixel|star|button|\.svg"
+)
+_PHOTO_NAMES = re.compile(r"product|artikel|galler|main|zoom|detail")
+_DESCRIPTIONS = ":is([class*=descr i], [id*=descr i], [class*=beschreib i], [id*=beschreib i])"
+
+
+class ShownDetails:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._page = layout.page
+
+    def _is_own(self, run: int) -> bool:
+        return not self._layout.place(run).zone & (ELSEWHERE | AMONG_OTHERS)
+
+    def after_label(self, field: str) -> str | None:
+        return self._labelled.get(field)
+
+    @cached_property
+    def _labelled(self) -> dict[str, str]:
+        """The first value after each kind of label, in the same run or the next."""
+        runs = self._layout.runs
+        values: dict[str, str] = {}
+        end = self._layout.recommendations_start
+        for run in self._layout.own_runs(12, 400):
+            text = runs[run]
+            if len(text) > 120 or run > end:
+                continue
+            for found in (
+                _LABELLED.finditer(text)
+                if "|" in text or "(" in text or ", " in text
+                else filter(None, [_LABELLED.match(text)])
+            ):
+                field = next(field for field in _LABELS if found[field])
+                rest = text[found.end() :]
+                following = (later.lstrip(":#\u200e\u200f ") for later in runs[run + 1 : run + 3])
+                value = tidy(rest or next(filter(None, following), ""))
+                is_sentence = field == "brand" and rest and ":" not in found["colon"]
+                if (
+                    field not in values
+                    and not is_sentence
+                    and (clean := _clean(field, value))
+                    and self._is_own(run)
+                ):
+                    values[field] = clean
+        return values
+
+    def named_sku(self) -> str | None:
+        """From an element or a form field that is named for it."""
+        layout = self._layout
+        for run in layout.own_runs(12, 150):
+            if _CODE.fullmatch(code := layout.runs[run].lstrip("#")) and len(code) > 2:
+                named = map(_all_names_of, ancestors(layout.nodes[run], 2))
+                if any(map(_SKU_NAMES.search, named)) and self._is_own(run):
+                    return code
+        fields = (field for field in self._form_fields if _SKU_NAMES.search(attribute(field, "name").lower()))
+        return next((value for field in fields if _CODE.fullmatch(value := attribute(field, "value"))), None)
+
+    def posted_sku(self) -> str | None:
+        """A long code that both the URL and a form carry is the number by which the shop sells it."""
+        path = unquote((self._page.url or "").partition("//")[2].partition("/")[2].partition("?")[0])
+        codes = {
+            part for part in re.split(r"[^A-Za-z0-9]+", path) if len(part) >= 6 and _CODE.fullmatch(part)
+        }
+        posted = (attribute(field, "value") for field in self._page.elements["input"][:500])
+        return next((value for value in posted if value in codes), None)
+
+    @cached_property
+    def _form_fields(self) -> list[LexborNode]:
+        button = self._layout.buy_button
+        forms = [form for form in ancestors(button[1], 12) if form.tag == "form"] if button else []
+        return forms[0].css("input[type=hidden]")[:100] if forms else []
+
+    def availability(self, price_run: int | None) -> str | None:
+        layout = self._layout
+        landmarks = [
+            layout.start,
+            price_run or layout.start,
+            layout.buy_button[0] if layout.buy_button else layout.start,
+        ]
+        for run in range(layout.start + 1, min(layout.start + 200, layout.recommendations_start)):
+            text = layout.runs[run].lower()
+            if (
+                4 < len(text) < 90
+                and wording.ANY_AVAILABILITY.search(text)
+                and not wording.CONDITIONAL.search(text)
+            ):
+                around = ancestors(layout.nodes[run], 3)
+                names = " ".join(map(names_of, around))
+                is_near = _STOCK_NAMES.search(names) or any(abs(run - mark) <= 8 for mark in landmarks)
+                is_choice = _CHOICE_NAMES.search(names) or any(element.tag == "label" for element in around)
+                if (
+                    is_near
+                    and not is_choice
+                    and self._is_own(run)
+                    and Zone.HIDDEN not in layout.place(run).zone
+                ):
+                    return availability_from(text)
+        return None
+
+    def image(self, name: str) -> str | None:
+        scored = [
+            (self._photo_score(image, name), -i, image)
+            for i, image in enumerate(self._page.tree.tags("img")[:80])
+        ]
+        urls = (self._image_url(image) for score, _, image in sorted(scored, reverse=True) if score > 0)
+        return next(filter(None, urls), None)
+
+    def _photo_score(self, image: LexborNode, name: str) -> float:
+        place, width = self._layout.place_of(image), attribute(image, "width")[:5]
+        source = attribute(image, "data-src") or attribute(image, "src")
+        own_names = f"{names_of(image)} {source.rpartition('/')[2][:200].lower()}"
+        if place.zone & ELSEWHERE or (width.isdecimal() and int(width) < 80):
+            return 0
+        is_named = _PHOTO_NAMES.search(" ".join(map(names_of, [image, *ancestors(image, 3)])))
+        likeness = overlap(attribute(image, "alt")[:300], name)
+        return (
+            2 * likeness + bool(is_named) + 2 / (1 + place.level) - 2.5 * bool(_NOT_A_PHOTO.search(own_names))
+        )
+
+    def _image_url(self, image: LexborNode) -> str | None:
+        sources = [attribute(image, name) for name in ("data-zoom-image", "data-src", "data-lazy-src", "src")]
+        sources += attribute(image, "srcset").split()[:1]
+        return next(filter(None, map(self._page.resolve, sources)), None)
+
+    def description(self) -> str | None:
+        elements = (
+            element
+            for element in self._page.tree.css(_DESCRIPTIONS)[:30]
+            if not self._layout.holds_heading(element)
+            and not self._layout.place_of(element).zone & (ELSEWHERE | AMONG_OTHERS)
+        )
+        texts = (text_of(element, MAX_DESCRIPTION) for element in islice(elements, 5))
+        return next((text for text in texts if len(text) >= 20), None)
+
+    def summary(self) -> str | None:
+        """For want of a description: the meta tag, or the first paragraph after the heading."""
+        return plain(self._page.meta("description"), MAX_DESCRIPTION) or next(self._paragraphs(), None)
+
+    def _paragraphs(self) -> Iterator[str]:
+        layout = self._layout
+        for run in range(layout.start + 1, min(layout.start + 40, layout.recommendations_start)):
+            parent, text = layout.nodes[run].parent, layout.runs[run]
+            if parent and len(text) >= 40 and not wording.SHIPPING.search(text.lower()) and self._is_own(run):
+                yield text_of(parent, MAX_DESCRIPTION) if parent.tag == "p" else tidy(text, MAX_DESCRIPTION)
+
+
+def _all_names_of(element: LexborNode) -> str:
+    """Where classes are generated, the telling names are in attributes that are meant for tests."""
+    return " ".join(value[:200] for value in element.attributes.values() if value).lower()
+
+
+def _clean(field: str, value: str) -> str | None:
+    if field == "brand":
+        return (
+            meaningful(value)
+            if len(value) <= 40 and not value.endswith(":") and not _LABELLED.match(value)
+            else None
+        )
+    first = re.split(r"[ |,;)]", value)[0].rstrip(".")
+    if field == "gtin":
+        return gtin_from(value) or gtin_from(first)
+    if len(value) <= 30 and _CODE_IN_WORDS.fullmatch(value) and not _LABELLED.match(value.rpartition(" ")[2]):
+        return meaningful(value) if len(value) > 2 or value.isdigit() else None
+    return meaningful(first) if _CODE.fullmatch(first) else None
