@@ -1,10 +1,10 @@
 """Runs the whole topology in one process."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import nullcontext, suppress
+from typing import NamedTuple
 
 from streams import topology
 from streams.agents.fetcher import Fetcher
@@ -14,11 +14,12 @@ from streams.errors import KraulError
 from streams.events import Event, ShopChanged
 from streams.runtime.batch import Outcome, run_batch
 from streams.runtime.embedded.log import Log
+from streams.runtime.service.endpoints import serving
+from streams.runtime.service.monitor import Monitor
+from streams.runtime.service.signals import stop_signals
 from streams.search.index import SearchIndex
 from streams.settings import Settings
 from streams.topology import CONSUMERS, Agent, topic_of
-
-logger = logging.getLogger(__name__)
 
 _TICK = 0.05
 _POLL = 0.25
@@ -27,9 +28,16 @@ _PROGRESS_INTERVAL = 0.25
 _COMPACTION_INTERVAL = 5.0
 _RETRY_INTERVAL = 5.0
 _INDEX_LINGER = 1.0
-"""A commit of the index costs as much as adding twenty records, so they are gathered for this long."""
+"""A commit of the index costs far more than a record does, so records are gathered for this long."""
 _BATCH_BYTES = {topology.FRONTIER: 128 * 1024, topology.EXTRACTOR: 1024 * 1024}
 _DEFAULT_BATCH_BYTES = 4 * 1024 * 1024
+
+
+class _Handled(NamedTuple):
+    last_offset: int
+    events: int
+    outcome: Outcome
+    started: float
 
 
 class Runner:
@@ -37,6 +45,7 @@ class Runner:
         self._log = log
         self._index = index
         self._settings = settings
+        self._monitor = Monitor()
         self._handlers = {agent: handler_for(agent, lambda: index) for agent in CONSUMERS.values()}
         self._has_news = {agent: asyncio.Event() for agent in CONSUMERS.values()}
 
@@ -48,44 +57,46 @@ class Runner:
         self._log.compact()
 
     def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
-        asyncio.run(self._crawl(changes, follow=follow, on_progress=on_progress))
-
-    async def _crawl(
-        self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]
-    ) -> None:
+        """A signal is the normal end with `follow`. Without, it raises KeyboardInterrupt."""
         known_shops = list(self._log.store.owners(SHOPS.name))
         self._log.append(changes)
         # An unapplied pause, removal or Retry-After must count before the first request.
         while self._step(topology.FRONTIER):
             pass
-        async with Fetcher(self._settings, self._log.store, self._emit, follow=follow) as fetcher:
+        was_stopped = asyncio.run(self._run(known_shops, follow=follow, on_progress=on_progress))
+        if not was_stopped:
+            self.settle()
+        elif not follow:
+            raise KeyboardInterrupt
+
+    async def _run(self, known_shops: list[str], *, follow: bool, on_progress: Callable[[], None]) -> bool:
+        async with (
+            serving(self._monitor, self._settings) if follow else nullcontext(),
+            Fetcher(self._settings, self._log.store, self._emit, follow=follow) as fetcher,
+        ):
             fetcher.adopt(known_shops)
             fetcher.wake(self._log.store.owners(SHOPS.name))
-            jobs = (
-                *(self._consume(agent, fetcher, follow=follow) for agent in CONSUMERS.values()),
-                fetcher.failure(),
-                self._supervise(fetcher, follow=follow, on_progress=on_progress),
-            )
-            tasks = [asyncio.create_task(job) for job in jobs]
-            try:
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-            for task in done:
-                task.result()
-        self._index.refresh()
-        self._log.compact()
+            with stop_signals() as stop:
+                await _until_one_ends(
+                    *(self._consume(agent, fetcher, follow=follow) for agent in CONSUMERS.values()),
+                    self._supervise(fetcher, follow=follow, on_progress=on_progress),
+                    fetcher.failure(),
+                    stop.wait(),
+                )
+            return stop.is_set()
 
     async def _supervise(self, fetcher: Fetcher, *, follow: bool, on_progress: Callable[[], None]) -> None:
         """Returns when the crawl is finished."""
         reported_at = compacted_at = 0.0
-        while follow or not (fetcher.idle and not any(map(self._log.lag, CONSUMERS.values()))):
+        while follow or not fetcher.idle or any(map(self._log.lag, CONSUMERS.values())):
             now = time.monotonic()
             if now - reported_at >= _PROGRESS_INTERVAL:
                 reported_at = now
-                fetcher.hold(self._log.lag(topology.EXTRACTOR) >= self._settings.max_backlog)
+                lag = {name: self._log.lag(agent) for name, agent in CONSUMERS.items()}
+                is_held = lag[topology.EXTRACTOR.name] >= self._settings.max_backlog
+                fetcher.hold(is_held)
+                self._monitor.held(is_held)
+                self._monitor.lag(lag)
                 on_progress()
             if now - compacted_at >= _COMPACTION_INTERVAL:
                 compacted_at = now
@@ -93,25 +104,25 @@ class Runner:
             await asyncio.sleep(_TICK)
 
     async def _consume(self, agent: Agent, fetcher: Fetcher, *, follow: bool) -> None:
+        # The frontier stands between a shop's requests and is quick. The others would stall them.
+        is_frontier = agent is topology.FRONTIER
         while True:
             self._has_news[agent].clear()
             try:
-                # The frontier stands between a shop's requests and is quick. The rest would stall them.
-                is_quick = agent is topology.FRONTIER
-                handled = self._handle(agent) if is_quick else await asyncio.to_thread(self._handle, agent)
+                handled = self._handle(agent) if is_frontier else await asyncio.to_thread(self._handle, agent)
             except KraulError as error:
                 if not follow:
                     raise
-                logger.warning("The %s will try again: %s", agent.name, error)
+                self._monitor.trouble(agent.name, str(error))
                 await asyncio.sleep(_RETRY_INTERVAL)
                 continue
+            self._monitor.trouble(agent.name, None)
             if handled is None:
                 await self._wait_for_news(agent, fetcher)
                 continue
-            offset, outcome = handled
-            self._commit(agent, offset, outcome)
-            if agent is topology.FRONTIER:
-                fetcher.wake({change.owner for change in outcome.changes})
+            self._commit(agent, handled)
+            if is_frontier:
+                fetcher.wake({change.owner for change in handled.outcome.changes})
             await asyncio.sleep(0)
 
     async def _wait_for_news(self, agent: Agent, fetcher: Fetcher) -> None:
@@ -125,23 +136,27 @@ class Runner:
     def _step(self, agent: Agent) -> bool:
         handled = self._handle(agent)
         if handled:
-            self._commit(agent, *handled)
+            self._commit(agent, handled)
         return handled is not None
 
-    def _handle(self, agent: Agent) -> tuple[int, Outcome] | None:
-        """The next batch's last offset and its outcome. Writes nothing to the log."""
-        size = _BATCH_BYTES.get(agent, _DEFAULT_BATCH_BYTES)
-        offset, messages = self._log.next_batch(agent, size)
+    def _handle(self, agent: Agent) -> _Handled | None:
+        """Handles the next batch, and writes nothing to the log."""
+        started = time.monotonic()
+        offset, messages = self._log.next_batch(agent, _BATCH_BYTES.get(agent, _DEFAULT_BATCH_BYTES))
         if not messages:
             return None
-        return offset, run_batch(agent, self._handlers[agent], messages, self._log.store)
+        outcome = run_batch(agent, self._handlers[agent], messages, self._log.store)
+        return _Handled(offset, len(messages), outcome, started)
 
-    def _commit(self, agent: Agent, offset: int, outcome: Outcome) -> None:
-        self._log.commit(agent, offset, outcome)
-        self._notify(outcome.events)
+    def _commit(self, agent: Agent, handled: _Handled) -> None:
+        outputs = handled.outcome.events
+        self._log.commit(agent, handled.last_offset, handled.outcome)
+        self._monitor.batch_done(agent.name, handled.events, outputs, time.monotonic() - handled.started)
+        self._notify(outputs)
 
     async def _emit(self, events: Sequence[Event]) -> None:
         self._log.append(events)
+        self._monitor.emitted(events)
         self._notify(events)
 
     def _notify(self, events: Sequence[Event]) -> None:
@@ -149,3 +164,14 @@ class Runner:
         for agent, has_news in self._has_news.items():
             if not topics.isdisjoint(agent.reads):
                 has_news.set()
+
+
+async def _until_one_ends(*jobs: Coroutine[None, None, object]) -> None:
+    """Cancels the others, and raises what it raised."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+    for task in done:
+        task.result()

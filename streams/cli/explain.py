@@ -1,0 +1,54 @@
+from datetime import datetime
+
+import click
+
+from streams.cli.options import json_option, with_settings
+from streams.cli.output import print_json, printable
+from streams.runtime.installation import open_installation
+from streams.runtime.views import explain as view
+from streams.settings import Settings
+
+
+@click.command()
+@click.argument("url")
+@json_option
+@with_settings
+def explain(settings: Settings, url: str, as_json: bool) -> None:
+    """Show all that is known about one URL, and why it is or is not in the index."""
+    with open_installation(settings) as installation:
+        known = view.explain(installation, url)
+    if as_json:
+        print_json(known)
+        return
+    click.echo(printable(known.url))
+    click.secho(printable(known.verdict) + "\n", bold=True)
+    for name, value in _details(known).items():
+        if value:
+            text = f"{value:%Y-%m-%d %H:%M:%S} UTC" if isinstance(value, datetime) else value
+            click.echo(printable(f"{name + ':':14}{text}"))
+
+
+def _details(known: view.Explanation) -> dict[str, object]:
+    record = known.record
+    product = record.product if record else None
+    is_priced = product is not None and product.price is not None
+    return {
+        "Reason": known.reason,
+        "Shop": known.shop,
+        "Found on": known.found_on,
+        "Link text": known.link_text,
+        "Priority": known.priority,
+        "Lastmod": known.lastmod,
+        "Last visit": known.visited_at,
+        "Answer": known.answer,
+        "Next visit": known.due_at,
+        "Redirects to": known.redirects_to,
+        "Canonical": known.canonical,
+        "Kind": record and record.kind,
+        "Heading": record and record.heading,
+        "Price": product and is_priced and f"{product.price} {product.currency or ''}",
+        "Availability": product and product.availability,
+        "Sources": product
+        and ", ".join(f"{field} from {source}" for field, source in product.sources.items()),
+        "Findings": ", ".join(known.findings),
+    }

@@ -1,0 +1,68 @@
+import csv
+import io
+import sys
+from collections.abc import Iterable
+
+import click
+
+from streams.cli.options import with_settings
+from streams.cli.output import print_json, spreadsheet_cell
+from streams.records import Business, Kind, Product, Record
+from streams.runtime.installation import open_installation
+from streams.settings import Settings
+
+_PAGE_COLUMNS = ("url", "shop", "kind", "heading", "language")
+_PRODUCT_COLUMNS = (
+    "name",
+    "brand",
+    "sku",
+    "gtin",
+    "mpn",
+    "price",
+    "currency",
+    "list_price",
+    "availability",
+    "image",
+)
+_BUSINESS_COLUMNS = ("street", "postal_code", "city", "country", "phone")
+
+
+@click.command()
+@click.option(
+    "--format", "file_format", type=click.Choice(["jsonl", "csv"], case_sensitive=False), default="jsonl"
+)
+@with_settings
+def export(settings: Settings, file_format: str) -> None:
+    """Write out every live record, as JSON Lines or as a flat table."""
+    with open_installation(settings) as installation:
+        records = installation.index.records()
+        if file_format == "csv":
+            _print_csv(records)
+        else:
+            for record in records:
+                print_json(record)
+
+
+def _print_csv(records: Iterable[Record]) -> None:
+    output = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
+    writer = csv.writer(output)
+    writer.writerow(_flatten(Record(url=None, kind=Kind.PAGE, heading="")))
+    writer.writerows(map(spreadsheet_cell, _flatten(record).values()) for record in records)
+    output.detach().flush()
+
+
+def _flatten(record: Record) -> dict[str, object]:
+    product, business = record.product or Product(), record.business or Business()
+    unit_price = product.unit_price
+    return {
+        **{column: getattr(record, column) for column in _PAGE_COLUMNS},
+        "fetched_at": record.fetched_at and f"{record.fetched_at:%Y-%m-%dT%H:%M:%SZ}",
+        "breadcrumbs": " > ".join(crumb.name for crumb in record.breadcrumbs),
+        "keywords": ", ".join(record.keywords),
+        **{column: getattr(product, column) for column in _PRODUCT_COLUMNS},
+        "unit_price": unit_price and unit_price.price,
+        "unit": unit_price and f"{unit_price.quantity} {unit_price.unit}",
+        "description": product.description,
+        "business": business.name,
+        **{column: getattr(business, column) for column in _BUSINESS_COLUMNS},
+    }

@@ -1,0 +1,63 @@
+"""Live progress on stderr: a bar in a terminal, and a line now and then in a log file."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from streams.agents.frontier.rows import SHOPS
+from streams.cli.output import note
+from streams.records import Kind
+from streams.runtime.installation import Installation
+from streams.state import State
+
+_LINE_INTERVAL = 10.0
+_LINE_INTERVAL_OF_A_SERVICE = 300.0
+# With thousands of shops, adding up takes a while; it gets no more than this share of the time.
+_SHARE_OF_THE_TIME = 0.02
+
+
+@contextmanager
+def showing_progress(installation: Installation, *, follow: bool) -> Iterator[Callable[[], None]]:
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), BarColumn(20), TextColumn("{task.description}"), TimeElapsedColumn())
+    interval = 0.0 if console.is_terminal else _LINE_INTERVAL_OF_A_SERVICE if follow else _LINE_INTERVAL
+    next_update = -math.inf
+
+    def update() -> None:
+        nonlocal next_update
+        started = time.monotonic()
+        if started < next_update:
+            return
+        totals = _totals(installation)
+        text = (
+            f"shops: {totals['shops']}, requests: {totals['requests']}, pages: {totals['live']}, "
+            f"products: {totals[Kind.PRODUCT]}, waiting: {totals['waiting']}"
+        )
+        if console.is_terminal:
+            known = totals["known"]
+            bar.update(task, description=text, completed=known - totals["waiting"], total=known + 1)
+        else:
+            note(text)
+        next_update = started + max(interval, (time.monotonic() - started) / _SHARE_OF_THE_TIME)
+
+    bar = Progress(*columns, console=console, transient=True)
+    task = bar.add_task("starting", total=None)
+    if console.is_terminal:
+        with bar:
+            yield update
+    else:
+        yield update
+
+
+def _totals(installation: Installation) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    store = installation.store
+    for name in store.owners(SHOPS.name):
+        if (shop := State(store).get(SHOPS, name)) and not (shop.config.removed or shop.config.paused):
+            totals.update(shop.counts, shops=1, requests=shop.visits)
+    return totals

@@ -1,0 +1,89 @@
+"""Runs the `kraul` command as a user does: in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+
+def wait_until(condition, patience=90):
+    deadline = time.monotonic() + patience
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+
+
+class Kraul:
+    def __init__(self, folder, **variables):
+        self.folder = folder
+        self.data = folder / "kraul-data"
+        self.env = {
+            name: value for name, value in os.environ.items() if not name.startswith("KRAUL_")
+        } | variables
+        self._started = []
+
+    def start(self, *arguments):
+        process = subprocess.Popen(
+            [sys.executable, "-m", "streams", *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        self._started.append(process)
+        return process
+
+    def __call__(self, *arguments, fails=False):
+        process = self.start(*arguments)
+        stdout, stderr = process.communicate(timeout=240)
+        assert "Traceback" not in stderr, stderr
+        assert (process.returncode != 0) == fails, stdout + stderr
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def start_crawl(self, *arguments, delay=0):
+        return self.start(*_crawl(arguments, delay))
+
+    def crawl(self, *arguments, delay=0, fails=False):
+        """An argument may be a Shop."""
+        return self(*_crawl(arguments, delay), fails=fails)
+
+    def lines(self, *arguments):
+        return [json.loads(line) for line in self(*arguments).stdout.splitlines()]
+
+    def records(self, shop=None):
+        """By URL, or by path if a shop is given."""
+        by_url = {record["url"]: record for record in self.lines("export")}
+        if shop is None:
+            return by_url
+        return {
+            url.removeprefix(shop.url): record
+            for url, record in by_url.items()
+            if url.startswith(shop.url + "/")
+        }
+
+    def search(self, query):
+        return self.lines("search", query, "--json")
+
+    def status(self, shop):
+        return next(each for each in self.lines("status", "--json")[0]["shops"] if each["shop"] == shop.name)
+
+    def explain(self, url):
+        return self.lines("explain", url, "--json")[0]
+
+    def stop(self):
+        for process in self._started:
+            if process.returncode is None:
+                process.kill()
+                process.communicate()
+
+
+def _crawl(arguments, delay):
+    pause = [] if delay is None else ["--delay", delay]
+    return [
+        "crawl",
+        "--allow-private",
+        *pause,
+        *(getattr(argument, "url", argument) for argument in arguments),
+    ]
