@@ -60,7 +60,7 @@ def demo(data: Path, serve: bool, port: int | None) -> None:
 
             run_server(settings)
         else:
-            note(f"\nTry Schuhe, Kinderfahrrad or Muesli with --data {folder}, or run: kraul demo --serve")
+            note(f"Try Schuhe, Kinderfahrrad or Muesli with --data {folder}, or run: kraul demo --serve")
 
 
 @contextmanager

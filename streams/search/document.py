@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from streams.events import Offer
 from streams.records import Kind, Product, Record, UnitPrice
 from streams.search.clauses import Field, Number
 from streams.search.compounds import parts
@@ -69,8 +70,8 @@ class Document(NamedTuple):
     """A match's score is multiplied by the logarithm of 2 + this, which both back ends can do natively."""
 
 
-def stock_of(product: Product) -> Stock:
-    return _STOCK.get(product.availability or "", Stock.UNKNOWN)
+def stock_of(offer: Product | Offer) -> Stock:
+    return _STOCK.get(offer.availability or "", Stock.UNKNOWN)
 
 
 def lowest_price(product: Product) -> Decimal | None:

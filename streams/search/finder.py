@@ -71,6 +71,11 @@ def search(index: SearchIndex, query: Query) -> Results:
     )
 
 
+def count(index: SearchIndex, query: Query) -> int:
+    """How many pages match the words as they are typed."""
+    return index.top(Every((match_text(query.text), *_filters(query).values())), 0).total
+
+
 def facets(index: SearchIndex, query: Query) -> Facets:
     text, filters = match_text(query.text), _filters(query)
     unfiltered = [field for field in _FACETS if field not in filters]

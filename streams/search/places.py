@@ -86,7 +86,8 @@ class Postcodes:
         if not self._by_postcode:
             raise QueryError(
                 "Postcodes and towns need GeoNames' postcode table, which KRAUL_POSTCODES names. "
-                "Coordinates, such as 52.52,13.40, work without it."
+                "Coordinates, such as 52.52,13.40, work without it.",
+                "no-postcode-table",
             )
         parts = words(text)
         postcode = next((part for part in parts if part.isdigit()), "")
@@ -94,7 +95,7 @@ class Postcodes:
         town = "".join(part for part in parts if not part.isdigit())
         point = self._look_up(fold(text), "", "") or self._look_up(postcode, town, "".join(before))
         if point is None:
-            raise QueryError(f"No postcode or town is known as {text[:80]!r}.")
+            raise QueryError(f"No postcode or town is known as {text[:80]!r}.", "unknown-place")
         return point
 
     def locate(self, store: Business) -> Point | None:

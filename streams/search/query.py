@@ -17,7 +17,11 @@ _PRICE = re.compile(r"(?P<whole>[1-9]\d{0,2}(?:[., ]\d{3}){1,3}|\d{1,12})(?:[.,]
 
 
 class QueryError(KraulError):
-    """The search is at fault, not the index."""
+    """The search is at fault, not the index. What a visitor can mistype has a name, to be translated by."""
+
+    def __init__(self, message: str, name: str | None = None) -> None:
+        super().__init__(message)
+        self.name = name
 
 
 class Sort(StrEnum):
@@ -52,12 +56,15 @@ class Query(Struct, frozen=True, kw_only=True):
         if max(map(len, (self.shops, self.brands, self.categories))) > MOST_FILTER_VALUES:
             raise QueryError(f"A filter takes at most {MOST_FILTER_VALUES} values.")
         if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
-            raise QueryError(f"The lowest price, {self.min_price}, is above the highest, {self.max_price}.")
+            raise QueryError(
+                f"The lowest price, {self.min_price}, is above the highest, {self.max_price}.",
+                "prices-reversed",
+            )
 
 
 def parse_price(text: str) -> Decimal:
     """Reads "12,50", "12.50", "1.299,00 €" and "1,299". Three digits after a separator are thousands."""
     found = _PRICE.fullmatch(text.strip("€$£ \t\u00a0"))
     if not found:
-        raise QueryError(f"{text[:40]!r} is not a price. Write it like 12.50 or 12,50.")
+        raise QueryError(f"{text[:40]!r} is not a price. Write it like 12.50 or 12,50.", "not-a-price")
     return Decimal(f"{re.sub('[., ]', '', found['whole'])}.{found['cents'] or ''}")

@@ -1,0 +1,1 @@
+"""The web search, its API, and the pages for shop owners and operators."""

@@ -1,0 +1,57 @@
+"""The pages for shop owners."""
+
+import re
+from typing import NamedTuple
+
+from aiohttp import web
+
+from streams.crawl.scope import parse_address, shop_of
+from streams.errors import KraulError
+from streams.extract.extraction import MAX_KEYWORDS
+from streams.runtime.views.status import shop_statuses
+from streams.settings import BOT_NAME
+from streams.web.advice import advise
+from streams.web.rendering import language_of, render
+from streams.web.site import NotFoundError, Site
+
+_MAIL_ADDRESS = re.compile(r"(?:mailto:)?([\w.+-]+@[\w.-]+)")
+
+
+class Contact(NamedTuple):
+    text: str | None
+    mail: str | None
+
+
+def bot(site: Site, request: web.Request) -> web.Response:
+    return render(
+        request,
+        "bot.html",
+        settings=site.settings,
+        bot=BOT_NAME,
+        keywords=MAX_KEYWORDS,
+        contact=_contact(site),
+    )
+
+
+def report(site: Site, request: web.Request) -> web.Response:
+    try:
+        shop = shop_of(parse_address(request.query.get("shop", "")))
+    except KraulError:
+        raise NotFoundError("unknown_shop") from None
+    config = site.shop_config(shop)
+    (status,) = shop_statuses(site.installation.store, [config])
+    return render(
+        request,
+        "report.html",
+        name=site.shops().name(shop),
+        config=config,
+        state=status,
+        advice=advise(site.flaws(shop), language_of(request)) if status.requests else [],
+        contact=_contact(site),
+    )
+
+
+def _contact(site: Site) -> Contact:
+    contact = site.settings.operator_contact or site.settings.contact_url
+    mail = _MAIL_ADDRESS.fullmatch(contact or "")
+    return Contact(contact, mail[1] if mail else None)

@@ -1,0 +1,97 @@
+"""What a URL may ask for. These types check a request, and describe it in the OpenAPI document."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from typing import Annotated, TypeVar, get_origin, get_type_hints
+
+import msgspec
+from msgspec import Meta, Struct
+
+from streams.records import Kind
+from streams.search.document import Stock
+from streams.search.index import MOST_HITS
+from streams.search.places import DEFAULT_RADIUS_KM, MOST_RADIUS_KM
+from streams.search.query import Query, QueryError, Sort, parse_price
+
+Parameters = TypeVar("Parameters", bound=Struct)
+
+MOST_PER_PAGE = 100
+
+Text = Annotated[str, Meta(description="Any text. Without it, everything is listed.")]
+
+
+class SearchParameters(Struct, frozen=True, kw_only=True):
+    q: Text = ""
+    kind: Annotated[tuple[Kind, ...], Meta(description="Only these kinds of page.")] = ()
+    shop: Annotated[tuple[str, ...], Meta(description="Only these shops, as records name them.")] = ()
+    brand: Annotated[tuple[str, ...], Meta(description="Only these brands.")] = ()
+    category: Annotated[tuple[str, ...], Meta(description="Only pages below these categories.")] = ()
+    availability: Annotated[tuple[Stock, ...], Meta(description="Only products that are so.")] = ()
+    min_price: Annotated[str, Meta(description="The lowest price, such as 12.50.")] = ""
+    max_price: Annotated[str, Meta(description="The highest price.")] = ""
+    near: Annotated[str, Meta(description="Only shops with a store near a postcode, town or LAT,LON.")] = ""
+    radius: Annotated[float, Meta(gt=0, le=MOST_RADIUS_KM, description="In km.")] = DEFAULT_RADIUS_KM
+    sort: Annotated[Sort, Meta(description="Unknown prices come last.")] = Sort.RELEVANCE
+    group: Annotated[bool, Meta(description="Whether the offers of one GTIN make one result.")] = True
+    page: Annotated[int, Meta(ge=1, le=MOST_HITS, description="Counts from 1.")] = 1
+    limit: Annotated[int, Meta(ge=1, le=MOST_PER_PAGE, description="Results a page.")] = 24
+
+    def query(self, nearby_shops: tuple[str, ...] | None) -> Query:
+        return Query(
+            text=self.q,
+            kinds=self.kind,
+            shops=self.shop,
+            brands=self.brand,
+            categories=self.category,
+            availability=self.availability,
+            min_price=parse_price(self.min_price) if self.min_price else None,
+            max_price=parse_price(self.max_price) if self.max_price else None,
+            nearby_shops=nearby_shops,
+            sort=self.sort,
+            grouped=self.group,
+            offset=(self.page - 1) * self.limit,
+            limit=self.limit,
+        )
+
+
+class SuggestParameters(Struct, frozen=True):
+    q: Annotated[str, Meta(description="What has been typed so far.")] = ""
+
+
+class UrlParameters(Struct, frozen=True):
+    url: Annotated[str, Meta(description="The URL of a record.")]
+
+
+def parse(wanted: type[Parameters], pairs: Iterable[tuple[str, str]], *, strict: bool) -> Parameters:
+    """A form sends its empty fields too, so those count as not given. Unless strict, so do unknown ones."""
+    types = get_type_hints(wanted)
+    given: dict[str, list[str]] = {}
+    for name, value in pairs:
+        if strict and name not in types:
+            close = difflib.get_close_matches(name[:40], types, n=1)
+            hint = f"Did you mean {close[0]}?" if close else f"These exist: {', '.join(types)}."
+            raise QueryError(f"The parameter {name[:40]!r} is unknown. {hint}")
+        if name in types and value.strip():
+            given.setdefault(name, []).append(value.strip())
+    lists = {name for name in given if get_origin(types[name]) is tuple}
+    for name in given.keys() - lists:
+        if strict and len(given[name]) > 1:
+            raise QueryError(f"The parameter {name} takes one value only.")
+    values = {name: found if name in lists else found[-1] for name, found in given.items()}
+    try:
+        return msgspec.convert(values, wanted, strict=False)
+    except msgspec.ValidationError as error:
+        raise QueryError(_explain(str(error))) from None
+
+
+def _explain(error: str) -> str:
+    if missing := re.fullmatch(r"Object missing required field `(\w+)`", error):
+        return f"The parameter {missing[1]} is missing."
+    problem, _, place = error.rpartition(" - at `$.")
+    name = re.split(r"\W", place)[0]
+    choices = {"kind": Kind, "availability": Stock, "sort": Sort}.get(name)
+    cause = (
+        f"it takes {', '.join(choices)}" if choices else problem.replace("`", "").removesuffix(", got str")
+    )
+    return f"The parameter {name} is wrong: {cause[0].lower()}{cause[1:]}."

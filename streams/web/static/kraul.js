@@ -1,0 +1,106 @@
+// Suggestions while typing, and the visitor's location. The pages work without either.
+"use strict";
+
+const TYPING_PAUSE_MS = 80;
+
+function offerSuggestions(form) {
+  const input = form.elements.q;
+  const list = form.querySelector("[role=listbox]");
+  let typed = input.value;
+  let active = -1;
+  let timer;
+  let request;
+
+  input.setAttribute("role", "combobox");
+  input.setAttribute("aria-autocomplete", "list");
+  input.setAttribute("aria-controls", list.id);
+
+  function show(suggestions) {
+    list.replaceChildren(
+      ...suggestions.map((text, place) => {
+        const option = document.createElement("li");
+        option.id = `suggestion-${place}`;
+        option.setAttribute("role", "option");
+        option.textContent = text;
+        return option;
+      }),
+    );
+    list.hidden = !suggestions.length;
+    input.setAttribute("aria-expanded", !list.hidden);
+    input.removeAttribute("aria-activedescendant");
+    active = -1;
+  }
+
+  function cancel() {
+    clearTimeout(timer);
+    request?.abort();
+  }
+
+  function close() {
+    cancel();
+    show([]);
+  }
+
+  // One stop in the round is the text as it was typed.
+  function move(step) {
+    const options = [...list.children];
+    const stops = options.length + 1;
+    active = ((active + 1 + step + stops) % stops) - 1;
+    options.forEach((option, place) => option.setAttribute("aria-selected", place === active));
+    input.setAttribute("aria-activedescendant", options[active]?.id ?? "");
+    input.value = options[active]?.textContent ?? typed;
+  }
+
+  async function ask() {
+    request = new AbortController();
+    try {
+      const answer = await fetch(`/api/suggest?${new URLSearchParams({ q: typed })}`, { signal: request.signal });
+      show((await answer.json()).suggestions ?? []);
+    } catch (error) {
+      if (error.name !== "AbortError") show([]);
+    }
+  }
+
+  input.addEventListener("input", () => {
+    typed = input.value;
+    cancel();
+    timer = setTimeout(ask, TYPING_PAUSE_MS);
+  });
+  input.addEventListener("keydown", (event) => {
+    if (list.hidden || !["ArrowDown", "ArrowUp", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    cancel();
+    if (event.key === "Escape") {
+      input.value = typed;
+      close();
+    } else {
+      move(event.key === "ArrowDown" ? 1 : -1);
+    }
+  });
+  input.addEventListener("blur", close);
+  // Otherwise the input would lose the focus, and close the list, before the click arrives.
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+  list.addEventListener("click", (event) => {
+    if (event.target === list) return;
+    input.value = event.target.textContent;
+    form.requestSubmit();
+  });
+  close();
+}
+
+function offerLocation(button) {
+  button.hidden = !(navigator.geolocation && window.isSecureContext);
+  button.addEventListener("click", () =>
+    navigator.geolocation.getCurrentPosition(
+      ({ coords }) => {
+        // To about a kilometre: enough for a radius, and no one's front door ends up in a URL.
+        button.form.elements.near.value = `${coords.latitude.toFixed(2)}, ${coords.longitude.toFixed(2)}`;
+        button.form.requestSubmit();
+      },
+      () => (button.textContent = button.dataset.failed),
+    ),
+  );
+}
+
+document.querySelectorAll("form.search").forEach(offerSuggestions);
+document.querySelectorAll("button.locate").forEach(offerLocation);
