@@ -17,11 +17,11 @@ from streams.settings import BOT_NAME, MAX_DELAY
 MAX_ROBOTS_BYTES = 512 * 1024
 
 _LINE = re.compile(
-    r"\s*(?:(?P<agent>user[ -]?agent)|(?P<rule>allow|dis+al+ow)"
+    r"[\s\ufeff\ufffd]*(?:(?P<agent>user[ -]?agent)|(?P<rule>allow|d[ie]s+al+ow)"
     r"|(?P<delay>crawl[ -]?delay)|(?P<sitemap>site-?map))(?:\s*:\s*|\s+)(?P<value>[^#]*)",
     re.IGNORECASE,
 )
-_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[a-z_-]*")
+_PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[\w-]*")
 _BLANKET = re.compile(r"[/*]\**")
 
 

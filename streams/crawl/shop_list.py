@@ -53,7 +53,8 @@ def read_shop_list(data: bytes) -> ShopList:
     # The right separator is the one under which most titles are known.
     headers = [(_find_header(text, separator), separator) for separator in _SEPARATORS]
     header, separator = max(headers, key=lambda found: (len(_known_titles(found[0])), len(found[0].cells)))
-    shops = _read_table(text, separator, header) if _known_titles(header) else _read_lines(text)
+    is_table = _known_titles(header) and len(header.cells) > 1
+    shops = _read_table(text, separator, header) if is_table else _read_lines(text)
     if not shops.entries:
         raise KraulError("no shop address found")
     return shops
@@ -105,8 +106,10 @@ def _is_address(text: str) -> bool:
         return False
 
 
-def _rows(text: str, separator: str) -> Iterator[_Row]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[_Row]:
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict
+    )
     try:
         for written in reader:
             cells = [cell.strip() for cell in written]
@@ -137,7 +140,10 @@ def _find_header(text: str, separator: str) -> _Row:
 
 
 def _read_table(text: str, separator: str, header: _Row) -> ShopList:
-    rows = [row for row in _rows(text, separator) if row.line > header.line and row.cells != header.cells]
+    # Strict, or a quote that is never closed would swallow the shops below it.
+    rows = [
+        r for r in _rows(text, separator, strict=True) if r.line > header.line and r.cells != header.cells
+    ]
     columns = _columns(header, rows)
     shops = ShopList()
     if unused := [
@@ -210,6 +216,6 @@ def _read_lines(text: str) -> ShopList:
             )
         elif shops.entries:
             raise KraulError(f"line {line}: {content.strip()!r} is not a web address")
-        else:
+        elif _title(content) not in _COLUMN_BY_TITLE:
             shops.notes.append(f"line {line} is taken for a title: {content.strip()}")
     return shops

@@ -69,7 +69,7 @@ def _chunks(body: IO[bytes]) -> Iterator[bytes]:
     try:
         for _ in range(_MAX_GZIP_LAYERS):
             if stream.peek(2).startswith(_GZIP_MAGIC):
-                stream = gzip.GzipFile(fileobj=stream)
+                stream = gzip.GzipFile(fileobj=stream, mode="rb")
         while chunk := stream.read1(_CHUNK_BYTES):
             yield chunk[: MAX_SITEMAP_BYTES - size]
             size += len(chunk)
@@ -131,6 +131,9 @@ def _entry(element: etree._Element) -> Link | None:
             fields.setdefault(_name(child), (child.get("href") or child.text or "").strip())
     name = _name(element)
     url = fields.get("loc" if name in {"url", "sitemap"} else "link")
+    # Some indexes leave the <loc> out. A bare <url> is something else: in RSS, the feed's picture.
+    if name == "sitemap" and not url:
+        url = (element.text or "").strip()
     if not url:
         return None
     changed = next(filter(None, map(fields.get, ("lastmod", "updated", "pubDate", "date"))), None)

@@ -1,0 +1,72 @@
+import pytest
+
+from streams.crawl.shop_config import ShopEntry, Wishes
+from streams.crawl.shop_list import read_shop_list
+from streams.errors import KraulError
+
+SHOPS = [
+    ShopEntry(
+        "tee.de",
+        Wishes(name="Teehaus Süd", postcode="04109", tags=("Tee", "Bio"), delay=1.5, robots="lenient"),
+    ),
+    ShopEntry("https://rad.example/laden/"),
+]
+TABLES = {
+    "commas": 'url,name,postcode,tags,delay,robots\ntee.de,Teehaus Süd,04109,"Tee, Bio",1.5,lenient\n'
+    "https://rad.example/laden/\n",
+    "german": "Unsere Händler;;\r\nStand 01.12.2026\r\n;;\r\nShop;Website;PLZ;Stichwörter;Pause (s);"
+    "ROBOTS;Notiz\r\nTeehaus Süd; tee.de ;4109;Tee, Bio;1,5;Lenient;\r\n;;;\r\n;https://rad.example/laden/;-;;;;neu\r\n",
+    "tabs": "sep=\t\nName\tAdresse\tInternetauftritt\tZIP\tTags\tDelay\tRobots\n"
+    'Teehaus Süd\tMarkt 1\ttee.de\t="04109"\tTee|Bio\t1.5 s\tlenient\n'
+    "# ruht\n\t\thttps://rad.example/laden/",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("table", TABLES)
+def test_a_table_as_people_save_it(table, encoding):
+    assert read_shop_list(TABLES[table].encode(encoding)).entries == SHOPS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tee.de\nrad.example",
+        "Meine Läden\r\n\r\n tee.de  # Tee\r\n#alt.example\r\n- rad.example;;\r\n",
+        "URL\ntee.de\nrad.example\n",
+        "Shops\ntee.de # Tee\n2. rad.example\n",
+        "tee.de, rad.example",
+    ],
+)
+def test_a_plain_list(text):
+    assert [entry.typed for entry in read_shop_list(text.encode()).entries] == ["tee.de", "rad.example"]
+
+
+def test_what_is_passed_over_or_mended_is_said():
+    assert read_shop_list(TABLES["german"].encode()).notes == [
+        "columns not used: Notiz",
+        "tee.de: the postcode seems to have lost its zero, and is read as 04109",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no shop address found"),
+        ("tee.de\nrad", "line 2: 'rad' is not a web address"),
+        (
+            "tee.de;Teehaus;04109",
+            "line 1: 'Teehaus' is not a web address; to give columns, start with a header",
+        ),
+        ("url,delay\ntee.de,1,5", "line 2: more cells than the header has"),
+        ("url;delay\ntee.de;langsam", "line 2: the delay 'langsam'"),
+        ("url;robots\ntee.de;ja", "line 2: robots is 'ja'"),
+        ("url;name\ntee.de;Tee\n;Rad", "line 3: the shop's address is missing"),
+        ("url;plz;zip\ntee.de;1;2", "two columns give the postcode"),
+        ('url;name\ntee.de;"Tee\nrad.example;Rad\n', "line 3: unexpected end of data"),
+        ("PK\x03\x04", "save it as CSV"),
+    ],
+)
+def test_what_is_ambiguous_or_wrong_is_named(text, message):
+    with pytest.raises(KraulError, match=message):
+        read_shop_list(text.encode())

@@ -1,0 +1,97 @@
+import gzip
+import io
+from datetime import UTC, datetime
+
+import pytest
+
+from streams.crawl.sitemaps import MAX_SITEMAP_BYTES, SitemapProblem, read_sitemap
+from tests.support.shop import urlset
+
+A, B = "https://tee.example/a", "https://tee.example/b"
+
+
+def read(body):
+    return read_sitemap(io.BytesIO(body.encode() if isinstance(body, str) else body))
+
+
+def urls(body):
+    return [entry.url for entry in read(body).entries]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("?a=1&amp;b=2", "?a=1&b=2"),
+        ("?a=1&amp;amp;b=2", "?a=1&b=2"),
+        ("?a=1&copy=2&reg=3", "?a=1&copy=2&reg=3"),
+        ("/gr&uuml;n&#223;&#xE4;", "/grünßä"),
+        ("/&unbekannt;/x", "/&unbekannt;/x"),
+        ("<!-- alt -->/x", "/x"),
+    ],
+)
+def test_entities_never_cut_a_url(written, meant):
+    assert urls(urlset(A + written, B)) == [A + meant, B]
+
+
+def test_cdata_prefixes_and_extensions():
+    body = (
+        f'<s:urlset xmlns:s="x" xmlns:image="y"><s:url><image:image><image:loc>{B}.jpg</image:loc>'
+        "</image:image>"
+        f'<link rel="alternate" href="{B}"/><s:loc>\n <![CDATA[{A}?a=1&b=2]]> </s:loc></s:url></s:urlset>'
+    )
+    assert urls(body) == [A + "?a=1&b=2"]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_cut_off_file_gives_no_cut_off_url(pack):
+    for whole in (pack(urlset(A, B + "ancha").encode()), gzip.compress(f"{A}\n{B}ancha\n".encode())):
+        assert {url for end in range(len(whole)) for url in urls(whole[:end])} <= {A, B + "ancha"}
+
+
+@pytest.mark.parametrize(
+    ("written", "moment"),
+    [
+        ("2026-03-01", datetime(2026, 3, 1, tzinfo=UTC)),
+        ("2026-03-01T12:30+01:00", datetime(2026, 3, 1, 11, 30, tzinfo=UTC)),
+        ("Sun, 01 Mar 2026 12:30:00 GMT", datetime(2026, 3, 1, 12, 30, tzinfo=UTC)),
+        ("0000-00-00", None),
+        ("0001-01-01T00:00:00+14:00", None),
+        ("gestern", None),
+    ],
+)
+def test_an_invalid_date_costs_only_the_date(written, moment):
+    (entry,) = read(urlset((A, f"<lastmod>{written}</lastmod><priority>hoch</priority>"))).entries
+    assert (entry.url, entry.lastmod, entry.priority) == (A, moment, None)
+
+
+def test_an_index_entry_without_a_loc():
+    (entry,) = read(f"<sitemapindex><sitemap>\n{A}\n</sitemap></sitemapindex>").entries
+    assert (entry.url, entry.is_sitemap) == (A, True)
+
+
+def test_gzip_is_told_by_its_bytes_even_twice():
+    assert urls(gzip.compress(gzip.compress(urlset(A).encode()))) == [A]
+
+
+def test_declared_entities_are_not_expanded(tmp_path):
+    (tmp_path / "file").write_text("content")
+    declarations = (
+        f'<!DOCTYPE urlset [<!ENTITY a "content"><!ENTITY b SYSTEM "{(tmp_path / "file").as_uri()}">]>'
+    )
+    assert urls(declarations + urlset(f"{A}&a;&b;")) == [f"{A}&a;&b;"]
+
+
+def test_reading_stops_at_the_protocols_limits():
+    many = read("\n".join(f"{A}{number}" for number in range(50_001)))
+    assert (len(many.entries), many.problem) == (50_000, SitemapProblem.TOO_MANY_URLS)
+    large = read(gzip.compress(f"{A}\n".encode() + b" " * MAX_SITEMAP_BYTES + f"\n{B}".encode(), 1))
+    assert ([entry.url for entry in large.entries], large.problem) == ([A], SitemapProblem.TOO_LARGE)
+
+
+@pytest.mark.parametrize("body", ["", "Nicht gefunden", "<html><body><a href='/a'>A</a></body></html>", "<"])
+def test_what_is_no_sitemap(body):
+    assert read(body).problem is SitemapProblem.NOT_A_SITEMAP
+
+
+def test_an_empty_sitemap_is_sound():
+    assert read(urlset()).problem is None
