@@ -96,6 +96,7 @@ class Record(Struct, frozen=True, kw_only=True):
     heading: str
     language: str | None = None
     fetched_at: datetime | None = None
+    last_seen_at: datetime | None = None
     breadcrumbs: tuple[Breadcrumb, ...] = ()
     keywords: tuple[str, ...] = ()
     business: Business | None = None

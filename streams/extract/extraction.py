@@ -9,15 +9,17 @@ from msgspec import Struct
 from streams.extract.breadcrumbs import breadcrumbs_of
 from streams.extract.business import marked_up_stores, merged, site_name
 from streams.extract.draft import Draft
-from streams.extract.heading import choose_heading, clues_of, own_h1s, own_title, shop_name
+from streams.extract.heading import choose_heading, clues_of, may_be_the_shop, own_h1s, own_title, shop_name
 from streams.extract.imprint import imprint_business
 from streams.extract.kind import kind_of
 from streams.extract.layout import Layout
 from streams.extract.links import PageLink, canonical_of, links_of, robots_directives
 from streams.extract.markup import Markup, Source
+from streams.extract.missing import gist_of, says_not_found
 from streams.extract.obstacles import obstacle_of
 from streams.extract.page import Headers, Page
-from streams.extract.product.evidence import Evidence, product_from
+from streams.extract.product.assembly import product_from
+from streams.extract.product.evidence import Evidence
 from streams.extract.product.main_thing import products_in
 from streams.extract.product.offers import has_invalid_gtin
 from streams.extract.systems import system_of
@@ -39,6 +41,10 @@ class Extraction(Struct, frozen=True, kw_only=True):
     system: System | None = None
     obstacle: Obstacle | None = None
     findings: tuple[Finding, ...] = ()
+    says_not_found: bool = False
+    """Whether the page is an error page, whatever its status."""
+    gist: str | None = None
+    """Equal for two error pages of one shop. Products, and pages with next to no text, have none."""
 
 
 def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: bool = False) -> Extraction:
@@ -48,6 +54,7 @@ def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: boo
     draft = reading.draft()
     links = links_of(page)
     directives = robots_directives(page)
+    is_no_product = draft.record.product is None
     return Extraction(
         draft=draft,
         links=links,
@@ -56,6 +63,8 @@ def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: boo
         nofollow="nofollow" in directives,
         system=reading.system,
         obstacle=obstacle_of(reading.layout, draft.record, len({link.url for link in links})),
+        says_not_found=is_no_product and says_not_found(reading.layout, reading.title),
+        gist=gist_of(reading.layout) if is_no_product else None,
         findings=tuple(reading.findings(draft.record)),
     )
 
@@ -68,6 +77,7 @@ class _Reading:
         self.system = system_of(page)
         self.site_name = site_name(page, self.markup)
         self.h1s = own_h1s(page, self.site_name)
+        self.headlines = tuple(text for text, h1 in self.h1s.items() if not may_be_the_shop(page, text, h1))
         self.title = own_title(page, self.site_name)
         self.products = products_in(self.markup)
         names = [self.title, plain(page.meta("og:title"))]
@@ -95,7 +105,7 @@ class _Reading:
         imprint = imprint_business(self.layout) if kind in {Kind.PAGE, Kind.SHOP} else None
         stores = merged([*marked_up_stores(self.markup), *filter(None, [imprint])])
         heading = self._settled_heading(product)
-        clues = None if heading else clues_of(page, tuple(self.h1s), trail, self.site_name)
+        clues = None if heading else clues_of(page, self.headlines, trail, self.site_name)
         record = Record(
             url=page.url,
             kind=kind,
@@ -113,8 +123,8 @@ class _Reading:
         """The heading if no label could improve on it, or else nothing."""
         if self.is_root:
             return shop_name(self.page, self.site_name)
-        if len(self.h1s) == 1:
-            return next(iter(self.h1s))
+        if len(self.headlines) == 1:
+            return self.headlines[0]
         if product and product.name and self.evidence.marked_up:
             return self.layout.title if overlap(self.layout.title, product.name) >= 0.5 else product.name
         return ""

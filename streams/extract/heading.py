@@ -82,6 +82,14 @@ def leads_home(page: Page, element: LexborNode) -> bool:
     return url is not None and "#" not in url and _HOME.fullmatch(_SESSION.sub("", address(url))) is not None
 
 
+def may_be_the_shop(page: Page, text: str, h1: LexborNode) -> bool:
+    """Whether an h1 is a logo in words: it spells the host, or stands in the header and ends the title."""
+    parts = _TITLE_SEPARATOR.split(page.title)
+    around = [element.id if element.id == "header" else element.tag for element in ancestors(h1, 6)]
+    in_header = "header" in around and not {"main", "article"} & set(around)
+    return _names_the_shop(page, text, "") or (in_header and len(parts) > 1 and parts[-1] == text)
+
+
 def _is_aside(page: Page, h1: LexborNode, text: str) -> bool:
     return overlap(text, page.title) < 0.5 and any(
         element.tag in {"dialog", "noscript", "footer"} or _ASIDE.search(names_of(element))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from streams.extract import wording
 from streams.extract.layout import Zone
-from streams.extract.markup import Markup
+from streams.extract.markup import Markup, Source
 from streams.extract.page import address
+from streams.extract.product.claims import Claim
 from streams.extract.product.evidence import Evidence
 from streams.extract.text import overlap
 from streams.extract.wordlists import listed
@@ -16,6 +17,7 @@ from streams.records import Kind
 
 ENOUGH = 3
 
+_MANY = 8
 _PRODUCT_PATH = re.compile(
     r"/(?:products?|produkte?|produit|prodotto|producto|artikel|item|itm|dp|p|detail)/[^/?]|product_info\.php|products_id=|cl=details"
 )
@@ -30,6 +32,7 @@ _CATEGORY_BODIES = listed(
     "tax-product_cat tax-product_tag post-type-archive-product catalog-category-view is--ctl-listing "
     "template-collection page-category cl-alist"
 )
+_COLLECTIONS = listed("collectionpage offercatalog")
 _ARTICLES = listed("article blogposting newsarticle recipe")
 
 
@@ -44,6 +47,9 @@ class _Page:
         self.evidence = evidence
         self.markup = markup
         self.layout = evidence.layout
+        self.details = evidence.details
+        self.claims = evidence.marked_up
+        self.other_products = 0 if self.claims else len(evidence.products)
         self.path = address(evidence.page.url or "").lower()
         self.og_type = evidence.page.meta("og:type").lower()
 
@@ -58,8 +64,8 @@ class _Page:
                 or tag.run > layout.recommendations_start
             )
             if tag.run >= layout.start and not is_aside and (card := tags.card_of(tag)):
-                runs.setdefault(card.mem_id, tag.run)
-                if len(runs) == 8:
+                runs.setdefault(card.identity, tag.run)
+                if len(runs) == _MANY:
                     break
         return list(runs.values())
 
@@ -67,7 +73,15 @@ class _Page:
     def has_own_price(self) -> bool:
         """A price that comes before any list."""
         best = self.evidence.shown.best
-        return best is not None and all(best.run < run for run in self.cards)
+        if best is None or any(run <= best.run for run in self.cards):
+            return False
+        return self.evidence.other_names.isdisjoint(self.layout.runs[self.layout.start + 1 : best.run])
+
+    @cached_property
+    def state(self) -> Claim:
+        """Reading scripts is slow, and needless where the page speaks for itself."""
+        is_silent = not (self.claims or self.cards or self.has_own_price)
+        return self.evidence.state if is_silent else Claim(source=Source.HTML)
 
     @cached_property
     def has_own_button(self) -> bool:
@@ -84,67 +98,53 @@ class _Page:
         near = runs[max(self.layout.start - 20, 0) : min(end, self.layout.start + 400)]
         return any(len(run) < 30 and wording.LISTING_CONTROLS.fullmatch(run.lower()) for run in near)
 
-    def has_marked_up(self, test: Callable[..., object]) -> bool:
-        return any(map(test, self.evidence.marked_up))
-
 
 PRODUCT_SIGNS = (
-    Sign("markup for one product", 2, lambda page: page.evidence.marked_up),
-    Sign(
-        "with a number of its own", 1.5, lambda page: page.has_marked_up(lambda c: c.sku or c.gtin or c.mpn)
-    ),
-    Sign(
-        "with an offer",
-        1.5,
-        lambda page: page.has_marked_up(lambda c: any(not o.high_price for o in c.offers)),
-    ),
+    Sign("markup for one product", 2, lambda page: page.claims),
+    Sign("with a number", 1.5, lambda page: any(c.sku or c.gtin or c.mpn for c in page.claims)),
+    Sign("with an offer", 1.5, lambda page: any(not o.high_price for c in page.claims for o in c.offers)),
+    Sign("only for its stars", -1, lambda page: any(c.rating and not c.offers for c in page.claims)),
     Sign("OpenGraph calls it a product", 1.5, lambda page: re.search(r"product(?:\.item)?$", page.og_type)),
     Sign("OpenGraph gives a price", 1.5, lambda page: page.evidence.opengraph.offers[0].price),
     Sign("the template is a product's", 3, lambda page: page.evidence.page.body_classes & _PRODUCT_BODIES),
     Sign("the address is a product's", 1.5, lambda page: _PRODUCT_PATH.search(page.path)),
+    Sign("a form posts the address's number", 1.5, lambda page: page.details.posted_sku()),
     Sign("a price of its own", 2, lambda page: page.has_own_price),
+    Sign("and plainly so", 1, lambda page: page.has_own_price and page.evidence.shown.is_sure),
     Sign("a buy button of its own", 2, lambda page: page.has_own_button),
-    Sign("an article number", 1.5, lambda page: not page.cards and page.evidence.details.after_label("sku")),
-    Sign("a word on stock", 1.5, lambda page: not page.cards and page.evidence.details.availability(None)),
-    Sign("a form posts the address's number", 1.5, lambda page: page.evidence.details.posted_sku()),
-    Sign(
-        "markup only for its stars", -1, lambda page: page.has_marked_up(lambda c: c.rating and not c.offers)
-    ),
-    Sign("an article", -1.5, lambda page: page.markup.of_type(_ARTICLES) and not page.evidence.marked_up),
+    Sign("an article number", 1.5, lambda page: not page.cards and page.details.after_label("sku")),
+    Sign("a word on stock", 1.5, lambda page: not page.cards and page.details.availability(None)),
+    Sign("a price under its name in a script", 2, lambda page: any(o.price for o in page.state.offers)),
+    Sign("a number under its name in a script", 1.5, lambda page: page.state.sku),
 )
 CATEGORY_SIGNS = (
-    Sign(
-        "priced tiles and no price of its own", 3, lambda page: len(page.cards) > 1 and not page.has_own_price
-    ),
-    Sign("many priced tiles", 1, lambda page: len(page.cards) >= 8),
-    Sign(
-        "markup for several products",
-        3,
-        lambda page: len(page.evidence.products) > 1 and not page.evidence.marked_up,
-    ),
-    Sign(
-        "markup for a collection", 2.5, lambda page: page.markup.of_type({"collectionpage", "offercatalog"})
-    ),
-    Sign(
-        "markup for a list",
-        1.5,
-        lambda page: not page.evidence.marked_up and page.markup.of_type({"itemlist"}),
-    ),
+    Sign("priced tiles, and no own price", 3, lambda page: len(page.cards) > 1 and not page.has_own_price),
+    Sign("many priced tiles", 1, lambda page: len(page.cards) >= _MANY),
+    Sign("markup only for another product", 1.5, lambda page: page.other_products),
+    Sign("or for several", 1.5, lambda page: page.other_products > 1),
+    Sign("markup for a list", 1.5, lambda page: not page.claims and page.markup.of_type({"itemlist"})),
+    Sign("markup for a collection", 2.5, lambda page: page.markup.of_type(_COLLECTIONS)),
     Sign("OpenGraph calls it a group", 2, lambda page: page.og_type == "product.group"),
     Sign("the template is a category's", 4, lambda page: page.evidence.page.body_classes & _CATEGORY_BODIES),
     Sign("the address is a category's", 2, lambda page: _CATEGORY_PATH.search(page.path)),
     Sign("sorting, filters or a count", 2, lambda page: page.has_listing_controls()),
-    Sign("an article", -2, lambda page: page.markup.of_type(_ARTICLES)),
 )
+_LARGEST_DOUBT = -sum(sign.weight for sign in PRODUCT_SIGNS if sign.weight < 0)
 
 
 def kind_of(evidence: Evidence, markup: Markup) -> Kind:
     page = _Page(evidence, markup)
-    product, category = (
-        sum(sign.weight for sign in signs if sign.test(page)) for signs in (PRODUCT_SIGNS, CATEGORY_SIGNS)
-    )
-    if max(product, category) >= ENOUGH:
+    # An article may well show a price or a few products.
+    enough = ENOUGH + (1.5 if markup.of_type(_ARTICLES) and not page.claims else 0)
+    category = sum(sign.weight for sign in CATEGORY_SIGNS if sign.test(page))
+    product = 0.0
+    for sign in PRODUCT_SIGNS:
+        product += sign.weight if sign.test(page) else 0
+        if product > max(category, enough) + _LARGEST_DOUBT:
+            break
+    if max(product, category) >= enough:
         return Kind.PRODUCT if product > category else Kind.CATEGORY
-    names = (claim.name or "" for claim in evidence.marked_up)
-    is_named = any(overlap(name, evidence.title) >= 0.5 or not evidence.title for name in names)
+    is_named = any(
+        overlap(claim.name or "", evidence.title) >= 0.5 or not evidence.title for claim in page.claims
+    )
     return Kind.PRODUCT if is_named and product >= 2 and product > category else Kind.PAGE

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from enum import IntFlag, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -60,9 +60,9 @@ _NAMES_OF_ZONE = {
     Zone.LISTED: r"product[_-]*(?:card|tile|teaser|grid|list), listing(?![_-]page)",
     Zone.HIDDEN: r"(?<= )(?:is-{1,2}|[a-z]{1,3}-)?(?<!sm-)(?<!md-)(?<!lg-)(?<!xl-)(?:hidden|hide)(?= )",
     Zone.STRUCK: rf"""
-        strike, line-?through, crossed, barr[eé]d?(?![a-z]), tachado, streich, durchgestrichen,
+        strike, line-?through, crossed, barr[eé]d?(?![a-z]), tachado, non-?sale, streich, durchgestrichen,
         (?<![a-z])(?:uvp|rrp|msrp)(?![a-z]),
-        (?<![a-z])(?<!with-)(?<!has-){_OLD}[_-]*(?:price|preis)(?![_-]*wrap),
+        (?:(?<![a-z])|(?<=product))(?<!with-)(?<!has-){_OLD}[_-]*(?:price|preis)(?![_-]*wrap),
         (?:price|preis)[_-]*(?:is-)?{_OLD}(?![a-z])
         """,
 }
@@ -101,7 +101,6 @@ class Layout:
                     break
         self.text = "\n".join(self.runs)
         self.starts = [0, *accumulate(len(run) + 1 for run in self.runs)]
-        self._zones_of_names: dict[str, Zone] = {}
         self._places: dict[int, Place] = {}
         self.heading = self._find_heading(h1s, [name for name in names if name])
         self.title = text_of(self.heading) if self.heading else ""
@@ -132,6 +131,12 @@ class Layout:
     def holds_heading(self, element: LexborNode) -> bool:
         return element.mem_id in self._holders
 
+    def set_aside(self, element: LexborNode) -> None:
+        """Marks an element as presenting another page."""
+        if not self.holds_heading(element):
+            place = self.place_of(element)
+            self._places[element.mem_id] = place._replace(zone=place.zone | Zone.LINKED)
+
     def place(self, run: int) -> Place:
         return self.place_of(self.nodes[run].parent)
 
@@ -148,7 +153,7 @@ class Layout:
     def _inside(self, outer: Place, element: LexborNode) -> Place:
         tag, attributes = element.tag or "", element.attributes
         classes = attributes.get("class") or ""
-        zone = self._zone_of_names(
+        zone = _zone_of_names(
             f" {tag if '-' in tag else ''} {classes[:300]} {(attributes.get('id') or '')[:100]} "
         )
         if tag in _ZONE_OF_TAG:
@@ -166,13 +171,6 @@ class Layout:
             element.mem_id if tag in _LINE_MAKERS else outer.line,
             hash((outer.path, tag, classes.strip().partition(" ")[0].rstrip("0123456789"))),
         )
-
-    def _zone_of_names(self, names: str) -> Zone:
-        zone = self._zones_of_names.get(names)
-        if zone is None:
-            zones = {Zone[found.lastgroup or ""] for found in _ZONE_NAMES.finditer(names.lower())}
-            zone = self._zones_of_names[names] = Zone(sum(zones))
-        return zone
 
     def starts_line(self, run: int) -> bool:
         if not 0 < run < len(self.runs) or self.place(run).line != self.place(run - 1).line:
@@ -252,3 +250,9 @@ class Layout:
         return next(
             (h2 for h2 in self.page.tree.tags("h2")[:20] if not self.place_of(h2).zone & ELSEWHERE), None
         )
+
+
+# The pages of a shop share their class names.
+@lru_cache(maxsize=8192)
+def _zone_of_names(names: str) -> Zone:
+    return Zone(sum({Zone[found.lastgroup or ""] for found in _ZONE_NAMES.finditer(names.lower())}))

@@ -14,9 +14,9 @@ MAX_PAGE = 16_000_000
 MAX_TAGS = 300_000
 MAX_DEPTH = 256
 MAX_ATTRIBUTES = 256
-MAX_OPEN_FORMATTING = 8
+MAX_OPEN_FORMATTING = 12
 
-_HARMLESS_TAGS = 12_000
+_HARMLESS_TAGS = 25_000
 _HARMLESS_REOPENINGS = 1_000_000
 _HARMLESS_TAG_LENGTH = 8192
 
@@ -26,8 +26,10 @@ _VOID = listed("area base br col embed frame hr img input link meta param source
 _SELF_ENDING = listed("a dd dt li option p td th tr")
 _WALLS = listed("applet caption marquee object select table template")
 
-_FORMATTING_WITH_ATTRIBUTES = re.compile(
-    rf"<(?=[bcefinstuBCEFINSTU])(?i:{'|'.join(sorted(_FORMATTING))})[\s/]"
+# Of tags without attributes the parser reopens only three, and most others are closed at once.
+_LINGERING_FORMATTING = re.compile(
+    rf"""<(?=[bcefinstuBCEFINSTU])((?i:{"|".join(sorted(_FORMATTING))}))[\s/]"""
+    r"""(?!(?:[^<>"']++|"[^"<>]*+")*+>[^<]*+</\1>)"""
 )
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
 _CROWDED_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}}")
@@ -49,7 +51,7 @@ def _is_harmless(html: str) -> bool:
     tags = html.count("<")
     return (
         tags <= _HARMLESS_TAGS
-        and tags * len(_FORMATTING_WITH_ATTRIBUTES.findall(html)) <= _HARMLESS_REOPENINGS
+        and tags * len(_LINGERING_FORMATTING.findall(html)) <= _HARMLESS_REOPENINGS
         and not _has_crowded_tag(html)
     )
 

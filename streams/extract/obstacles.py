@@ -6,7 +6,7 @@ A stand-in suppresses the page's record, so a page counts as one only if it has 
 import re
 
 from streams.extract import wording
-from streams.extract.layout import Layout
+from streams.extract.layout import Layout, Zone
 from streams.extract.wordlists import either
 from streams.records import Kind, Obstacle, Record
 
@@ -27,16 +27,18 @@ _CHALLENGE = re.compile(
     ^just a moment, ^einen moment bitte\W*$, ^nur einen moment\W*$, ^attention required,
     checking (?:your browser|if the site),
     (?:verify|verifying|confirm|prove)(?: that)? you(?: are|'re) (?:a )?(?:human|not a (?:ro)?bot),
-    are you a (?:robot|human), ^robot check$, making sure you're not a bot, pardon our interruption,
-    ^access denied\W*$, ^zugriff verweigert\W*$, unusual traffic, request unsuccessful\. incapsula,
-    dass (?:sie|du) (?:ein mensch|kein (?:roboter|bot)), ob (?:sie|du) ein mensch, sind sie ein mensch,
-    (?:browser|verbindung) wird (?:über|ge)prüft, überprüfung ihres browsers, ^ddos-guard$
+    are you a (?:robot|human), ^robot check$,
+    ^(?:sicherheits(?:über)?prüfung|security check|human verification)\W*$, making sure you're not a bot,
+    pardon our interruption, ^access denied\W*$, ^zugriff verweigert\W*$, unusual traffic,
+    request unsuccessful\. incapsula, dass (?:sie|du) (?:ein mensch|kein (?:roboter|bot)),
+    ob (?:sie|du) ein mensch, sind sie ein mensch, (?:browser|verbindung) wird (?:über|ge)prüft,
+    überprüfung ihres browsers, ^ddos-guard$
     """),
     re.MULTILINE,
 )
 _MAINTENANCE = re.compile(
     either(r"""
-    wartungsmodus, maintenance mode, ^(?:wartung|wartungsarbeiten|maintenance)\W*$,
+    wartungsmodus, maintenance mode, ^wartungsarbeiten\W*$,
     (?:wegen|aufgrund(?: von)?|derzeit|zur ?zeit|gerade|momentan|aktuell)(?: \w+){0,3} wartungsarbeiten,
     (?:shop|seite|website)(?: \w+){1,5} (?:gewartet|in wartung|offline|nicht erreichbar),
     (?:down|closed|unavailable|offline) for (?:\w+ )?maintenance, (?:under|undergoing) (?:\w+ )?maintenance,
@@ -67,36 +69,44 @@ def obstacle_of(layout: Layout, record: Record, links: int) -> Obstacle | None:
     product = record.product
     if product and (product.price or product.price_range):
         return None
-    page = layout.page
     is_bare = product is None and links <= _STAND_IN_LINKS and record.kind is not Kind.CATEGORY
     if is_bare and len(layout.text) <= _STAND_IN_TEXT and (stand_in := _stand_in(layout, links)):
         return stand_in
-    near_heading = layout.text[layout.starts[max(layout.start - 10, 0)] :][:5000].lower()
-    if ("preis" in near_heading or "pri" in near_heading) and wording.PRICES_NEED_LOGIN.search(near_heading):
+    near_heading = layout.text[layout.starts[max(layout.start - 10, 0)] :][:5000].lower().replace("\n", " ")
+    if wording.PRICES_NEED_LOGIN.search(near_heading):
         return Obstacle.LOGIN_FOR_PRICES
-    if page.scripts and links <= 3 and len(layout.text) <= 2 * _SHELL_TEXT:
-        root = page.tree.css_first(_APP_ROOT)
-        is_empty = not layout.text or (root is not None and len(root.text(strip=True)) < 30)
-        if (is_empty and (root or not links)) or (
-            _ASKS_FOR_SCRIPTS.search(layout.text.lower()) and not layout.heading
-        ):
-            return Obstacle.NEEDS_JAVASCRIPT
-    return None
+    return Obstacle.NEEDS_JAVASCRIPT if _is_shell(layout, links) else None
+
+
+def _own_text(layout: Layout) -> str:
+    """What a small page says besides its menus and banners."""
+    runs = (text for run, text in enumerate(layout.runs) if Zone.FRAME not in layout.place(run).zone)
+    return "\n".join(runs).lower()
+
+
+def _is_shell(layout: Layout, links: int) -> bool:
+    page = layout.page
+    if not page.scripts or len(layout.text) > _STAND_IN_TEXT or len(text := _own_text(layout)) > _SHELL_TEXT:
+        return False
+    root = page.tree.css_first(_APP_ROOT)
+    if root is not None and len(root.text(strip=True)) < 30 and not layout.heading:
+        return True
+    return links <= 3 and not layout.heading and (not layout.text or bool(_ASKS_FOR_SCRIPTS.search(text)))
 
 
 def _stand_in(layout: Layout, links: int) -> Obstacle | None:
     page = layout.page
-    text = f"{page.title}\n{layout.text}".lower()
-    # A notice in a banner, or the captcha of a contact form, leaves the page's own heading in place.
-    lead = f"{page.title}\n{layout.title}".lower() if layout.heading and links > 3 else text
-    has_form = page.tree.css_first("input[type=email]") is not None and bool(layout.heading)
     if "challenge" in page.header("cf-mitigated") or _CHALLENGE_CODE.search(page.html[:200_000]):
         return Obstacle.BOT_CHALLENGE
-    if _CHALLENGE.search(lead) and not has_form:
+    text = _own_text(layout) or layout.text.lower()
+    headline = f"{page.title}\n{layout.title or text[:100]}".lower()
+    # A page with a heading and a menu is a stand-in only if its heading says so.
+    is_linked = links > 3
+    lead = headline if layout.heading and is_linked else f"{headline}\n{text}"
+    is_contact_form = layout.heading is not None and page.tree.css_first("input[type=email]") is not None
+    if _CHALLENGE.search(lead) and not is_contact_form:
         return Obstacle.BOT_CHALLENGE
-    if _MAINTENANCE.search(lead):
+    if _MAINTENANCE.search(lead) or (not is_linked and layout.title.lower() in {"wartung", "maintenance"}):
         return Obstacle.MAINTENANCE
-    is_about_consent = _CONSENT_TITLE.search(
-        f"{page.title}\n{layout.title}".lower() if layout.heading else text[:200]
-    )
-    return Obstacle.CONSENT_WALL if is_about_consent and _ACCEPT.search(text) and links <= 6 else None
+    is_wall = links <= 6 and _CONSENT_TITLE.search(headline) and _ACCEPT.search(layout.text.lower())
+    return Obstacle.CONSENT_WALL if is_wall else None

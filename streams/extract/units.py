@@ -33,7 +33,7 @@ _MEASURE = (
     rf"(?P<unit>m [2²](?![\d.,])|{'|'.join(sorted(_UNITS, key=len, reverse=True))})(?![^\W¹])"
 )
 _PER = r"(?:/|\b(?:pro|je|per|par|por|für|le|al)\b)"
-_AFTER = re.compile(rf"[ *¹]*{_PER} ?{_MEASURE}")
+_AFTER = re.compile(rf"[ *¹]*(?:/ ?)?{_PER} ?{_MEASURE}")
 _BEFORE = (
     re.compile(rf"(?:{_PER}|grundpreis\W{{0,3}}) ?{_MEASURE}[ .:=)]*(?:ab )?$"),
     re.compile(rf"(?<![\w.,]){_MEASURE}\.? ?(?:=|entspricht|kostet|kosten) ?(?:ab )?$"),

@@ -23,14 +23,14 @@ BUY = re.compile(
 
 OLD_PRICE = re.compile(
     either(r"""
-    \b(?:an)?statt, \buvp, \bvorher, \bbisher, \bzuvor, \behemal\w*, \bfrüher, alter preis, preisempfehlung,
-    \b(?:listen|streich|normal|original)preis, ursprünglicher preis(?: war)?, unverb\w*\.? preisempf\w*,
-    \bwas, \bm?srp, \brrp, list price, (?:old|original|previous) price(?: was)?, compare at, au lieu de,
-    \bavant, prix conseillé, ancien prix, prezzo (?:consigliato|di listino), anziché, \bantes,
-    precio anterior, adviesprijs, \bnormal, niedrigster \w*preis.{0,35}, (?:bestpreis|lowest price).{0,35},
-    原價, 原价
+    \b(?:an)?statt, \buvp, \bvorher, \bbisher\w*, \bzuvor, \behemal\w*, \bfrüher\w*, alter preis,
+    preisempfehlung, \b(?:listen|streich|normal|original)preis, ursprünglicher preis(?: war)?,
+    unverb\w*\.? preisempf\w*, \bwas, \bm?srp, \brrp, list price, (?:old|original|previous) price(?: was)?,
+    compare at, au lieu de, \bavant, prix conseillé, ancien prix, prezzo (?:consigliato|di listino), anziché,
+    \bantes, precio anterior, adviesprijs, \bnormal, niedrigster \w*preis.{0,35},
+    (?:bestpreis|lowest price).{0,35}, 原價, 原价
     """)
-    + r"(?: des herstellers| nur| bei uns)?[\W\d¹²³]*$"
+    + r"(?: \w*preis)?(?: des herstellers| nur| bei uns)?[\W\d¹²³]*$"
 )
 
 REGULAR_PRICE = re.compile(r"(?:regular price|normaler preis|regulärer preis|prix (?:normal|habituel))\W*$")
@@ -41,8 +41,8 @@ SALE = re.compile(r"sonder(?:preis|angebot)|angebot|aktionspreis|verkaufspreis|j
 FROM = re.compile(r"\b(?:ab|from|starting at|à partir de|dès|a partire da|desde|a partir de|vanaf|od|от)\W*$")
 
 _SHIPPING = either(r"""
-    versand\w*, porto\w*, liefer(?:ung|kosten), fracht\w*, shipping, delivery, postage, p&p, livraison,
-    frais de port, spedizione, consegna, env[ií]o, frete, portes, verzend\w*, dostaw\w*, doprav\w*,
+    versand(?:kosten|pauschale)?, porto\w*, liefer(?:ung|kosten), fracht\w*, shipping, delivery, postage, p&p,
+    livraison, frais de port, spedizione, consegna, env[ií]o, frete, portes, verzend\w*, dostaw\w*, doprav\w*,
     доставк\w*, 運費
     """)
 _SAVING = either(r"""
@@ -54,10 +54,12 @@ _SURCHARGE = either(r"\w*pfand, deposit, aufpreis, \w*zuschlag, \w*gebühr\w*, f
 SIDE_AMOUNT_BEFORE = re.compile(
     either(rf"""
     \b(?:{_SHIPPING}|{_SAVING}|{_SURCHARGE})(?: \w+){{0,3}}\W*$,
+    (?:frei|gratis|kostenlos\w*|free)(?: \w+){{0,2}} (?:ab|from)\W*$,
     \b(?:zzgl|zuzüglich|plus|inkl|davon|enthält)\.? ?$, (?:bestell|waren|einkaufs)wert\w*(?: \w+)?\W*$,
     \b(?:over|above|über|unter|under|below|bis zu|up to|spend)\W*$,
     \b(?:\w*raten?|monatlich|mtl|finanzier\w*|payments|installments|instalments|cuotas)\b(?: \w+){{0,3}}\W*$,
-    \d ?x(?: de| of)? ?$, \+ ?$, (?:^|\()[-−] ?$, \b(?:zwischensumme|subtotal|warenkorb|cart)\b[\W\d]*$
+    \d ?x(?: de| of)? ?$, \+ ?$, (?:^|\()[-−] ?$,
+    (?:^|mein |ihr |your )(?:zwischensumme|subtotal|warenkorb|cart)\b[\W\d]*$
     """)
 )
 _NOT_A_LABEL = r"\b(?<!frei)(?! ?:| \w*(?:frei|free|gratis|kostenlos))"
@@ -70,6 +72,7 @@ SIDE_AMOUNT_AFTER = re.compile(
     """)
 )
 SHIPPING = re.compile(_SHIPPING)
+SIDE_LABEL = re.compile(f"{_SHIPPING}|{_SAVING}|{_SURCHARGE}")
 INCLUDED = re.compile(
     rf"\b(?:zzgl|inkl|incl|excl|exkl|plus|kostenlose\w|gratis|free)\.? {_SHIPPING}[ .,*)]*$"
 )
@@ -157,9 +160,14 @@ AVAILABILITY = {
 }
 ANY_AVAILABILITY = re.compile("|".join(phrases.pattern for phrases in AVAILABILITY.values()))
 CONDITIONAL = re.compile(
-    r"\b(?:wenn|sobald|falls|solange|if|when|once|wieder|back in|filiale|markt|stores?|abholung|pickup)\b|\?"
+    r"\?|\b"
+    + either("""
+    wenn, sobald, falls, solange, if, when, once, wieder, back in, filiale, markt, stores?, abholung,
+    pick ?up, tienda, magasin, chat, service, funktion, feature
+    """)
+    + r"\b"
 )
-"""Marks a sentence that speaks of stock without saying how it stands online."""
+"""Marks a sentence that speaks of availability without saying whether the product can be ordered now."""
 
 PRICES_NEED_LOGIN = re.compile(
     either(r"""

@@ -81,7 +81,7 @@ class _Graph:
         if holder is not None:
             holder.add(role, thing)
             # To be referred to is not to be a part: a review names its product, but does not hold it.
-            if len(data) > 2 and not thing.properties:
+            if not thing.properties and data.keys() - {"@id", "@type"}:
                 thing.holder, thing.role = holder, role
         for key, value in data.items():
             if key == "@graph":

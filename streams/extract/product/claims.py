@@ -34,13 +34,13 @@ def meaningful(text: str | None) -> str | None:
     return None if folded(text) in _PLACEHOLDERS else text
 
 
-def marked_up_claims(things: list[Thing], page: Page, reader: OfferReader) -> Iterator[Claim]:
+def marked_up_claims(things: list[Thing], reader: OfferReader) -> Iterator[Claim]:
     for source in (Source.JSON_LD, Source.MICRODATA):
         if own := [thing for thing in things if thing.source is source]:
-            yield _claim(own, page, reader)
+            yield _claim(own, reader)
 
 
-def _claim(things: list[Thing], page: Page, reader: OfferReader) -> Claim:
+def _claim(things: list[Thing], reader: OfferReader) -> Claim:
     """Several things of one syntax are variants if their numbers differ, else parts of one description."""
     offered = [thing for thing in things if thing.has("offers")]
     are_variants = len({thing.text("sku") for thing in offered} - {""}) > 1
@@ -58,10 +58,10 @@ def _claim(things: list[Thing], page: Page, reader: OfferReader) -> Claim:
         source=things[0].source,
         name=first(_name(thing) for thing in described),
         brand=first(thing.name_of("brand") or thing.name_of("manufacturer") for thing in described),
-        sku=first(map(_sku, shared)),
+        sku=first(_sku(thing, reader.system) for thing in shared),
         gtin=first(map(gtin_of, shared)),
         mpn=first(thing.text("mpn") for thing in shared),
-        image=first(image_of(thing, page) for thing in described),
+        image=first(image_of(thing, reader.page) for thing in described),
         description=first(thing.text("description", limit=MAX_DESCRIPTION) for thing in described),
         rating=next(filter(None, map(_rating, described)), None),
         offers=offers,
@@ -76,10 +76,11 @@ def _name(thing: Thing) -> str:
     return thing.text("name")
 
 
-def _sku(thing: Thing) -> str:
+def _sku(thing: Thing, system: System | None) -> str:
     identifier = thing.text("productid", "identifier")
     prefixed = identifier[4:] if identifier.lower().startswith("sku:") else ""
-    return thing.text("sku") or prefixed or thing.text("serialnumber")
+    model = thing.text("model") if system is System.GAMBIO else ""
+    return thing.text("sku", "hasstockkeepingunit") or prefixed or model or thing.text("serialnumber")
 
 
 def image_of(thing: Thing, page: Page) -> str | None:

@@ -11,12 +11,16 @@ _PARTS_OF_ANOTHER = listed(
     "isrelatedto issimilarto isaccessoryorsparepartfor isconsumablefor predecessorof successorof "
     "hasvariant model itemlistelement item addon includesobject typeofgood"
 )
-_GOODS_OF_OTHER_TYPES = listed("book audiobook movie musicalbum videogame softwareapplication")
+_GOODS_OF_OTHER_TYPES = listed("book audiobook movie musicalbum videogame softwareapplication offering")
 
 
 def products_in(markup: Markup) -> list[Thing]:
     """Products, and works such as books where they are on offer."""
-    works = [thing for thing in markup.of_type(_GOODS_OF_OTHER_TYPES) if thing.has("offers")]
+    works = [
+        thing
+        for thing in markup.of_type(_GOODS_OF_OTHER_TYPES)
+        if thing.has("offers", "haspricespecification")
+    ]
     return list(dict.fromkeys(markup.of_type(PRODUCTS) + works))[:_MAX_PRODUCTS]
 
 
@@ -34,6 +38,18 @@ def main_things(products: list[Thing], layout: Layout) -> list[Thing]:
     ]
     is_clear = not rivals or similarity(name, layout.title) >= 0.8
     return same if fits[best] >= 0 and is_clear else []
+
+
+def set_others_aside(products: list[Thing], own: list[Thing], layout: Layout) -> set[str]:
+    """Keeps the prices of other pages' products out of the running, and returns those products' names."""
+    names = set()
+    for thing in products:
+        is_ours = thing in own or thing.role in {"hasvariant", "model", "itemreviewed"}
+        if not is_ours and layout.page.leads_away(thing.value("url") or thing.thing("offers").value("url")):
+            names.add(thing.text("name"))
+            if thing.element is not None:
+                layout.set_aside(thing.element)
+    return names
 
 
 def _is_part_of_another(thing: Thing) -> bool:

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, unquote
 
 from streams.extract import wording
 from streams.extract.gtin import gtin_from
+from streams.extract.layout import AMONG_OTHERS, Layout, Zone
 from streams.extract.markup import Shown, Source, Thing
 from streams.extract.markup.thing import term
 from streams.extract.markup.vocabulary import AVAILABILITIES
@@ -67,10 +68,11 @@ def has_invalid_gtin(product: Thing) -> bool:
 
 
 class OfferReader:
-    def __init__(self, page: Page, mark: str | None, system: System | None) -> None:
-        self._page = page
+    def __init__(self, layout: Layout, mark: str | None, system: System | None) -> None:
+        self._layout = layout
+        self.page = layout.page
         self._mark = mark
-        self._system = system
+        self.system = system
 
     def offers_of(self, product: Thing, *, as_variant: bool = False) -> list[Offer]:
         variants = [v for v in product.things("hasvariant", "model")[:MAX_OFFERS] if v.has("offers")]
@@ -79,9 +81,10 @@ class OfferReader:
 
     def _own_offers(self, product: Thing, *, as_variant: bool) -> list[Offer]:
         things = product.things("offers", "offer", "offerdetails")[: 5 if as_variant else MAX_OFFERS]
+        things = [thing for thing in things if not self._is_in_a_slider(thing)]
         if not things and product.role == "itemoffered" and product.holder:
             things = [product.holder]
-        if not things and product.has("price", "lowprice"):
+        if not things and product.has("price", "lowprice", "haspricespecification"):
             things = [product]
         members = [
             member
@@ -99,8 +102,13 @@ class OfferReader:
                 offer.name = product.text("name") or offer.name
                 offer.sku = product.text("sku") or offer.sku
                 offer.gtin = gtin_of(product) or offer.gtin
-                offer.url = offer.url or self._page.resolve(product.value("url"))
+                offer.url = offer.url or self.page.resolve(product.value("url"))
         return offers
+
+    def _is_in_a_slider(self, offer: Thing) -> bool:
+        """Where the product's scope wraps the page, the offers of other products fall into it."""
+        zone = self._layout.place_of(offer.element).zone
+        return bool(zone & (AMONG_OTHERS | Zone.RECOMMENDED))
 
     def _offer(self, thing: Thing) -> Offer:
         item = thing.thing("itemoffered")
@@ -113,7 +121,7 @@ class OfferReader:
             name=thing.text("name") or item.text("name") or None,
             sku=thing.text("sku") or item.text("sku") or None,
             gtin=gtin_of(thing) or gtin_of(item),
-            url=self._page.resolve(thing.value("url") or item.value("url")),
+            url=self.page.resolve(thing.value("url") or item.value("url")),
         )
         if offer.price is None:
             offer.price, offer.high_price = self._amount(thing, "lowprice"), self._amount(thing, "highprice")
@@ -144,7 +152,7 @@ class OfferReader:
     def _settle_price(self, offer: Offer, current: list[tuple[Thing, Decimal]]) -> None:
         # With a reference quantity the price is the pack's, as Google defines it, but JTL's is the unit's.
         whole = [(s, price) for s, price in current if not s.has("referencequantity")]
-        if not whole and offer.price is None and self._system is not System.JTL:
+        if not whole and offer.price is None and self.system is not System.JTL:
             whole = current
         gross = [price for s, price in whole if s.value("valueaddedtaxincluded").lower() == "true"]
         net = [price for s, price in whole if s.value("valueaddedtaxincluded").lower() == "false"]
@@ -173,13 +181,13 @@ class OfferReader:
         return int(least) if least else None
 
     def _currency(self, thing: Thing) -> str | None:
-        return currency_code(thing.text("pricecurrency", "currency", "hascurrency"), self._page.country)
+        return currency_code(thing.text("pricecurrency", "currency", "hascurrency"), self.page.country)
 
     def _availability(self, thing: Thing) -> str | None:
         availability = next(filter(None, map(availability_from, thing.values("availability"))), None)
         # Shopware's word for an article that cannot be ordered.
-        is_shopware = self._system is System.SHOPWARE_5 or (
-            self._system is System.SHOPWARE_6 and thing.source is Source.JSON_LD
+        is_shopware = self.system is System.SHOPWARE_5 or (
+            self.system is System.SHOPWARE_6 and thing.source is Source.JSON_LD
         )
         return "OutOfStock" if is_shopware and availability == "LimitedAvailability" else availability
 
@@ -191,26 +199,31 @@ def _specifications(offer: Thing) -> Iterator[Thing]:
             yield specification
 
 
-def selected(offers: list[Offer], page: Page) -> Offer | None:
-    """The one variant that the URL names, or else the one that the page's form has selected."""
-    path, _, fragment = (page.url or "").partition("#")
-    parameters = parse_qsl(f"{path.partition('?')[2]}&{fragment}")
-    in_url = {value for name, value in parameters if not name.startswith(_IDLE_PARAMETERS)}
-    in_url |= {unquote(fragment), unquote(path.partition("?")[0].rstrip("/").rpartition("/")[2])}
-    in_form = {text for option in page.selected_options for text in option if len(text) > 2}
-    in_form |= {
+def named_by_url(offers: list[Offer], page: Page) -> Offer | None:
+    url = page.url or ""
+    path, _, fragment = url.partition("#")
+    path, _, query = path.partition("?")
+    values = {
+        value for name, value in parse_qsl(f"{query}&{fragment}") if not name.startswith(_IDLE_PARAMETERS)
+    }
+    values |= {unquote(fragment), unquote(path.rstrip("/").rpartition("/")[2])}
+    have_addresses = all(offer.url for offer in offers)
+    by_address = [offer for offer in offers if have_addresses and _same_address(offer.url or "", url)]
+    return _only(by_address) or _only([offer for offer in offers if _is_named(offer, values)])
+
+
+def named_by_form(offers: list[Offer], page: Page) -> Offer | None:
+    values = {text for option in page.selected_options for text in option if len(text) > 2}
+    values |= {
         attribute(field, "value")
         for field in page.elements["input"][:500]
         if "checked" in field.attrs or field.attrs.get("name") in {"id", "variation_id"}
     }
-    for matches in (
-        [offer for offer in offers if offer.url and _same_address(offer.url, page.url or "")],
-        [offer for offer in offers if _is_named(offer, in_url)],
-        [offer for offer in offers if _is_named(offer, in_form)],
-    ):
-        if len({(offer.sku, offer.price) for offer in matches}) == 1:
-            return matches[0]
-    return None
+    return _only([offer for offer in offers if _is_named(offer, values)])
+
+
+def _only(offers: list[Offer]) -> Offer | None:
+    return offers[0] if len({(offer.sku, offer.price) for offer in offers}) == 1 else None
 
 
 def _same_address(one: str, other: str) -> bool:

@@ -1,7 +1,6 @@
 """Every amount of money that a page shows, with the words and elements around it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -18,11 +17,12 @@ from streams.extract.page import ancestors, names_of
 from streams.extract.units import shown_unit_price
 from streams.records import UnitPrice
 
-MAX_TAGS = 120
+MAX_TAGS = 80
 
 _TAGS_BEFORE_HEADING = 20
 _MAX_NUMBERS = 20_000
 _CONTEXT = 60
+_REACH = 10
 _SIGN = "|".join(map(re.escape, sorted(CURRENCY_SIGNS, key=lambda sign: (-len(sign), sign))))
 _AMOUNT = re.compile(
     rf"(?=\d)(?<![\d.,])(?P<number>{NUMBER})"
@@ -41,6 +41,13 @@ class _Amount(NamedTuple):
     sign: str
     start: int
     end: int
+
+
+class Card(NamedTuple):
+    """An element that presents another page."""
+
+    identity: int
+    href: str
 
 
 @dataclass(eq=False)
@@ -74,6 +81,9 @@ class PriceTag:
         if layout.starts[first] == self.span[0] and first and layout.starts[first - 1] >= floor:
             label = layout.runs[first - 1].lower()
             if label.endswith(":") or wording.OLD_PRICE.match(label) or wording.FROM.match(label):
+                return label
+            holders = ancestors(layout.nodes[first], 3) if wording.SIDE_LABEL.fullmatch(label) else []
+            if any(layout.run_of(holder) == first - 1 for holder in holders):
                 return label
         return _one_line(layout.text[max(floor, layout.starts[first]) : self.span[0]])
 
@@ -130,7 +140,7 @@ class PriceTags:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         start = layout.starts[max(layout.start - 100, 0)]
-        amounts = list(islice(_amounts(layout, start), 2 * MAX_TAGS))
+        amounts = list(islice(_amounts(layout, start), MAX_TAGS + 2 * _TAGS_BEFORE_HEADING))
         skipped = max(sum(a.start < layout.starts[layout.start] for a in amounts) - _TAGS_BEFORE_HEADING, 0)
         amounts = amounts[skipped : skipped + MAX_TAGS]
         self.mark = decimal_mark(
@@ -145,42 +155,35 @@ class PriceTags:
         ]
         for tag, following in pairwise(self.all):
             tag.following = following
-        self._cards: dict[int, LexborNode | None] = {}
+        self._cards: dict[int, Card | None] = {}
 
-    def card_of(self, tag: PriceTag) -> LexborNode | None:
-        """The tile that the tag is in, if it is one in a list of like tiles that lead to other pages."""
-        alike = self._by_path[tag.place.path]
-        card = self._teaser_around(self._layout.nodes[tag.run]) if len(alike) > 1 else None
-        if card is None:
-            return None
-        others = (self._teaser_around(self._layout.nodes[other.run]) for other in alike if other is not tag)
-        return card if any(other is not None and other.mem_id != card.mem_id for other in others) else None
+    def card_of(self, tag: PriceTag) -> Card | None:
+        """The tile that the tag is in, if it is one of several like tiles that lead to different pages."""
+        index = self.all.index(tag)
+        neighbours = self.all[index + 1 : index + _REACH] + self.all[max(index - _REACH, 0) : index]
+        alike = (other for other in neighbours if other.place.path == tag.place.path)
+        card = self._card_around(tag)
+        others = map(self._card_around, alike)
+        return card if card and any(other and other.href != card.href for other in others) else None
 
-    @cached_property
-    def _by_path(self) -> dict[int, list[PriceTag]]:
-        groups = defaultdict(list)
-        for tag in self.all:
-            groups[tag.place.path].append(tag)
-        return groups
-
-    def _teaser_around(self, node: LexborNode) -> LexborNode | None:
-        """The smallest element around a node that links to another page, short of the heading's holders."""
-        for element in ancestors(node, 10):
+    def _card_around(self, tag: PriceTag) -> Card | None:
+        """The smallest element around a tag that links to another page, short of the heading's holders."""
+        for element in ancestors(self._layout.nodes[tag.run], 10):
             if self._layout.holds_heading(element):
                 break
             if element.mem_id not in self._cards:
-                self._cards[element.mem_id] = element if self._is_teaser(element) else None
+                href = self._link_in(element)
+                self._cards[element.mem_id] = Card(element.mem_id, href) if href else None
             if card := self._cards[element.mem_id]:
                 return card
         return None
 
-    def _is_teaser(self, element: LexborNode) -> bool:
-        anchors = (node for node in islice(element.traverse(), 300) if node.tag == "a")
-        return any(
-            self._layout.page.leads_away(a.attrs.get("href"))
-            and not wording.SHIPPING.search(a.text()[:80].lower())
-            for a in islice(anchors, 5)
-        )
+    def _link_in(self, element: LexborNode) -> str | None:
+        for anchor in islice((node for node in islice(element.traverse(), 300) if node.tag == "a"), 5):
+            href = anchor.attrs.get("href")
+            if self._layout.page.leads_away(href) and not wording.SHIPPING.search(anchor.text()[:80].lower()):
+                return href
+        return None
 
 
 def _amounts(layout: Layout, position: int) -> Iterator[_Amount]:
@@ -221,8 +224,15 @@ def _with_cents(layout: Layout, found: re.Match[str]) -> _Amount:
 
 
 def _is_raised(layout: Layout, offset: int) -> bool:
-    parent = layout.nodes[layout.run_at(offset)].parent
-    return parent is not None and _CENTS_NAMES.search(f"{parent.tag} {names_of(parent)}") is not None
+    """Whether two digits are set apart as cents: by their element's name, or by ending a price element."""
+    run = layout.run_at(offset)
+    own, *outer = [*ancestors(layout.nodes[run], 2), None]
+    if own is None or _CENTS_NAMES.search(f"{own.tag} {names_of(own)}"):
+        return own is not None
+    holders = {element.mem_id for element in ancestors(layout.nodes[run - 1], 2)}
+    holder = outer[0]
+    is_shared = holder is not None and holder.mem_id in holders and PRICE_NAMES.search(names_of(holder))
+    return bool(is_shared) and len(layout.runs[run]) == 2
 
 
 def _belongs_to_next(text: str, sign: re.Match[str], number: str) -> bool:

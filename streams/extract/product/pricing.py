@@ -7,15 +7,12 @@ from streams.extract.layout import Zone
 from streams.extract.markup import Source
 from streams.extract.page import Page
 from streams.extract.product.claims import Claim
-from streams.extract.product.offers import Offer, selected
+from streams.extract.product.offers import Offer, named_by_form, named_by_url
 from streams.extract.product.price_tags import PriceTag
 from streams.extract.product.shown_price import ShownPrices
 from streams.records import PriceRange, System, Tier, Variant
 
 SOLD_OUT = {"OutOfStock", "SoldOut", "Discontinued"}
-
-_SURE = 5
-"""The score from which a shown price may correct the markup."""
 
 
 @dataclass(kw_only=True)
@@ -26,6 +23,7 @@ class Pricing:
     price_range: PriceRange | None = None
     tiers: tuple[Tier, ...] = ()
     variants: tuple[Variant, ...] = ()
+    is_named_by_url: bool = False
 
 
 def pricing_of(claim: Claim, page: Page, shown: ShownPrices, system: System | None) -> Pricing:
@@ -43,9 +41,11 @@ def pricing_of(claim: Claim, page: Page, shown: ShownPrices, system: System | No
         Variant(name=o.name, sku=o.sku, gtin=o.gtin, price=o.price, availability=o.availability, url=o.url)
         for o in offers
     )
+    named = named_by_url(offers, page)
     return Pricing(
         source=claim.source,
-        offer=selected(offers, page) or _shown_offer(offers, shown),
+        is_named_by_url=named is not None,
+        offer=named or _selected_offer(offers, page, shown),
         price_range=PriceRange(prices[0], prices[-1]) if len(prices) > 1 else None,
         variants=tuple(variants) if len(variants) > 1 else (),
     )
@@ -86,11 +86,12 @@ def _as_tiers(offers: list[Offer], shown: ShownPrices, system: System | None) ->
     )
 
 
-def _shown_offer(offers: list[Offer], shown: ShownPrices) -> Offer:
+def _selected_offer(offers: list[Offer], page: Page, shown: ShownPrices) -> Offer:
     """A page that shows the price of just one variant has selected it, and a "from" price is its own word."""
     best, prices = shown.best, {offer.price for offer in offers}
-    if best is None or best.value not in prices:
-        return _common(offers)
+    in_form = named_by_form(offers, page)
+    if best is None or best.value not in prices or (in_form and in_form.price == best.value):
+        return in_form or _common(offers)
     if shown.price_range(best):
         return replace(_common(offers), price=best.value)
     visible = (tag for tag in shown.beside(best) if tag in shown.candidates and not tag.unit_price)
@@ -131,4 +132,4 @@ def correction(price: Decimal, source: Source, shown: ShownPrices) -> PriceTag |
     # Meta tags and scripts often hold the net price, or that of the cheapest variant.
     is_weak = source in {Source.OPENGRAPH, Source.HTML}
     is_net = shown.is_gross_of(best, price)
-    return best if not visible and (is_weak or is_net) and shown.score(best) >= _SURE else None
+    return best if not visible and (is_weak or is_net) and shown.is_sure else None

@@ -22,19 +22,17 @@ _LABELS = {
     "sku": wording.SKU_LABEL,
     "brand": wording.BRAND_LABEL,
 }
-_LABELLED = re.compile(
-    r"(?:^|(?<=[|(,;] )|(?<=\())(?:"
-    + "|".join(f"(?P<{field}>{label})" for field, label in _LABELS.items())
-    + r")(?![^\W\d])(?P<colon>[ .:#：]*+)",
-    re.IGNORECASE,
-)
+_LABEL = "|".join(f"(?P<{field}>{label})" for field, label in _LABELS.items())
+_LABELLED = re.compile(rf"(?<![^ (])(?:{_LABEL})(?![^\W\d])(?P<colon>[ .:#：]*+)", re.IGNORECASE)
 _CODE = re.compile(r"(?=[\w./-]*\d)[^\W_][\w./-]{0,39}(?<![./-])")
 _CODE_IN_WORDS = re.compile(r"[A-Z\d][A-Z\d./_-]*(?: [A-Z\d./_-]+){0,3}")
 _SKU_NAMES = re.compile(
     r"(?<![a-z])sku(?![a-z])|(?:product|article|artikel|item|order)[_-]*(?:number|nummer|nr|code|reference)|artnr"
 )
 _STOCK_NAMES = re.compile(r"stock|availab|verf(?:ue|ü)g|liefer|delivery|lager|sold|dispo")
-_CHOICE_NAMES = re.compile(r"size|swatch|variant|option|store|pickup|badge")
+_CHOICE_NAMES = re.compile(
+    r"sizes|size[_-]*(?:name|list|select|option|item)|swatch|variant|option|store|pickup|badge"
+)
 _NOT_A_PHOTO = re.compile(
     r"logo|icon|sprite|badge|flag|payment|placeholder|loading|spinner|blank|pixel|star|button|\.svg"
 )
@@ -56,31 +54,26 @@ class ShownDetails:
     @cached_property
     def _labelled(self) -> dict[str, str]:
         """The first value after each kind of label, in the same run or the next."""
-        runs = self._layout.runs
         values: dict[str, str] = {}
-        end = self._layout.recommendations_start
         for run in self._layout.own_runs(12, 400):
-            text = runs[run]
-            if len(text) > 120 or run > end:
-                continue
-            for found in (
-                _LABELLED.finditer(text)
-                if "|" in text or "(" in text or ", " in text
-                else filter(None, [_LABELLED.match(text)])
-            ):
-                field = next(field for field in _LABELS if found[field])
-                rest = text[found.end() :]
-                following = (later.lstrip(":#\u200e\u200f ") for later in runs[run + 1 : run + 3])
-                value = tidy(rest or next(filter(None, following), ""))
-                is_sentence = field == "brand" and rest and ":" not in found["colon"]
-                if (
-                    field not in values
-                    and not is_sentence
-                    and (clean := _clean(field, value))
-                    and self._is_own(run)
-                ):
-                    values[field] = clean
+            if len(self._layout.runs[run]) <= 120 and run <= self._layout.recommendations_start:
+                for field, value in self._pairs_in(run):
+                    if field not in values and (clean := _clean(field, value)) and self._is_own(run):
+                        values[field] = clean
         return values
+
+    def _pairs_in(self, run: int) -> Iterator[tuple[str, str]]:
+        text, *following = self._layout.runs[run : run + 3]
+        may_have_several = ":" in text or "|" in text or "(" in text
+        for found in _LABELLED.finditer(text) if may_have_several else filter(None, [_LABELLED.match(text)]):
+            field = next(field for field in _LABELS if found[field])
+            rest, lead = text[found.end() :], text[: found.start()].rstrip()
+            has_colon = ":" in found["colon"]
+            # In "Alte Artikelnummer:" the word before the label changes its meaning.
+            starts_phrase = not lead or lead[-1] in "|(,;" or (has_colon and not lead[-1].isalpha())
+            if starts_phrase and (has_colon or not rest or field != "brand"):
+                later = (tidy(later).lstrip(":# ") for later in following)
+                yield field, tidy(rest) or next(filter(None, later), "")
 
     def named_sku(self) -> str | None:
         """From an element or a form field that is named for it."""
@@ -109,36 +102,40 @@ class ShownDetails:
         return forms[0].css("input[type=hidden]")[:100] if forms else []
 
     def availability(self, price_run: int | None) -> str | None:
+        """The first word on stock that is named so or stands by the heading, the price or the button."""
         layout = self._layout
-        landmarks = [
-            layout.start,
-            price_run or layout.start,
-            layout.buy_button[0] if layout.buy_button else layout.start,
-        ]
+        landmarks = [layout.start, price_run or layout.start, *(layout.buy_button or ())[:1]]
         for run in range(layout.start + 1, min(layout.start + 200, layout.recommendations_start)):
             text = layout.runs[run].lower()
-            if (
-                4 < len(text) < 90
-                and wording.ANY_AVAILABILITY.search(text)
-                and not wording.CONDITIONAL.search(text)
-            ):
-                around = ancestors(layout.nodes[run], 3)
-                names = " ".join(map(names_of, around))
-                is_near = _STOCK_NAMES.search(names) or any(abs(run - mark) <= 8 for mark in landmarks)
-                is_choice = _CHOICE_NAMES.search(names) or any(element.tag == "label" for element in around)
-                if (
-                    is_near
-                    and not is_choice
-                    and self._is_own(run)
-                    and Zone.HIDDEN not in layout.place(run).zone
-                ):
-                    return availability_from(text)
+            found = (
+                availability_from(text)
+                if 4 < len(text) < 90 and wording.ANY_AVAILABILITY.search(text)
+                else None
+            )
+            if found and self._speaks_of_the_product(run):
+                is_named = _STOCK_NAMES.search(" ".join(map(names_of, ancestors(layout.nodes[run], 3))))
+                if is_named or any(abs(run - landmark) <= 8 for landmark in landmarks):
+                    return found
         return None
+
+    def _speaks_of_the_product(self, run: int) -> bool:
+        """And not of one size, of one store, or of what will happen if it sells out."""
+        layout = self._layout
+        around = ancestors(layout.nodes[run], 3)
+        label = layout.runs[run - 1] if len(layout.runs[run - 1]) < 30 and run - 1 > layout.start else ""
+        return (
+            self._is_own(run)
+            and Zone.HIDDEN not in layout.place(run).zone
+            and not wording.CONDITIONAL.search(f"{label} {layout.runs[run]}".lower())
+            and not any(
+                element.tag == "label" or _CHOICE_NAMES.search(names_of(element)) for element in around
+            )
+        )
 
     def image(self, name: str) -> str | None:
         scored = [
             (self._photo_score(image, name), -i, image)
-            for i, image in enumerate(self._page.tree.tags("img")[:80])
+            for i, image in enumerate(self._page.tree.tags("img")[:60])
         ]
         urls = (self._image_url(image) for score, _, image in sorted(scored, reverse=True) if score > 0)
         return next(filter(None, urls), None)

@@ -17,8 +17,9 @@ from streams.extract.units import PIECE
 from streams.records import PriceRange, Tier, UnitPrice
 
 ENOUGH = 2.5
+SURE = 5.5
 
-_MAX_CANDIDATES = 40
+_MAX_CANDIDATES = 30
 _NEIGHBOURHOOD = 12
 _CURRENT_NAMES = re.compile(
     r"(?<![a-z])(?:sales?|special|final|current|new|now|our|main|actual|offer|reduced)(?:price|(?![a-z]))"
@@ -115,8 +116,25 @@ class ShownPrices:
         best = max(self.candidates, key=self.score, default=None)
         if best is None or self.score(best) < ENOUGH:
             return None
-        best = self.sale_of(best) or best
+        best = self.sale_of(best) or self._lower_twin(best) or best
         return self.gross_of(best) or best
+
+    @property
+    def is_sure(self) -> bool:
+        return any(self.score(tag) >= SURE for tag in self.candidates) and self.best is not None
+
+    def _lower_twin(self, tag: PriceTag) -> PriceTag | None:
+        """Of two prices side by side without a word, the higher is struck through by the style sheet."""
+        for other in self.beside(tag, 2):
+            between = self._layout.text[min(tag.span[1], other.span[1]) : max(tag.span[0], other.span[0])]
+            is_bare = not any(map(str.isalpha, between + other.before + other.after)) and "(" not in between
+            is_plausible = tag.value / 4 < other.value < tag.value and self.score(other) > self.score(tag) - 2
+            is_equal = (
+                other in self.candidates and other.place.zone == tag.place.zone and other.sign == tag.sign
+            )
+            if is_bare and is_plausible and is_equal and not _NET_NAMES.search(other.names):
+                return other
+        return None
 
     def showing(self, value: Decimal) -> list[PriceTag]:
         return [tag for tag in self.own if tag.value == value]
@@ -168,7 +186,11 @@ class ShownPrices:
 
     def list_price(self, tag: PriceTag) -> Decimal | None:
         higher = (other for other in self.beside(tag, 8) if tag.value < other.value < tag.value * 20)
-        old = (o for o in higher if (o.is_old or self.sale_of(o) is tag) and not o.unit_price)
+        old = (
+            o
+            for o in higher
+            if (o.is_old or tag in (self.sale_of(o), self._lower_twin(o))) and not o.unit_price
+        )
         return next((other.value for other in old if Zone.HIDDEN not in other.place.zone), None)
 
     def price_range(self, tag: PriceTag) -> PriceRange | None:
@@ -201,6 +223,8 @@ class ShownPrices:
                 # "bis 9", "bis 49": each row starts after the limit of the one before.
                 prices.setdefault(int(found["least"] or found["first"] or limit + 1), tag.value)
                 limit = int(found["most"] or 0)
+        if prices and self.first and self.first.value > max(prices.values()):
+            prices.setdefault(1, self.first.value)
         tiers = tuple(Tier(*row) for row in sorted(prices.items()))
         values = [tier.price for tier in tiers]
         is_falling = values == sorted(set(values), reverse=True)

@@ -1,0 +1,51 @@
+import pytest
+
+from tests.extract.pages import bare, html, read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "404",
+        "Fehler 404",
+        "404 – Seite nicht gefunden",
+        "Die Seite konnte leider nicht gefunden werden.",
+        "Dieser Artikel ist leider nicht mehr verfügbar!",
+        "Oops! That page can’t be found.",
+        "Page Not Found",
+        "Diese Seite existiert nicht",
+    ],
+)
+def test_error_pages(text):
+    assert read(html(f"<h1>{text}</h1>")).says_not_found
+    assert read(html("<p>Zur Startseite</p>", title=f"{text} | tee.example")).says_not_found
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        html("<h1>Was bedeutet Fehler 404?</h1>"),
+        html("<h1>Peugeot 404</h1>"),
+        html(""),
+        html("<h1>Ihren Tee nicht gefunden?</h1>"),
+        html("<h1>Tee</h1><p>Keine Artikel gefunden</p>"),
+        bare("<p>8,90 €</p>", title="404"),
+    ],
+)
+def test_other_pages(page):
+    assert not read(page).says_not_found
+
+
+def test_the_gist_ignores_numbers_and_the_echo_of_the_address():
+    def gist(path, text="Wir finden {} nicht"):
+        return read(
+            html(f"<p>{text.format(path)}, Anfrage {len(path)}</p>"), f"https://tee.example{path}"
+        ).gist
+
+    assert gist("/alt/grüner-tee") == gist("/xyz") != gist("/xyz", "Wir verkaufen {} gern")
+    assert gist("/xyz") is not None
+
+
+def test_products_and_empty_pages_have_no_gist():
+    assert read(bare("<p>8,90 €</p>")).gist is None
+    assert read(html('<div id="app"></div>', title="Teehaus")).gist is None
