@@ -9,9 +9,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from streams.search.words import stem, word_set, words
+from streams.search.words import stem, without_umlauts, word_set, words
 
-_LINKS = ("", "s", "n", "en", "e", "es", "er")
+_LINKS = ("s", "n", "en", "e", "es", "er")
+_ENDINGS = (*_LINKS, "ern", "em")
 _VOWEL = re.compile("[aeiouy]")
 _ONSET = re.compile(
     "(?:sch[lmnrw]?|s[pt]r?|pf[lr]?|[bfgkpc][lr]|[dt]r|[cpstw]h|kn|qu|zw|s[klmnw]|[^aeiou])?[aeiouy]"
@@ -36,27 +37,29 @@ class Parts(NamedTuple):
 
 
 @cache
-def _lexicon() -> dict[str, str]:
-    """Each word, also as it is written before another one (Schule, Schul-), and its stem."""
+def _listed() -> frozenset[str]:
     lines = Path(__file__).with_name("lexicon.txt").read_text(encoding="utf-8").splitlines()
-    listed = words(" ".join(line for line in lines if not line.startswith("#")))
-    shortened = {word[:-1]: stem(word) for word in listed if word.endswith("e") and len(word) > 4}
-    linked = {word + link: stem(word) for word in listed for link in _LINKS[1:] if len(word) > 2}
-    return linked | shortened | {word: stem(word) for word in listed}
+    return frozenset(words(" ".join(line for line in lines if not line.startswith("#"))))
 
 
 @cache
-def _stems() -> frozenset[str]:
-    return frozenset(_lexicon().values())
+def _modifiers() -> dict[str, str]:
+    """Each word as it is written before another one (Schule, Schul-, Liebes-), and the word itself."""
+    listed = sorted(_listed())
+    shortened = {word[:-1]: word for word in listed if word.endswith("e") and len(word) > 4}
+    linked = {word + link: word for word in listed for link in _LINKS if len(word) > 2}
+    return linked | shortened | {word: word for word in listed}
 
 
+@lru_cache(maxsize=100_000)
 def is_listed(word: str) -> bool:
-    """Whether this is a form of a word in the list."""
-    return stem(word) in _stems()
+    """Whether this is a word of the list, with or without an ending and the umlaut of a plural."""
+    forms = {word, without_umlauts(word)}
+    return not _listed().isdisjoint(form.removesuffix(ending) for form in forms for ending in ("", *_ENDINGS))
 
 
 def _is_modifier(word: str) -> bool:
-    return word in _lexicon() or (len(word) > 4 and is_listed(word))
+    return word in _modifiers() or (len(word) > 4 and is_listed(word))
 
 
 def _could_be_words(front: str, back: str) -> bool:
@@ -69,7 +72,7 @@ def _modifier_cuts(front: str) -> tuple[int, ...] | None:
     if _is_modifier(front):
         return ()
     for cut in range(3, len(front) - 2):
-        if front[cut:] in _lexicon() and (before := _modifier_cuts(front[:cut])) is not None:
+        if front[cut:] in _modifiers() and (before := _modifier_cuts(front[:cut])) is not None:
             return (*before, cut)
     return None
 
@@ -88,7 +91,7 @@ def cuts(word: str) -> tuple[int, ...]:
         if cut < 3 or stem(head) in _DOUBTFUL_HEADS:
             return ()
         if _could_be_words(front, head) or head.startswith("oel"):
-            return (*_guess_cuts(front), cut)
+            return (*cuts(front), cut)
     return _guess_cuts(word)
 
 
@@ -99,14 +102,14 @@ def _guess_cuts(word: str) -> tuple[int, ...]:
 
 
 def modifier_stem(front: str) -> str:
-    return _lexicon().get(front) or stem(front)
+    return stem(_modifiers().get(front, front))
 
 
 @lru_cache(maxsize=100_000)
 def parts(word: str) -> Parts:
     ends = cuts(word)
     between = [
-        word[start:end] for start in ends for end in ends if start < end and word[start:end] in _lexicon()
+        word[start:end] for start in ends for end in ends if start < end and word[start:end] in _modifiers()
     ]
     return Parts(
         heads=tuple(stem(word[cut:]) for cut in ends),

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from streams.events import Offer
 from streams.records import Kind, Product, Record, UnitPrice
 from streams.search.clauses import Field, Number
-from streams.search.compounds import parts
+from streams.search.compounds import is_listed, parts
 from streams.search.words import STOP_WORDS, fold, stem, word_set, words
 
 INDEX_FORMAT = 1
@@ -32,11 +32,13 @@ _AFTER_SUBJECT = re.compile(
     r"(?<=\S)\W+(?:für|fuer|f\.|passend|kompatibel|mit|inkl|inklusive|ohne|for|fits|compatible|with|incl)(?!\w)",
     re.IGNORECASE,
 )
+_FEATURES = re.compile(r", |[|(+]")
+_LIST = re.compile(r"[&,/+]| und | and ")
 _ACCESSORIES = frozenset(
     map(
         stem,
         word_set("""
-            abdeckung adapter aufsatz beutel bezug dichtung displayschutz entkalker etui filter folie halter
+            abdeckung adapter aufsatz bezug dichtung displayschutz entkalker etui filter folie halter
             halterung huelle kabel ladegeraet netzteil panzerglas pflegeset reiniger reinigungstabletten
             schutzglas senkel staender tasche zubehoer accessory cable case charger cover holder mount
             protector sleeve strap
@@ -124,19 +126,13 @@ def document_of(record: Record) -> Document:
 
 
 def _word_terms(record: Record, product: Product, categories: list[str]) -> dict[Field, list[str]]:
-    titles = dict.fromkeys(
-        title[:_LONGEST_NAME] for title in (record.heading, product.name, *record.keywords) if title
-    )
+    titles = {title[:_LONGEST_NAME] for title in (record.heading, product.name, *record.keywords) if title}
     name = [word for title in titles for word in _words_and_pairs(title)]
-    subject = [word for title in titles for word in _words_and_pairs(_AFTER_SUBJECT.split(title)[0])]
     brand = words((product.brand or "")[:_LONGEST_LABEL])
-    shelf = _words_and_pairs(categories[-1]) if categories else []
     path = [word for category in categories for word in _words_and_pairs(category)]
-    if record.product and (accessories := [word for word in subject if _is_accessory(word)]):
-        # An "iPhone 15 Hülle" is a Hülle, also where it stands among the phones.
-        subject, shelf = accessories, [word for word in shelf if _is_accessory(word)]
-    elif any(stem("zubehoer") in _with_heads([word]) for word in shelf):
-        shelf = [word for word in shelf if _is_accessory(word)]
+    subject, shelf = (
+        _subject_and_shelf(titles, categories[-1] if categories else "") if record.product else (name, [])
+    )
     return {
         Field.SUBJECT: [stem(word) for word in subject],
         Field.SUBJECT_HEAD: [head for word in subject for head in parts(word).heads],
@@ -148,6 +144,26 @@ def _word_terms(record: Record, product: Product, categories: list[str]) -> dict
         Field.TEXT: _with_heads(set(words(_other_text(record, product))) - STOP_WORDS),
         Field.SPELLING: name + brand,
     }
+
+
+def _subject_and_shelf(titles: Iterable[str], category: str) -> tuple[list[str], list[str]]:
+    """The words of a product's name, and of its category, that say what it is."""
+    cores = [_AFTER_SUBJECT.split(title)[0] for title in titles]
+    # What stands among "Töpfe & Pfannen" may be either.
+    shelf = [] if _LIST.search(category) else _words_and_pairs(category)
+    named = [word for core in cores for word in _words_and_pairs(_FEATURES.split(core)[0])]
+    # An "iPhone 15 Hülle" is a Hülle, also where it stands among the phones.
+    accessories = list(filter(_is_accessory, named))
+    if accessories or stem("zubehoer") in _with_heads(shelf):
+        shelf = list(filter(_is_accessory, shelf))
+    return accessories or [word for core in cores for word in _without_modifiers(core)], shelf
+
+
+def _without_modifiers(text: str) -> list[str]:
+    """A "Kaffee-Maschine" is no more Kaffee than a "Kaffeemaschine" is."""
+    chains = map(words, _HYPHENATED.findall(text))
+    modifiers = {word for chain in chains if chain and is_listed(chain[-1]) for word in chain[:-1]}
+    return [word for word in _words_and_pairs(text) if word not in modifiers]
 
 
 def _words_and_pairs(text: str) -> list[str]:

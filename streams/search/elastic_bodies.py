@@ -50,6 +50,7 @@ def index_definition(analyzer: str = "german") -> Json:
         **dict.fromkeys(("sku", "gtin", "mpn", "currency", "availability"), _KEYWORD),
         price=_MONEY,
         list_price=_MONEY,
+        price_range=_object(low=_MONEY, high=_MONEY),
         unit_price=_object(price=_MONEY, quantity=_MONEY, unit=_KEYWORD),
         variants=_object(name=text, sku=_KEYWORD, gtin=_KEYWORD, price=_MONEY, availability=_KEYWORD),
     )
@@ -63,7 +64,7 @@ def index_definition(analyzer: str = "german") -> Json:
         url={"type": "keyword"},
         **dict.fromkeys(("shop", "kind", "language"), _KEYWORD),
         heading=label,
-        fetched_at={"type": "date", "ignore_malformed": True},
+        **{name: {"type": "date", "ignore_malformed": True} for name in ("fetched_at", "last_seen_at")},
         breadcrumbs=_object(name=label, url=_KEYWORD),
         keywords=label,
         business=business,
@@ -119,3 +120,8 @@ def query_of(clause: Clause) -> Json:
 
 def _scored(condition: Json, score: float) -> Json:
     return {"constant_score": {"filter": condition, "boost": score}}
+
+
+def mapping_file() -> bytes:
+    """The content of schemas/index-mapping.json."""
+    return msgspec.json.format(msgspec.json.encode(index_definition())) + b"\n"

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self
 
@@ -27,6 +27,8 @@ _PAGE_SIZE = 1000
 _PAUSES = (0.1, 0.3, 1, 3)
 """Between tries while the server is busy. After the last, the caller waits and sends the batch again."""
 _BUSY = frozenset({429, 502, 503, 504})
+_SETTLED = frozenset({200, 201, 400, 409})
+"""409 means that the same or a later version is there already."""
 
 
 class DocumentRejected(Exception):  # noqa: N818
@@ -49,19 +51,26 @@ class ElasticIndex:
         # A draft has an alias too, so that no write can make the server create an index without a mapping.
         return f"{self._draft}.draft" if self._draft else self._live_alias
 
+    @property
+    def _successor(self) -> str:
+        """The alias of a draft that is about to be published."""
+        return f"{self._live_alias}.next"
+
     def write(self, events: Sequence[PageExtracted | PageGone]) -> None:
-        if events and not self._exists():
+        if not events:
+            return
+        chunks = list(_chunks(map(_bulk_item, newest_per_url(events).values())))
+        # The successor comes first: if it is published in between, the live alias leads to it.
+        if (
+            not self._draft
+            and self._server.request("GET", f"/{self._successor}/_alias", tolerate={404}).status == 200
+        ):
+            for chunk in chunks:
+                self._bulk(self._successor, chunk)
+        if not self._exists():
             self._create_first()
-        chunk: list[bytes] = []
-        size = 0
-        for event in newest_per_url(events).values():
-            chunk.append(_bulk_item(event))
-            size += len(chunk[-1])
-            if size >= _BULK_BYTES:
-                self._bulk(chunk)
-                chunk, size = [], 0
-        if chunk:
-            self._bulk(chunk)
+        for chunk in chunks:
+            self._bulk(self._alias, chunk)
 
     def refresh(self) -> None:
         self._server.request("POST", f"/{self._alias}/_refresh", tolerate={404})
@@ -111,27 +120,37 @@ class ElasticIndex:
                 if fresh._draft and self._live_alias not in self._generations().get(name, ()):
                     self._server.request("DELETE", f"/{name}", tolerate={404})
 
-    def publish(self) -> None:
+    def publish(self, catch_up: Callable[[], None] = lambda: None) -> None:
         if not self._draft:
             return
+        draft, all_generations = self._draft, f"{self._live_alias}.*"
+        self._change_aliases(
+            {"remove": {"index": all_generations, "alias": self._successor}},
+            {"add": {"index": draft, "alias": self._successor}},
+        )
+        catch_up()
         self.refresh()
-        others = {name: aliases for name, aliases in self._generations().items() if name != self._draft}
-        actions: list[Json] = [
-            {"add": {"index": self._draft, "alias": self._live_alias, "filter": bodies.LIVE}},
-            {"remove": {"index": self._draft, "alias": self._alias}},
-        ]
-        actions += [
-            {"remove": {"index": name, "alias": self._live_alias}}
-            for name, aliases in others.items()
-            if self._live_alias in aliases
-        ]
-        self._server.request("POST", "/_aliases", {"actions": actions})
+        generations = self._generations()
+        if self._successor not in generations.pop(draft, ()):
+            raise KraulError(f"Another rebuild of {self._live_alias} has overtaken this one.")
+        self._change_aliases(
+            {
+                "remove": {
+                    "index": all_generations,
+                    "aliases": [self._live_alias, self._successor, self._alias],
+                }
+            },
+            {"add": {"index": draft, "alias": self._live_alias, "filter": bodies.LIVE}},
+        )
         self._draft = None
-        for name in others:
+        for name in generations:
             self._server.request("DELETE", f"/{name}", tolerate={404})
 
     def close(self) -> None:
         self._server.close()
+
+    def _change_aliases(self, *actions: Json) -> None:
+        self._server.request("POST", "/_aliases", {"actions": actions})
 
     def _generations(self) -> dict[str, list[str]]:
         """Each index and its aliases. A namespace has no dot, so the pattern cannot reach another's."""
@@ -149,7 +168,7 @@ class ElasticIndex:
                 if (found := entry["mappings"].get("_meta", {}).get("format")) != INDEX_FORMAT:
                     raise KraulError(
                         f"The index {self._alias} has format {found}, and this Kraul reads format "
-                        f"{INDEX_FORMAT}. `kraul replay` builds it again from the log."
+                        f"{INDEX_FORMAT}. `kraul replay --index-only` builds it again."
                     )
             self._format_checked = True
         return True
@@ -158,7 +177,10 @@ class ElasticIndex:
         if self._draft:
             raise KraulError(f"The new index {self._draft} is gone: another rebuild was published first.")
         # All workers pick the same name, so one of them wins.
-        self._create(f"{self._live_alias}.first")
+        first = f"{self._live_alias}.first"
+        self._create(first)
+        if not self._exists():
+            raise KraulError(f"The index {first} has lost its alias. `kraul replay --index-only` mends that.")
 
     def _create(self, name: str) -> None:
         def put(definition: Json) -> Reply:
@@ -172,34 +194,34 @@ class ElasticIndex:
         if reply.status == 400 and "resource_already_exists" not in reply.error:
             raise self._server.refusal(reply)
 
-    def _bulk(self, items: list[bytes]) -> None:
+    def _bulk(self, alias: str, items: list[bytes]) -> None:
         """Sends again what the server was too busy for, which holds up the consumer behind it."""
         rejected: list[Reply] = []
+        # A successor that is gone was published or given up.
+        settled = _SETTLED | {404} if alias == self._successor else _SETTLED
         for pause in (*_PAUSES, None):
-            outcomes = self._send_bulk(items)
+            outcomes = self._send_bulk(alias, items)
             rejected += [outcome for outcome in outcomes if outcome.status == 400]
-            # 409 means that the same or a later version is there already.
-            failed = [
-                pair
-                for pair in zip(items, outcomes, strict=True)
-                if pair[1].status not in {200, 201, 400, 409}
+            items = [
+                item for item, outcome in zip(items, outcomes, strict=True) if outcome.status not in settled
             ]
-            if not failed:
+            causes = {outcome.status: outcome for outcome in outcomes if outcome.status not in settled}
+            if not causes:
                 break
-            items, causes = [item for item, _ in failed], {outcome.status: outcome for _, outcome in failed}
-            if pause is None or not causes.keys() <= _BUSY | {404}:
-                raise self._server.refusal(failed[0][1])
-            time.sleep(pause)
-            self._format_checked = 404 not in causes
-            if not self._exists():
-                log.warning("The index %s was deleted. `kraul replay` brings back what it held.", self._alias)
+            for status, cause in causes.items():
+                if pause is None or status not in _BUSY | {404}:
+                    raise self._server.refusal(cause)
+            time.sleep(pause or 0)
+            self._format_checked = self._format_checked and 404 not in causes
+            if 404 in causes and not self._exists():
+                log.warning("The index %s was deleted. `kraul replay --index-only` refills it.", alias)
                 self._create_first()
-        if rejected:
+        if rejected and alias != self._successor:
             raise DocumentRejected(rejected[0].error)
 
-    def _send_bulk(self, items: list[bytes]) -> list[Reply]:
+    def _send_bulk(self, alias: str, items: list[bytes]) -> list[Reply]:
         params = {"require_alias": "true", "filter_path": "items.*.status,items.*.error"}
-        reply = self._server.request("POST", f"/{self._alias}/_bulk", items, params=params, tolerate=_BUSY)
+        reply = self._server.request("POST", f"/{alias}/_bulk", items, params=params, tolerate=_BUSY)
         if reply.status in _BUSY:
             return [reply] * len(items)
         return [Reply(item["index"]["status"], item["index"]) for item in reply.body["items"]]
@@ -227,6 +249,18 @@ def _id(url: str) -> str:
 def _bulk_item(event: PageExtracted | PageGone) -> bytes:
     action = {"index": {"_id": _id(event.url), "version": event.version.number, "version_type": "external"}}
     return msgspec.json.encode(action) + b"\n" + msgspec.json.encode(bodies.source_of(event))
+
+
+def _chunks(items: Iterable[bytes]) -> Iterator[list[bytes]]:
+    chunk: list[bytes] = []
+    size = 0
+    for item in items:
+        if chunk and size + len(item) > _BULK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(item)
+        size += len(item)
+    yield chunk
 
 
 def _record(source: Json) -> Record:

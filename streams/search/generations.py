@@ -41,15 +41,15 @@ class Generations:
         if pointer.format != INDEX_FORMAT:
             raise KraulError(
                 f"The search index in {self.root} has format {pointer.format}, and this Kraul reads format "
-                f"{INDEX_FORMAT}. `kraul replay` builds it again from the log."
+                f"{INDEX_FORMAT}. `kraul replay --index-only` builds it again."
             )
         return self.root / pointer.generation
 
-    def live_or_first(self) -> Path:
-        if folder := self.live():
-            return folder
+    @contextmanager
+    def holding_live(self) -> Iterator[Path]:
+        """The live generation, made if there is none. No other is published meanwhile."""
         with self._lock("pointer"):
-            return self.live() or self._point_to(self._create())
+            yield self.live() or self._point_to(self._create())
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
@@ -68,8 +68,10 @@ class Generations:
             finally:
                 self._remove_drafts()
 
-    def publish(self, folder: Path) -> None:
+    def publish(self, folder: Path, finish: Callable[[], None]) -> None:
+        """Writers wait from before `finish` until the folder is live."""
         with self._lock("pointer"):
+            finish()
             self._point_to(folder)
             self._remove(lambda other: other != folder)
 
@@ -112,4 +114,4 @@ class Generations:
         from filelock import FileLock
 
         self.root.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.root / f"{name}.lock")
+        return FileLock(self.root / f"{name}.lock", poll_interval=0.005)

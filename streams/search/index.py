@@ -1,6 +1,6 @@
 """What every search back end offers. `streams.search.finder` builds the search on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -49,8 +49,12 @@ class SearchIndex(Protocol):
 
 
 class FreshIndex(SearchIndex, Protocol):
-    def publish(self) -> None:
-        """Replaces the live index at one stroke, for the readers and writers of all processes."""
+    def publish(self, catch_up: Callable[[], None] = lambda: None) -> None:
+        """Calls `catch_up`, then replaces the live index at one stroke, for all processes.
+
+        `catch_up` writes the latest events to this index. Whatever anyone starts to write to the live index
+        from then on ends up in this one too.
+        """
 
 
 def newest_per_url(events: Sequence[PageExtracted | PageGone]) -> dict[str, PageExtracted | PageGone]:

@@ -101,8 +101,8 @@ class Postcodes:
     def locate(self, store: Business) -> Point | None:
         if store.latitude is not None and store.longitude is not None and (store.latitude or store.longitude):
             return Point(store.latitude, store.longitude)
-        postcode = re.sub(r"\A[A-Za-z]{1,2}-", "", store.postal_code or "")
-        country = fold(store.country or "")
+        prefix, postcode = re.findall(r"(?s)\A(?:([A-Za-z]{1,2})-)?(.*)", store.postal_code or "")[0]
+        country = fold(store.country or prefix)
         return self._look_up(fold(postcode), fold(store.city or ""), country, only_there=True)
 
     def _look_up(self, postcode: str, town: str, country: str, *, only_there: bool = False) -> Point | None:

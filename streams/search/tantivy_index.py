@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -132,16 +132,12 @@ class TantivyIndex:
             return
         newest = newest_per_url(events)
         documents = {url: _tantivy_document(event) for url, event in newest.items()}
-        with self._write_lock, self._explaining_faults():
-            # If another generation is published meanwhile, the batch belongs in that one too.
-            written = None
-            while (folder := self._draft or self._generations.live_or_first()) != written:
-                with self._unless_replaced(folder):
-                    if self._writing is None or self._writing.folder != folder:
-                        self._release_writer()
-                        self._writing = _Generation(folder)
-                    self._writing.write(newest, documents)
-                    written = folder
+        target = nullcontext(self._draft) if self._draft else self._generations.holding_live()
+        with self._write_lock, self._explaining_faults(), target as folder:
+            if self._writing is None or self._writing.folder != folder:
+                self._release_writer()
+                self._writing = _Generation(folder)
+            self._writing.write(newest, documents)
 
     def refresh(self) -> None:
         """Readers see each commit at once."""
@@ -194,11 +190,15 @@ class TantivyIndex:
             finally:
                 fresh.close()
 
-    def publish(self) -> None:
-        if self._draft:
+    def publish(self, catch_up: Callable[[], None] = lambda: None) -> None:
+        def finish() -> None:
+            catch_up()
             self.close()
-            with self._explaining_faults():
-                self._generations.publish(self._draft)
+
+        if self._draft:
+            # The long merges of a whole rebuild end here, before the live index's writer has to wait.
+            self.close()
+            self._generations.publish(self._draft, finish)
             self._draft = None
 
     def close(self) -> None:
@@ -214,21 +214,16 @@ class TantivyIndex:
     def _read(self, ask: Callable[[Searcher], Answer], if_empty: Answer) -> Answer:
         with self._explaining_faults():
             while folder := self._draft or self._generations.live():
-                with self._unless_replaced(folder):
+                try:
                     reading = self._reading
                     if reading is None or reading.folder != folder:
                         reading = self._reading = _Generation(folder)
                     return ask(reading.searcher())
+                except (ValueError, OSError):
+                    # Unless a rebuild has just replaced the folder, and removed it.
+                    if self._draft or self._generations.live() == folder:
+                        raise
         return if_empty
-
-    @contextmanager
-    def _unless_replaced(self, folder: Path) -> Iterator[None]:
-        """Swallows a fault that comes from a rebuild having removed the folder, so the caller tries again."""
-        try:
-            yield
-        except (ValueError, OSError):
-            if self._draft or self._generations.live() == folder:
-                raise
 
     @contextmanager
     def _explaining_faults(self) -> Iterator[None]:
@@ -241,7 +236,7 @@ class TantivyIndex:
             cause = " ".join(str(error).split())[:200]
             raise KraulError(
                 f"The search index in {self._generations.root} cannot be used: {cause}. "
-                "If it is damaged, `kraul replay` builds it again from the log."
+                "If it is damaged, `kraul replay --index-only` builds it again."
             ) from None
 
 

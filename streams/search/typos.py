@@ -49,7 +49,7 @@ def _one_edit_away(word: str) -> dict[str, str]:
         front + letter + back[skip:] for front, back in splits for letter in _LETTERS for skip in (0, 1)
     ]
     # Uncached, or a few typos would push every real word out of the cache.
-    return {edit: stem.__wrapped__(spell_out(edit)) for edit in edits}
+    return {edit: stem.__wrapped__(spell_out.__wrapped__(edit)) for edit in edits}
 
 
 def _any_of(neighbours: dict[str, str]) -> Clause:

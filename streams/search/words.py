@@ -31,8 +31,10 @@ STOP_WORDS = word_set("""
 
 # Words that only look inflected. Without this, "Leder" would find "LED" and "Reis" a "Reise".
 _UNINFLECTED = word_set("""
-    bluse bohrer drucker eisen fernseher halter kasse kocher kuchen laufer leinen lufter messer mixer ordner
-    poster reise roller schalter sommer stander stecker toaster trager trainer wecker
+    bluse bohrer buche buchse drucker eisen fernseher gelee halter kasse kleber kocher kohle kuchen laufer
+    leinen leuchter lufter matte messer ordner plane platte poster pumps reise roller rolle sauger schale
+    schaler schalter schlager schleifer schrauber stander stecker tablette toaster trager trainer turn wecker
+    weste
 """)
 _IRREGULAR = {
     "alben": "album",
@@ -54,6 +56,7 @@ _IRREGULAR = {
     "roter": "rot",
     "scarv": "scarf",
     "shelv": "shelf",
+    "skier": "ski",
 }
 
 
@@ -63,6 +66,7 @@ def typed_words(text: str) -> list[str]:
     return [word[:LONGEST_WORD] for word in _WORD.findall(plain)]
 
 
+@lru_cache(maxsize=200_000)
 def spell_out(word: str) -> str:
     """Writes umlauts with an e, and drops accents."""
     spelled = word.translate(_UMLAUTS)
@@ -80,10 +84,14 @@ def fold(text: str) -> str:
     return "".join(words(text))
 
 
+def without_umlauts(word: str) -> str:
+    return _SPELLED_UMLAUT.sub("", word)
+
+
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
     """Takes the endings of case and number, and the umlaut of a plural, off a spelled-out word."""
-    rest = _SPELLED_UMLAUT.sub("", word)
+    rest = without_umlauts(word)
     while rest not in _UNINFLECTED:
         if rest in _IRREGULAR:
             return _IRREGULAR[rest]

@@ -1,7 +1,8 @@
 """What every back end promises to the indexer and to replay."""
 
 import random
-from contextlib import closing
+import threading
+from contextlib import closing, suppress
 
 import pytest
 from msgspec.structs import replace
@@ -91,6 +92,25 @@ def test_a_rebuild_replaces_the_index_for_other_readers_and_writers(index, index
     fill(index, [COFFEE])
     with closing(open_index(index_settings)) as reader:
         assert listed(reader) == [COFFEE, DEARER_TEA]
+
+
+@pytest.mark.parametrize("is_published", [True, False])
+def test_a_write_during_the_catch_up_is_not_lost(index, index_settings, is_published):
+    writer = threading.Thread(target=fill, args=(index, [COFFEE]))
+
+    def catch_up():
+        writer.start()
+        # One back end lets the write through at once, the other holds it back until the swap.
+        writer.join(0.3)
+        fill(fresh, [DEARER_TEA])
+        if not is_published:
+            raise InterruptedError
+
+    fill(index, [TEA])
+    with closing(open_index(index_settings)) as replay, suppress(InterruptedError), replay.rebuild() as fresh:
+        fresh.publish(catch_up)
+    writer.join()
+    assert listed(index) == [COFFEE, DEARER_TEA if is_published else TEA]
 
 
 def test_an_abandoned_rebuild_harms_nothing(index):
