@@ -13,7 +13,7 @@ from streams.runtime.service.logs import set_up_logging
 from streams.runtime.service.signals import stop_signals
 from streams.settings import Settings
 from streams.web.app import make_app
-from streams.web.operators import is_loopback
+from streams.web.operators import is_open_without_token
 from streams.web.site import Site
 
 _SECONDS_TO_FINISH = 5
@@ -53,7 +53,7 @@ async def _serve(app: web.Application, settings: Settings) -> None:
                 ) from None
             host, port = runner.addresses[0][:2]
             note(f"The search is at http://{f'[{host}]' if ':' in host else host}:{port}/ until Ctrl-C.")
-            if not settings.operator_token and not is_loopback(settings.host):
+            if not settings.operator_token and not is_open_without_token(settings):
                 note("The operator's pages are off. KRAUL_OPERATOR_TOKEN turns them on.")
             await stop.wait()
     finally:

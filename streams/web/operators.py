@@ -42,7 +42,11 @@ def explain(site: Site, request: web.Request) -> web.Response:
     return render(request, "explain.html", url=url, known=known, problem=None)
 
 
-def is_loopback(host: str) -> bool:
+def is_open_without_token(settings: Settings) -> bool:
+    return not settings.operator_token and _is_loopback(settings.host)
+
+
+def _is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ip_address(host).is_loopback
     return host.lower() == "localhost"
@@ -52,14 +56,14 @@ def _admit(settings: Settings, request: web.Request) -> None:
     if settings.operator_token:
         if not hmac.compare_digest(_token(request), settings.operator_token.reveal().encode()):
             raise web.HTTPUnauthorized(headers={"WWW-Authenticate": 'Basic realm="Kraul", charset="UTF-8"'})
-    elif not (is_loopback(settings.host) and _is_direct(request)):
+    elif not (is_open_without_token(settings) and _is_direct(request)):
         raise NotFoundError("operator_pages_off")
 
 
 def _is_direct(request: web.Request) -> bool:
     """A proxy on this machine, or a stranger's name that resolves to it, also arrives through loopback."""
     with suppress(ValueError):
-        return is_loopback(request.url.host or "") and not any(
+        return _is_loopback(request.url.host or "") and not any(
             name in request.headers for name in _PROXY_HEADERS
         )
     return False

@@ -91,9 +91,11 @@ def _home(site: Site, request: web.Request) -> web.Response:
         request,
         "home.html",
         overview=overview,
-        offer_count=sum(entry.count for entry in overview.availability),
+        offer_count=sum(entry.count for entry in overview.counts.availability),
         shops=shops,
-        largest=[shops.roots[entry.value] for entry in overview.shop if entry.value in shops.roots][:9],
+        largest=[shops.roots[entry.value] for entry in overview.counts.shop if entry.value in shops.roots][
+            :9
+        ],
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct
 
 from streams.events import Offer, ShopChanged
-from streams.records import Record
+from streams.records import Kind, Record
 from streams.runtime.installation import Installation
 from streams.runtime.views import findings, history
 from streams.search import finder
@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 
 _SECONDS_TO_REMEMBER = 10
 _MOST_HISTORIES = 12
+_TILES = 12
 
 
 class NotFoundError(Exception):
@@ -36,6 +37,12 @@ class Shops(NamedTuple):
         return self.roots[shop].heading if shop in self.roots else shop
 
 
+class Overview(NamedTuple):
+    counts: finder.Facets
+    samples: list[tuple[finder.Count, list[Record]]]
+    """The largest categories, each with a few products to take a picture from."""
+
+
 class OfferWithHistory(Struct, frozen=True):
     record: Record
     history: list[Offer]
@@ -43,7 +50,7 @@ class OfferWithHistory(Struct, frozen=True):
 
 
 def last_seen(record: Record) -> datetime | None:
-    return record.fetched_at
+    return record.last_seen_at or record.fetched_at
 
 
 class Site:
@@ -64,8 +71,16 @@ class Site:
 
         return self._remember("shops", read)
 
-    def overview(self) -> finder.Facets:
-        return self._remember("overview", lambda: finder.facets(self.index, Query()))
+    def overview(self) -> Overview:
+        def sample(category: str) -> list[Record]:
+            query = Query(kinds=(Kind.PRODUCT,), categories=(category,), limit=3)
+            return [record for (record,) in finder.search(self.index, query).groups]
+
+        def read() -> Overview:
+            counts = finder.facets(self.index, Query(kinds=(Kind.PRODUCT,)))
+            return Overview(counts, [(entry, sample(entry.value)) for entry in counts.category[:_TILES]])
+
+        return self._remember("overview", read)
 
     def shop_config(self, shop: str) -> ShopChanged:
         config = self._remember("configs", self.installation.shops).get(shop)

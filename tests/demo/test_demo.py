@@ -1,0 +1,95 @@
+import json
+import re
+import signal
+import urllib.request
+
+import pytest
+
+from streams.demo import serve_shops
+from streams.demo.catalogue import load_shops
+from tests.support.command import Kraul
+from tests.support.shop import page
+
+
+@pytest.fixture(scope="module")
+def crawled(tmp_path_factory):
+    kraul = Kraul(tmp_path_factory.mktemp("demo"))
+    with serve_shops() as shops:
+        kraul.crawl(*shops.addresses)
+    return shops, list(kraul.records().values())
+
+
+def test_every_offer_is_read_as_the_catalogue_has_it(crawled):
+    shops, records = crawled
+    for address, shop in zip(shops.addresses, load_shops(), strict=True):
+        own = [record for record in records if record["url"].startswith(address)]
+        read = {
+            record["heading"]: (
+                *(product[name] for name in ("price", "list_price", "gtin", "brand")),
+                product["unit_price"] and product["unit_price"]["price"],
+                product["availability"] == "OutOfStock",
+            )
+            for record in own
+            if (product := record["product"])
+        }
+        assert read == {
+            offer.article.name: (
+                str(offer.price),
+                offer.old_price and str(offer.old_price),
+                offer.gtin,
+                offer.article.brand,
+                offer.unit_price and str(offer.unit_price[0]),
+                offer.sold_out,
+            )
+            for offers in shop.shelves.values()
+            for offer in offers
+        }
+        (root,) = [record for record in own if record["kind"] == "shop"]
+        assert (root["heading"], root["keywords"]) == (shop.name, shop.keywords)
+        assert {store["postal_code"] for store in root["stores"]} == {store.postcode for store in shop.stores}
+
+
+def test_each_shop_gives_its_prices_in_another_way(crawled):
+    _, records = crawled
+    ways = {
+        (record["shop"], record["product"]["sources"]["price"]) for record in records if record["product"]
+    }
+    assert sorted(source for _, source in ways) == ["html", "json-ld", "microdata"]
+
+
+def test_the_crawl_takes_no_bait(crawled):
+    shops, _ = crawled
+    targets = [request.target for request in shops.requests]
+    assert any("pgNr=1" in target for target in targets)
+    assert not [target for target in targets if re.search("sid=|cart|basket|order|account|konto", target)]
+
+
+def test_the_demo_can_be_repeated_and_keeps_to_its_own_folder(kraul):
+    kraul.env |= {"KRAUL_DATA": "real", "KRAUL_NAMESPACE": "real"}
+    for _ in range(2):
+        assert "1. Kaffeemaschine Aroma" in kraul("demo").stdout
+    assert [path.name for path in kraul.folder.iterdir()] == ["kraul-demo"]
+    assert len(kraul.lines("search", "--kind", "shop", "--json", "--data", "kraul-demo")) == 3
+
+
+def test_the_demo_never_empties_a_folder_with_a_real_crawl(kraul, shop):
+    shop.pages["/"] = page()
+    kraul.crawl(shop)
+    assert "not a demo's folder" in kraul("demo", "--data", kraul.data, fails=True).stderr
+
+    (kraul.data / "demo-shops.txt").touch()
+    assert shop.url in kraul("demo", "--data", kraul.data, fails=True).stderr
+    assert list(kraul.records(shop)) == ["/"]
+
+
+def test_with_serve_the_shops_and_the_search_stay_up(kraul):
+    demo = kraul.start("demo", "--serve", "--port", 0)
+    address = next(found[1] for line in demo.stderr if (found := re.search(r"search is at (\S+)", line)))
+    with urllib.request.urlopen(f"{address}api/search?q=Sencha&near=Hamburg") as answer:
+        picture = json.load(answer)["results"][0]["records"][0]["product"]["image"]
+    with urllib.request.urlopen(picture) as answer:
+        assert answer.headers["Content-Type"] == "image/svg+xml"
+    assert "Another demo is running" in kraul("demo", fails=True).stderr
+    demo.send_signal(signal.SIGTERM)
+    demo.communicate()
+    assert demo.returncode == 0

@@ -1,0 +1,91 @@
+import shutil
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from msgspec.structs import replace
+
+from streams.demo import serve_shops
+from streams.demo.catalogue import POSTCODES
+from streams.events import PageExtracted, Version
+from streams.records import Breadcrumb, UnitPrice, Variant
+from streams.runtime.installation import open_installation
+from streams.settings import Settings
+from streams.topology import PAGE_EXTRACTED
+from tests.support.command import Kraul
+from tests.web.serving import FLASK, HOSTILE, Server
+
+
+def seen_again(event, days, **offer):
+    moment = event.record.fetched_at + timedelta(days=days)
+    record = replace(
+        event.record, fetched_at=moment, last_seen_at=moment, product=replace(event.record.product, **offer)
+    )
+    return replace(
+        event, record=record, version=Version.of_extraction(moment, event.version.generation, gone=False)
+    )
+
+
+def hostile_twin(event, url):
+    """With what the extractor would have cleaned, since the pages must not rely on that."""
+    product = replace(
+        event.record.product,
+        **dict.fromkeys(("name", "brand", "sku", "currency", "description"), HOSTILE),
+        gtin="9529999999994",
+        image="javascript:alert(1)",
+        unit_price=UnitPrice(Decimal(1), Decimal(2), HOSTILE),
+        variants=(Variant(name=HOSTILE),),
+    )
+    record = replace(
+        event.record,
+        url=url,
+        heading=f"Falle {HOSTILE}",
+        breadcrumbs=(Breadcrumb(HOSTILE, "javascript:alert(1)"),),
+        product=product,
+    )
+    return PageExtracted(shop=event.shop, epoch=event.epoch, url=url, version=event.version, record=record)
+
+
+@pytest.fixture(scope="session")
+def shops():
+    with serve_shops() as served:
+        yield served.addresses
+
+
+@pytest.fixture(scope="session")
+def crawled(shops, tmp_path_factory):
+    """The demo shops, with a price that changed twice, and a hostile product."""
+    kraul = Kraul(tmp_path_factory.mktemp("web"))
+    kraul.crawl(*shops)
+    shutil.copyfile(POSTCODES, kraul.data / "postcodes.txt")
+    with open_installation(Settings(data=kraul.data)) as installation:
+        *_, flask = (
+            event
+            for event in installation.read(PAGE_EXTRACTED)
+            if event.record.heading == FLASK and event.url.startswith(shops[1])
+        )
+        installation.publish([seen_again(flask, 10, price=Decimal("24.99"))])
+        installation.settle()
+        installation.publish([seen_again(flask, 20, price=Decimal("31.99"))])
+        installation.publish(
+            [hostile_twin(flask, url) for url in ("javascript:alert(1)", f"{shops[1]}{HOSTILE}")]
+        )
+        installation.settle()
+    yield kraul
+    kraul.stop()
+
+
+@pytest.fixture(scope="session")
+def server(crawled):
+    return Server(crawled, "--operator-contact", "daten@suche.example")
+
+
+@pytest.fixture
+def serve(crawled, kraul):
+    """Starts another server on the same data."""
+
+    def start(*options, **variables):
+        kraul.env |= variables
+        return Server(kraul, "--data", crawled.data, *options)
+
+    return start
