@@ -82,16 +82,26 @@ def generate(count):
 def workload():
     for row in QUERIES:
         query = Query(text=row["query"], kinds=(Kind.PRODUCT,), grouped=True, limit=24)
-        yield "with a typo" if row["kind"] == "typo" else "words", query
-        yield "two filters", replace(query, availability=(Stock.IN_STOCK,), max_price=Decimal(100))
+        yield "words, with a typo" if row["kind"] == "typo" else "words", query
+        yield "and two filters", replace(query, availability=(Stock.IN_STOCK,), max_price=Decimal(100))
         yield "by price, page 3", replace(query, sort=Sort.PRICE, offset=48)
 
 
 def answer(index, query):
-    started = time.perf_counter()
     results = finder.search(index, query)
     finder.facets(index, replace(query, text=results.corrected or query.text))
-    return (time.perf_counter() - started) * 1000, results.total
+    return results.total
+
+
+def timed(work, *arguments):
+    """Milliseconds by the clock, and of this process's CPU, which other load hardly changes."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    work(*arguments)
+    return (time.perf_counter() - wall) * 1000, (time.process_time() - cpu) * 1000
+
+
+def percentiles(times):
+    return round(median(times), 1), round(quantiles(times, n=20)[-1], 1)
 
 
 def fill(index, count):
@@ -107,17 +117,18 @@ def fill(index, count):
 
 def measure(index):
     queries = list(workload())
-    matches = [answer(index, query)[1] for _, query in queries]
+    matches = [answer(index, query) for _, query in queries]
     load, times = os.getloadavg()[0], defaultdict(list)
     for kind, query in queries * ROUNDS:
-        times[kind].append(answer(index, query)[0])
+        times[kind].append(timed(answer, index, query))
     times["all of these"] = [taken for each in times.values() for taken in each]
-    times["no words, everything"] = [answer(index, Query(grouped=True, limit=24))[0] for _ in range(20)]
-    rows = [
-        (kind, len(each), round(median(each), 1), round(quantiles(each, n=20)[-1], 1))
-        for kind, each in times.items()
-    ]
-    print_table(("Query", "Runs", "p50 ms", "p95 ms"), rows)
+    times["no words"] = [timed(answer, index, Query(grouped=True, limit=24)) for _ in range(20)]
+    times["suggestions"] = [timed(finder.suggest, index, row["query"][:4]) for row in QUERIES]
+    rows = []
+    for kind, each in times.items():
+        wall, cpu = zip(*each, strict=True)
+        rows.append((kind, len(each), *percentiles(wall), *percentiles(cpu)))
+    print_table(("Query", "Runs", "p50 ms", "p95 ms", "CPU p50", "CPU p95"), rows)
     print(f"Matches: median {median(matches):.0f}, most {max(matches)}, of {finder.count(index, Query())}.")
     print(f"Load average: {load:.1f} before, {os.getloadavg()[0]:.1f} after, on {os.cpu_count()} cores.")
 

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from streams.search.words import stem, without_umlauts, word_set, words
+from streams.search.words import stem, stem_set, without_umlauts, word_set, words
 
 _LINKS = ("s", "n", "en", "e", "es", "er")
 _ENDINGS = (*_LINKS, "ern", "em")
@@ -19,13 +19,8 @@ _ONSET = re.compile(
 )
 _ONE_SOUND = word_set("ch ck sc ph ei ie au eu ae oe ue ee aa oo")
 # These end many words that are no compounds, such as optisch and Monitoring. They need a listed modifier.
-_DOUBTFUL_HEADS = frozenset(
-    map(
-        stem,
-        word_set(
-            "angel arm ball ei eis gel hut lack ohr rad reis ring rolle rose set ski sport tisch ton watte"
-        ),
-    )
+_DOUBTFUL_HEADS = stem_set(
+    "angel arm ball ei eis gel hut lack ohr rad reis ring rolle rose set ski sport tisch ton watte"
 )
 
 

@@ -14,7 +14,7 @@ from streams.events import Offer
 from streams.records import Kind, Product, Record, UnitPrice
 from streams.search.clauses import Field, Number
 from streams.search.compounds import is_listed, parts
-from streams.search.words import STOP_WORDS, fold, stem, word_set, words
+from streams.search.words import STOP_WORDS, fold, stem, stem_set, word_set, words
 
 INDEX_FORMAT = 1
 """Goes up when an older index would give wrong answers. `kraul replay` then builds a new one."""
@@ -34,19 +34,17 @@ _AFTER_SUBJECT = re.compile(
 )
 _FEATURES = re.compile(r", |[|(+]")
 _LIST = re.compile(r"[&,/+]| und | and ")
-_ACCESSORIES = frozenset(
-    map(
-        stem,
-        word_set("""
-            abdeckung adapter aufsatz bezug dichtung displayschutz entkalker etui filter folie halter
-            halterung huelle kabel ladegeraet netzteil panzerglas pflegeset reiniger reinigungstabletten
-            schutzglas senkel staender tasche zubehoer accessory cable case charger cover holder mount
-            protector sleeve strap
-        """),
-    )
-)
-_HOME = word_set("home start startseite homepage shop hauptseite katalog")
-_PER_BASE_UNIT = {"g": 1000, "mg": 10**6, "ml": 1000, "cl": 100, "dl": 10, "cm": 100, "mm": 1000}
+_ACCESSORY_HEADS = stem_set("""
+    abdeckung adapter aufsatz bezug dichtung displayschutz entkalker etui filter folie halter halterung huelle
+    kabel ladegeraet netzteil panzerglas pflegeset reinigungstabletten schutzglas senkel staender tasche
+    zubehoer
+""")
+# Whole words only: a suitcase is no case.
+_ACCESSORY_WORDS = stem_set("accessory cable case charger cover holder mount protector reiniger sleeve strap")
+_NO_CATEGORIES = word_set("""
+    home homepage start startseite hauptseite shop store katalog catalog produkte products alleprodukte
+    allproducts allekategorien allcategories
+""")
 
 
 class Stock(StrEnum):
@@ -99,7 +97,7 @@ def categories_of(record: Record) -> list[str]:
     return [
         crumb.name
         for crumb in record.breadcrumbs
-        if crumb.name.lower() not in _HOME
+        if label_key(crumb.name) not in _NO_CATEGORIES
         and crumb.name != record.heading
         and not (crumb.url and (crumb.url == record.url or urlsplit(crumb.url)[2:4] == ("/", "")))
     ]
@@ -177,7 +175,11 @@ def _with_heads(some_words: Iterable[str]) -> list[str]:
 
 
 def _is_accessory(word: str) -> bool:
-    return word.startswith("ersatz") or not _ACCESSORIES.isdisjoint(_with_heads([word]))
+    return (
+        word.startswith("ersatz")
+        or stem(word) in _ACCESSORY_WORDS
+        or not _ACCESSORY_HEADS.isdisjoint(_with_heads([word]))
+    )
 
 
 def _other_text(record: Record, product: Product) -> str:
@@ -214,7 +216,7 @@ def _numbers(product: Product, tie: int) -> dict[Number, int]:
     ranks = {
         Number.CHEAPEST: price,
         Number.DEAREST: None if price is None else MOST_CENTS - price,
-        Number.CHEAPEST_PER_UNIT: _cents_per_base_unit(product.unit_price),
+        Number.CHEAPEST_PER_UNIT: _cents_per_unit(product.unit_price),
     }
     keys = {
         number: (MOST_CENTS + 1 if rank is None else rank) << _TIE_BITS | tie
@@ -223,11 +225,11 @@ def _numbers(product: Product, tie: int) -> dict[Number, int]:
     return keys if price is None else keys | {Number.CENTS: price}
 
 
-def _cents_per_base_unit(unit_price: UnitPrice | None) -> int | None:
-    """Per kilogram, litre, metre or piece."""
+def _cents_per_unit(unit_price: UnitPrice | None) -> int | None:
+    """Extraction has brought the units down to kilogram, litre, metre, square metre and piece."""
     if unit_price is None or unit_price.quantity <= 0:
         return None
-    return cents(unit_price.price / unit_price.quantity * _PER_BASE_UNIT.get(unit_price.unit.lower(), 1))
+    return cents(unit_price.price / unit_price.quantity)
 
 
 def _importance(record: Record, tie: int) -> float:

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from streams.records import Kind, Record
 from streams.search import typos
-from streams.search.clauses import AnyTerm, Best, Between, Clause, Every, Field, Number, Prefix
-from streams.search.document import MOST_CENTS, PRICE_BANDS, cents, code_key, label_key
+from streams.search.clauses import AnyTerm, Between, Clause, Every, Field, Number
+from streams.search.document import MOST_CENTS, PRICE_BANDS, categories_of, cents, code_key, label_key
 from streams.search.index import MOST_HITS, Hits, SearchIndex
-from streams.search.matching import match_text, match_words, query_words
+from streams.search.matching import match_beginning, match_text, match_words, query_words
 from streams.search.query import Query, Sort
 from streams.search.words import spell_out, stem, typed_words
 
@@ -119,15 +119,9 @@ def suggest(index: SearchIndex, text: str, limit: int = 8) -> list[str]:
     start = spell_out(last)
     if len(start) < 2 and not before:
         return []
-    begun = Best(
-        (
-            Prefix(Field.SPELLING, start, 1),
-            Prefix(Field.SUBJECT, start, 2),
-            Prefix(Field.NAME, stem(start), 0.5),
-        )
-    )
+    begun = match_beginning(start)
     found = index.top(Every((begun, match_words(before)) if before else (begun,)), 40).records
-    names = [f"{record.heading} {(record.product and record.product.brand) or ''}" for record in found]
+    names = map(_names, found)
     completions = Counter(
         word
         for name in names
@@ -138,6 +132,11 @@ def suggest(index: SearchIndex, text: str, limit: int = 8) -> list[str]:
     best_words = sorted(one_per_stem.values(), key=lambda word: (-completions[word], word))[: limit // 2]
     suggestions = [" ".join((*before, word)) for word in best_words] + [record.heading for record in found]
     return list({label_key(suggestion): suggestion for suggestion in suggestions}.values())[:limit]
+
+
+def _names(record: Record) -> str:
+    brand = record.product.brand if record.product else None
+    return " ".join((record.heading, brand or "", *categories_of(record)))
 
 
 def _ranked(index: SearchIndex, query: Query, text: str) -> tuple[Hits, list[list[Record]]]:

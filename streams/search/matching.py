@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from streams.records import Kind
-from streams.search.clauses import AnyTerm, Best, Clause, Every, Field
-from streams.search.compounds import cuts, modifier_stem
+from streams.search.clauses import AnyTerm, Best, Clause, Every, Field, Prefix
+from streams.search.compounds import cuts, is_listed, modifier_stem
 from streams.search.document import code_key
-from streams.search.words import STOP_WORDS, spell_out, stem, typed_words
+from streams.search.words import STOP_WORDS, spell_out, stem, typed_words, without_umlauts
 
 LONGEST_QUERY = 1000
 MOST_WORDS = 20
@@ -59,6 +59,17 @@ def match_words(typed: Sequence[str]) -> Every:
     extras = [AnyTerm(Field.SPELLING, (word,), _SAME_SPELLING) for word in spelled]
     extras += [AnyTerm(Field.SHELF, (stem(word),), _ALSO_ON_THAT_SHELF) for word in spelled]
     return Every(tuple(Best(tuple(ways)) for ways in options), tuple(extras))
+
+
+def match_beginning(start: str) -> Clause:
+    """Names and brands with a word that begins so. Only a whole word has an ending to lose."""
+    plain = without_umlauts(start)
+    ways = (
+        Prefix(Field.SUBJECT, plain, 2),
+        Prefix(Field.SPELLING, start, 1.8),
+        Prefix(Field.NAME, plain, 0.5),
+    )
+    return Best((*ways, AnyTerm(Field.NAME, (stem(start),), 0.5)) if is_listed(start) else ways)
 
 
 def _ways_to_match(word: str) -> list[Clause]:

@@ -1,10 +1,12 @@
 """Where stores are, by their coordinates or GeoNames' postcode table, and which are near a place."""
 
+import csv
 import math
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -23,7 +25,6 @@ DEFAULT_TABLE = "postcodes.txt"
 
 _EARTH_RADIUS_KM = 6371.0
 _ONE_TOWN_KM = 30
-_COLUMNS = 11
 _COORDINATES = re.compile(r"(-?\d+(?:\.\d+)?)\s*[,; ]\s*(-?\d+(?:\.\d+)?)|(-?\d+,\d+)\s*[,; ]\s*(-?\d+,\d+)")
 _COUNTRIES = (
     dict.fromkeys(("d", "deutschland", "germany"), "de")
@@ -35,6 +36,10 @@ _COUNTRIES = (
 class Point(NamedTuple):
     latitude: float
     longitude: float
+
+    @property
+    def is_on_earth(self) -> bool:
+        return abs(self.latitude) <= 90 and abs(self.longitude) <= 180
 
     def km_to(self, other: "Point") -> float:
         north, east, other_north, other_east = map(math.radians, (*self, *other))
@@ -60,27 +65,24 @@ class Postcodes:
     def __init__(self, lines: Iterable[str] = ()) -> None:
         self._by_postcode: dict[str, list[_Place]] = defaultdict(list)
         self._by_town: dict[str, list[_Place]] = defaultdict(list)
-        for number, line in enumerate(lines, start=1):
-            if not line.strip():
+        for number, cells in enumerate(csv.reader(lines, delimiter="\t"), start=1):
+            # GeoNames has a few places without coordinates.
+            if not "".join(cells).strip() or cells[9:11] == ["", ""]:
                 continue
-            cells = line.split("\t")
-            try:
-                if not "".join(cells[9:11]).strip() and len(cells) >= _COLUMNS:
-                    continue
-                place = _Place(cells[0].lower(), fold(cells[2]), Point(float(cells[9]), float(cells[10])))
-            except (IndexError, ValueError):
-                raise ValueError(f"line {number} does not have its tab-separated columns") from None
+            place = _place(cells, number)
             self._by_postcode[fold(cells[1])].append(place)
             # "Frankfurt" finds "Frankfurt am Main".
             for name in {place.town, *words(cells[2])[:1]}:
                 self._by_town[name].append(place)
+        self._by_postcode.pop("", None)
+        self._by_town.pop("", None)
 
     def find(self, text: str) -> Point:
         """Coordinates, a postcode, a town, or a postcode and its town."""
         if written := _COORDINATES.fullmatch(text.strip()):
-            north, east = (float(part.replace(",", ".")) for part in written.groups() if part)
-            if abs(north) <= 90 and abs(east) <= 180:
-                return Point(north, east)
+            given = Point(*(float(part.replace(",", ".")) for part in written.groups() if part))
+            if given.is_on_earth:
+                return given
             if "." in text or "," in text:
                 raise QueryError("A latitude lies between -90 and 90, and a longitude between -180 and 180.")
         if not self._by_postcode:
@@ -99,8 +101,9 @@ class Postcodes:
         return point
 
     def locate(self, store: Business) -> Point | None:
-        if store.latitude is not None and store.longitude is not None and (store.latitude or store.longitude):
-            return Point(store.latitude, store.longitude)
+        # Shop systems fill in zeros where the owner gave nothing.
+        if store.latitude and store.longitude and (own := Point(store.latitude, store.longitude)).is_on_earth:
+            return own
         prefix, postcode = re.findall(r"(?s)\A(?:([A-Za-z]{1,2})-)?(.*)", store.postal_code or "")[0]
         country = fold(store.country or prefix)
         return self._look_up(fold(postcode), fold(store.city or ""), country, only_there=True)
@@ -114,6 +117,13 @@ class Postcodes:
             if candidates:
                 return _middle([place for place in candidates if place.town == town] or candidates)
         return None
+
+
+def _place(cells: list[str], line: int) -> _Place:
+    with suppress(IndexError, ValueError):
+        if (point := Point(float(cells[9]), float(cells[10]))).is_on_earth:
+            return _Place(cells[0].strip().lower(), fold(cells[2]), point)
+    raise ValueError(f"line {line} has no latitude and longitude in its tab-separated columns 10 and 11")
 
 
 def _middle(places: list[_Place]) -> Point:
@@ -133,7 +143,7 @@ def load_postcodes(settings: Settings) -> Postcodes:
         return Postcodes()
     try:
         return Postcodes(_read_table(path).decode("utf-8-sig").splitlines())
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, csv.Error, zipfile.BadZipFile) as error:
         raise KraulError(f"{path} cannot be read as a GeoNames postcode table in UTF-8: {error}") from None
 
 

@@ -100,3 +100,7 @@ def stem(word: str) -> str:
             break
         rest = shorter
     return f"{rest[:-1]}i" if len(rest) > 3 and rest.endswith("y") else rest
+
+
+def stem_set(text: str) -> frozenset[str]:
+    return frozenset(map(stem, text.split()))

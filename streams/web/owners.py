@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
+from streams.agents.frontier.rows import PROBE_NAME
 from streams.crawl.scope import parse_address, shop_of
 from streams.errors import KraulError
 from streams.extract.extraction import MAX_KEYWORDS
@@ -28,6 +29,7 @@ def bot(site: Site, request: web.Request) -> web.Response:
         "bot.html",
         settings=site.settings,
         bot=BOT_NAME,
+        probe=PROBE_NAME,
         keywords=MAX_KEYWORDS,
         contact=_contact(site),
     )

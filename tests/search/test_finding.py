@@ -31,7 +31,7 @@ CATALOGUE = [
     product("Fahrrad für Kinder", "199", path=["Sport"], brand="FLINK"),
     product("Fahrrad für Herren", "699", path=["Sport"], brand="Flink"),
     product("Müsli Nuss 500g", "3.49", unit=("6.98", "1", "kg"), path=["Frühstück"]),
-    product("Muesli Beere", "2.99", unit=("0.80", "100", "g"), path=["Frühstück"]),
+    product("Muesli Beere", "2.99", unit=("0.80", "0.1", "kg"), path=["Frühstück"]),
     product("Müsli lose", None, path=["Frühstück"]),
     product("Fußball", "25"),
     product("Kochbuch", "30"),
@@ -239,8 +239,9 @@ def test_paging_shows_each_offer_once(catalogue, sort):
 
 def test_suggestions_complete_the_last_word_and_offer_names(catalogue):
     assert finder.suggest(catalogue, "Kaffeem")[:2] == [
-        "kaffeemaschine",
+        "kaffeemaschinen",
         "Kaffeemaschine Aroma Plus mit Glaskanne",
     ]
     assert finder.suggest(catalogue, "fahrrad k") == ["fahrrad kinder", "Fahrrad für Kinder"]
+    assert "Laufschuhe Wind" in finder.suggest(catalogue, "Schuhe")
     assert finder.suggest(catalogue, "k") == []

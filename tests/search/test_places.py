@@ -106,7 +106,8 @@ def test_the_table_may_be_zipped_or_saved_by_windows(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [(None, "No such file"), ("PLZ;Ort\n10115;Berlin", "line 1")]
+    ("content", "message"),
+    [(None, "No such file"), ("PLZ;Ort\n10115;Berlin", "line 1"), (TABLE.replace("52.53", "nan"), "line 4")],
 )
 def test_a_wrong_table_is_named(tmp_path, content, message):
     if content:
