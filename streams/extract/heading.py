@@ -111,8 +111,10 @@ def clues_of(page: Page, h1s: tuple[str, ...], trail: tuple[Breadcrumb, ...], si
 
 
 def own_title(page: Page, site_name: str) -> str:
-    """The title without the name of the shop."""
-    title = page.title or tidy(page.meta("og:title"))
+    return without_shop_name(page, page.title or tidy(page.meta("og:title")), site_name)
+
+
+def without_shop_name(page: Page, title: str, site_name: str) -> str:
     own = [
         part for part in _TITLE_SEPARATOR.split(title) if part and not _names_the_shop(page, part, site_name)
     ]

@@ -63,17 +63,22 @@ class _Page:
                 tag.place.zone & (Zone.FRAME | Zone.RECOMMENDED | Zone.CAROUSEL)
                 or tag.run > layout.recommendations_start
             )
-            if tag.run >= layout.start and not is_aside and (card := tags.card_of(tag)):
-                runs.setdefault(card.identity, tag.run)
+            if tag.run >= layout.start and not is_aside and (card := self.evidence.cards.of(tag)):
+                runs.setdefault(card.element.mem_id, tag.run)
                 if len(runs) == _MANY:
                     break
         return list(runs.values())
 
     @cached_property
+    def is_led_by_teaser(self) -> bool:
+        tag = self.evidence.shown.best or self.evidence.shown.first
+        return tag is not None and not self.claims and self.evidence.cards.is_in_teaser(tag)
+
+    @cached_property
     def has_own_price(self) -> bool:
         """A price that comes before any list."""
         best = self.evidence.shown.best
-        if best is None or any(run <= best.run for run in self.cards):
+        if best is None or any(run <= best.run for run in self.cards) or self.is_led_by_teaser:
             return False
         return self.evidence.other_names.isdisjoint(self.layout.runs[self.layout.start + 1 : best.run])
 
@@ -105,20 +110,21 @@ PRODUCT_SIGNS = (
     Sign("with an offer", 1.5, lambda page: any(not o.high_price for c in page.claims for o in c.offers)),
     Sign("only for its stars", -1, lambda page: any(c.rating and not c.offers for c in page.claims)),
     Sign("OpenGraph calls it a product", 1.5, lambda page: re.search(r"product(?:\.item)?$", page.og_type)),
-    Sign("OpenGraph gives a price", 1.5, lambda page: page.evidence.opengraph.offers[0].price),
+    Sign("OpenGraph gives a price", 3, lambda page: page.evidence.opengraph.offers[0].price),
     Sign("the template is a product's", 3, lambda page: page.evidence.page.body_classes & _PRODUCT_BODIES),
     Sign("the address is a product's", 1.5, lambda page: _PRODUCT_PATH.search(page.path)),
     Sign("a form posts the address's number", 1.5, lambda page: page.details.posted_sku()),
     Sign("a price of its own", 2, lambda page: page.has_own_price),
     Sign("and plainly so", 1, lambda page: page.has_own_price and page.evidence.shown.is_sure),
     Sign("a buy button of its own", 2, lambda page: page.has_own_button),
-    Sign("an article number", 1.5, lambda page: not page.cards and page.details.after_label("sku")),
+    Sign("an article number", 1.5, lambda page: not page.cards and page.details.has_number()),
     Sign("a word on stock", 1.5, lambda page: not page.cards and page.details.availability(None)),
     Sign("a price under its name in a script", 2, lambda page: any(o.price for o in page.state.offers)),
     Sign("a number under its name in a script", 1.5, lambda page: page.state.sku),
 )
 CATEGORY_SIGNS = (
     Sign("priced tiles, and no own price", 3, lambda page: len(page.cards) > 1 and not page.has_own_price),
+    Sign("its likeliest price is in a teaser", 3, lambda page: page.is_led_by_teaser),
     Sign("many priced tiles", 1, lambda page: len(page.cards) >= _MANY),
     Sign("markup only for another product", 1.5, lambda page: page.other_products),
     Sign("or for several", 1.5, lambda page: page.other_products > 1),
@@ -134,8 +140,9 @@ _LARGEST_DOUBT = -sum(sign.weight for sign in PRODUCT_SIGNS if sign.weight < 0)
 
 def kind_of(evidence: Evidence, markup: Markup) -> Kind:
     page = _Page(evidence, markup)
-    # An article may well show a price or a few products.
-    enough = ENOUGH + (1.5 if markup.of_type(_ARTICLES) and not page.claims else 0)
+    # An article or the terms of delivery may well show a price or a few products.
+    is_text = markup.of_type(_ARTICLES) or wording.SERVICE_PAGE.match(evidence.title.lower())
+    enough = ENOUGH + (1.5 if is_text and not page.claims else 0)
     category = sum(sign.weight for sign in CATEGORY_SIGNS if sign.test(page))
     product = 0.0
     for sign in PRODUCT_SIGNS:

@@ -6,17 +6,20 @@ from collections.abc import Iterator, Sequence
 from enum import IntFlag, auto
 from functools import cached_property, lru_cache
 from itertools import accumulate, islice
+from math import sqrt
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from streams.extract import wording
-from streams.extract.page import Page, ancestors
-from streams.extract.text import BLOCKS, folded, similarity, text_of
+from streams.extract.page import Page, ancestors, names_of
+from streams.extract.text import BLOCKS, MAX_NAME, similarity, text_of, words
 from streams.extract.wordlists import either
 
 MAX_RUNS = 20_000
 MAX_RUN = 2000
+
+_MAX_HEADING_RUN = 3000
 
 
 class Zone(IntFlag):
@@ -69,6 +72,8 @@ _NAMES_OF_ZONE = {
 _ZONE_NAMES = re.compile(
     "|".join(f"(?P<{zone.name}>{either(names)})" for zone, names in _NAMES_OF_ZONE.items())
 )
+_TITLE_NAMES = re.compile(r"title|titel|name|head(?:ing|line)")
+_PRICE = re.compile(r"[€$£] ?[\d.,]+|[\d.,]+ ?(?:€|EUR)[ *]*")
 _HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden")
 _LINE_MAKERS = BLOCKS - {"td", "th", "dt", "dd"}
 _BUY_NAMES = re.compile(
@@ -240,16 +245,34 @@ class Layout:
         best = max(h1s, key=likeness.__getitem__, default=None)
         if best is not None and likeness[best] > 0:
             return h1s[best]
-        wanted = {folded(name) for name in names} - {""}
-        lengths = {len(name) + slack for name in names for slack in range(-3, 4)}
-        spelling = (i for i, run in enumerate(self.runs) if len(run) in lengths and folded(run) in wanted)
-        elements = [self.nodes[i].parent for i in islice(spelling, 20) if not self.place(i).zone & ELSEWHERE]
-        headlines = (e for e in elements if e and any(a.tag in {"h2", "h3"} for a in [e, *ancestors(e, 1)]))
-        if element := next(headlines, None) or (h1s[best] if best else None) or next(iter(elements), None):
-            return element
-        return next(
-            (h2 for h2 in self.page.tree.tags("h2")[:20] if not self.place_of(h2).zone & ELSEWHERE), None
+        wanted = [set(words(name)) for name in names]
+        fits = (
+            (self._fit_as_heading(run, wanted), -run) for run in range(min(len(self.runs), _MAX_HEADING_RUN))
         )
+        fit, run = max(fits, default=(0, 0))
+        if fit >= (1 if best else 0.3):
+            return self.nodes[-run].parent
+        return h1s[best] if best else self._first_headline()
+
+    def _fit_as_heading(self, run: int, names: list[set[str]]) -> float:
+        """Titles add the brand and slogans to a name, so most of the run must be in one, not the reverse."""
+        own = set(words(self.runs[run])) if len(self.runs[run]) <= MAX_NAME else set()
+        shared, name = max(((len(own & name), len(name)) for name in names), default=(0, 0))
+        if not shared or shared < 0.6 * len(own) or (shared == 1 and name > 2):
+            return 0
+        around = ancestors(self.nodes[run], 2)
+        is_headline = any(e.tag in {"h2", "h3"} or _TITLE_NAMES.search(names_of(e)) for e in around)
+        zone = self.place(run).zone
+        doubt = 0.35 * bool(zone & ~Zone.LINKED) + 0.5 * (Zone.LINKED in zone)
+        return shared / len(own) * sqrt(shared / name) + 0.2 * is_headline - doubt
+
+    def _first_headline(self) -> LexborNode | None:
+        """The first h2, unless it follows a price and so only heads a section."""
+        for run, text in enumerate(self.runs[:_MAX_HEADING_RUN]):
+            headline = next((e for e in ancestors(self.nodes[run], 2) if e.tag == "h2"), None)
+            if (headline or _PRICE.fullmatch(text)) and not self.place(run).zone & ELSEWHERE:
+                return headline
+        return None
 
 
 # The pages of a shop share their class names.

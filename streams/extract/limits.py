@@ -1,4 +1,4 @@
-"""Keeps from the HTML parser what would cost it more than linear time.
+"""Parses HTML, but keeps from the parser what would cost more than linear time.
 
 The HTML standard makes a parser search all open elements for most tags, reopen every unclosed formatting
 element in each paragraph, and compare each attribute with those before it. A quick look clears nearly all
@@ -7,6 +7,9 @@ real pages. The others are rewritten without the tags that pass a limit, and kee
 
 import re
 from collections import Counter
+from itertools import islice
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from streams.extract.wordlists import listed
 
@@ -18,7 +21,6 @@ MAX_OPEN_FORMATTING = 12
 
 _HARMLESS_TAGS = 25_000
 _HARMLESS_REOPENINGS = 1_000_000
-_HARMLESS_TAG_LENGTH = 8192
 
 _FORMATTING = listed("b big code em font i nobr s small strike strong tt u")
 _INLINE = _FORMATTING | {"a", "span", "label", "sup", "sub"}
@@ -32,19 +34,46 @@ _LINGERING_FORMATTING = re.compile(
     r"""(?!(?:[^<>"']++|"[^"<>]*+")*+>[^<]*+</\1>)"""
 )
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
-_CROWDED_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}}")
-_TOKEN = re.compile(
-    rf"""<!--.*?(?:-->|\Z)
-    | (?P<tag><(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+)
-      (?P<excess>(?:{_ATTRIBUTE})*+)(?P<close>[\s/]*+>?)""",
+_RAW_TEXT = "|".join(
+    rf"<{name}\b(?:[^<]++|<(?!/{name}))*+" for name in ("script", "style", "textarea", "title")
+)
+# Reads tags to their ends, for a value may hold anything. It stops short at a tag with too many attributes.
+_UNCROWDED = re.compile(
+    rf"""(?:[^<]*+(?:{_RAW_TEXT}|<!--.*?(?:-->|\Z)|<(?!/?[a-z])
+    |</?[a-z](?:[^>"'=]{{0,64}}+(?:=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+)|["'])){{0,{MAX_ATTRIBUTES}}}+[^>"'=]{{0,64}}+>))*+
+    [^<]*+""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
 )
-_END_OF_RAW_TEXT = {name: re.compile(rf"</{name}|\Z", re.IGNORECASE) for name in ("script", "style")}
+_TOKEN = re.compile(
+    rf"""<!--.*?(?:-->|\Z) | <[!?][^>]*+>?
+    | <(?P<tag>(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+)
+      (?:{_ATTRIBUTE})*+(?P<close>[\s/]*+>?)""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
+)
+_END_OF_RAW_TEXT = {name: re.compile(f"</{name}", re.IGNORECASE) for name in ("script", "style")}
+_START_OF_TAG = re.compile(r"<(?=[a-zA-Z/])")
 
 
-def within_limits(html: str) -> str:
+def parse(html: str) -> LexborHTMLParser:
     html = html[:MAX_PAGE]
-    return html if _is_harmless(html) else _pruned(html)
+    if _is_harmless(html):
+        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+        if not _is_too_deep(tree):
+            return tree
+    return LexborHTMLParser(_pruned(html), options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _is_too_deep(tree: LexborHTMLParser) -> bool:
+    """Nested elements each repeat the text within them. No long chain fits between two samples."""
+    for element in islice(tree.root.traverse(), MAX_DEPTH, None, MAX_DEPTH) if tree.root else ():
+        outer: LexborNode | None = element
+        for _ in range(MAX_DEPTH):
+            if outer is None:
+                break
+            outer = outer.parent
+        else:
+            return True
+    return False
 
 
 def _is_harmless(html: str) -> bool:
@@ -52,20 +81,8 @@ def _is_harmless(html: str) -> bool:
     return (
         tags <= _HARMLESS_TAGS
         and tags * len(_LINGERING_FORMATTING.findall(html)) <= _HARMLESS_REOPENINGS
-        and not _has_crowded_tag(html)
+        and _UNCROWDED.fullmatch(html) is not None
     )
-
-
-def _has_crowded_tag(html: str) -> bool:
-    """Looks only at the tags that reach across a whole block of the page."""
-    checked = 0
-    for block in range(_HARMLESS_TAG_LENGTH, len(html), _HARMLESS_TAG_LENGTH):
-        if html.find("<", block, block + _HARMLESS_TAG_LENGTH) < 0:
-            start = html.rfind("<", checked, block)
-            if start >= 0 and _CROWDED_TAG.match(html, start):
-                return True
-            checked = block
-    return False
 
 
 class _OpenElements:
@@ -106,27 +123,27 @@ class _OpenElements:
 
 
 def _pruned(html: str) -> str:
+    """Every other `<` is escaped, so the parser finds no tag that the model has not seen."""
     elements = _OpenElements()
     kept: list[str] = []
-    copied = position = 0
+    position = 0
     for _ in range(MAX_TAGS):
         token = _TOKEN.search(html, position)
+        kept.append(html[position : token.start() if token else None].replace("<", "&lt;"))
         if token is None:
-            return "".join([*kept, html[copied:]])
+            break
         position = token.end()
-        name, is_end, excess, close = token.group("name", "end", "excess", "close")
-        if name is None:
+        if token["name"] is None:
             continue
-        name = name.lower()
-        replacement = token["tag"] + close if excess else None
-        if is_end:
+        name, tag = token["name"].lower(), f"<{token['tag'].replace('<', '&lt;')}{token['close']}"
+        if token["end"]:
             elements.end(name)
-        elif name in _END_OF_RAW_TEXT:
-            end = _END_OF_RAW_TEXT[name].search(html, position)
-            position = end.start() if end else position
         elif name not in _VOID and not elements.start(name):
-            replacement = " "
-        if replacement is not None:
-            kept += html[copied : token.start()], replacement
-            copied = token.end()
-    return "".join([*kept, html[copied:position]])
+            tag = " "
+        kept.append(tag)
+        if name in _END_OF_RAW_TEXT and not token["end"]:
+            end = _END_OF_RAW_TEXT[name].search(html, position)
+            code, position = html[position : end.start() if end else None], end.start() if end else len(html)
+            # In the strings of JSON and JavaScript, the escape means the same.
+            kept.append(_START_OF_TAG.sub(r"\\u003c", code) if tag != " " else "")
+    return "".join(kept)

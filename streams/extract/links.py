@@ -41,7 +41,9 @@ def links_of(page: Page) -> tuple[PageLink, ...]:
         if href not in urls:
             urls[href] = page.resolve(href)
         if url := urls[href]:
-            text = tidy(element.text(separator=" "), MAX_LINK_TEXT) or _stand_in_text(element, attributes)
+            text = tidy(element.text(separator=" ", strip=True)[:2000], MAX_LINK_TEXT) or _stand_in_text(
+                element, attributes
+            )
             nofollow = "nofollow" in (attributes.get("rel") or "").lower()
             links.append(PageLink(url, text, element.mem_id in in_menu, nofollow))
     links += (PageLink(url) for target in _textless_targets(page) if (url := _target(page, target)))

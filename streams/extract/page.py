@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ada_url import join_url
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
-from streams.extract.limits import within_limits
+from streams.extract.limits import parse
 from streams.extract.text import tidy
 
 Headers = Sequence[tuple[str, str]]
@@ -34,7 +34,7 @@ class Page:
     def __init__(self, body: bytes, url: str | None, headers: Headers = ()) -> None:
         self.headers = headers
         _, self.html = html_to_unicode(next(iter(self.header("content-type")), None), body)
-        self.tree = LexborHTMLParser(within_limits(self.html), options=LexborDocumentOptions.WO_EVENTS)
+        self.tree = parse(self.html)
         # Every query walks the whole tree, so one query fetches all the tags that are looked up by name.
         self.elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
         for element in self.tree.css(_INDEXED):
@@ -50,6 +50,9 @@ class Page:
             for select in self.elements["select"][:_MAX_SELECTS]
             if (option := select.css_first("option[selected]"))
         ]
+        self.offers_a_choice = bool(self.elements["select"]) or any(
+            field.attrs.get("type") == "radio" for field in self.elements["input"][:200]
+        )
         # From here on, all text in the tree is text that people read on the page.
         for tag in ("script", "select", "style", "svg", "textarea"):
             for element in self.elements.pop(tag, ()):

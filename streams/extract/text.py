@@ -4,15 +4,15 @@ import html
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from streams.extract.limits import within_limits
+from streams.extract.limits import parse
 from streams.extract.wordlists import listed
 
 MAX_NAME = 300
 MAX_DESCRIPTION = 5000
 
-_MAX_NODES = 20_000
+_MAX_NODES = 3000
 BLOCKS = listed("""
     address article aside blockquote br button center dd details div dl dt fieldset figcaption figure footer
     form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table td th tr ul
@@ -35,7 +35,7 @@ def plain(text: str, limit: int = MAX_NAME) -> str:
     """The text of a field that may hold entities and tags, even escaped ones."""
     text = html.unescape(html.unescape(tidy(text[: limit * 20], limit * 20)))
     if _TAG.search(text):
-        tree = LexborHTMLParser(within_limits(text))
+        tree = parse(text)
         tree.strip_tags(["script", "style"])
         return text_of(tree.body, limit) if tree.body else ""
     return tidy(text, limit)

@@ -38,6 +38,14 @@ REGULAR_PRICE = re.compile(r"(?:regular price|normaler preis|regulärer preis|pr
 
 SALE = re.compile(r"sonder(?:preis|angebot)|angebot|aktionspreis|verkaufspreis|jetzt|unser preis|\bnur\b")
 
+PRICE_LABEL = re.compile(
+    r"^(?:(?:unser|ihr|dein|our|your) )?(?:(?:stück|einzel|end)?preis|price|prix|prezzo|cena)\W*$"
+)
+
+NO_PRICE = re.compile(
+    r"preise? (?:auf anfrage|(?:erst |nur )?nach anmeldung)|price on (?:request|application)"
+)
+
 FROM = re.compile(r"\b(?:ab|from|starting at|à partir de|dès|a partire da|desde|a partir de|vanaf|od|от)\W*$")
 
 _SHIPPING = either(r"""
@@ -58,7 +66,8 @@ SIDE_AMOUNT_BEFORE = re.compile(
     \b(?:zzgl|zuzüglich|plus|inkl|davon|enthält)\.? ?$, (?:bestell|waren|einkaufs)wert\w*(?: \w+)?\W*$,
     \b(?:over|above|über|unter|under|below|bis zu|up to|spend)\W*$,
     \b(?:\w*raten?|monatlich|mtl|finanzier\w*|payments|installments|instalments|cuotas)\b(?: \w+){{0,3}}\W*$,
-    \d ?x(?: de| of)? ?$, \+ ?$, (?:^|\()[-−] ?$,
+    \d ?x(?: de| of)? ?$, ^(?:enthaltene |davon )?(?:[\d,]+ ?% ?)?(?:mwst|ust|vat)\W*$,
+    ^(?:passend dazu|dazu pass)\w*, \+ ?$, (?:^|\()[-−] ?$,
     (?:^|mein |ihr |your )(?:zwischensumme|subtotal|warenkorb|cart)\b[\W\d]*$
     """)
 )
@@ -105,6 +114,16 @@ RECOMMENDATIONS = re.compile(
     """)
 )
 
+SERVICE_PAGE = re.compile(
+    either(r"""
+    versand(?:kosten|arten|info\w*|bedingungen)?, liefer(?:ung|bedingungen), zahlung(?:sarten)?, agb,
+    allgemeine geschäftsbedingungen, impressum, datenschutz\w*, widerruf\w*, kontakt, faq, (?:ihr )?warenkorb,
+    shipping, delivery, returns, terms, privacy, contact, cart
+    """)
+    + r"(?:$|[-,]| (?:und|and|&|/|policy|costs|of) ?)"
+)
+"""The heading of a page that every shop has, and whose amounts are no product's."""
+
 LISTING_CONTROLS = re.compile(
     either(r"""
     sortier(?:en|ung|t)(?: nach)?, sort(?: by)?, trier par, ordina per, ordenar por, sorteer op, sortuj,
@@ -117,11 +136,13 @@ LISTING_CONTROLS = re.compile(
 
 SKU_LABEL = either(r"""
     (?:art(?:ikel)?|produkt|bestell|best|prod|katalog|waren)\.?[ -]{0,2}(?:nummer|nr|no|code), sku,
-    (?:item|product|article|stock|catalog(?:ue)?) (?:number|no|code|id|(?=#)), réf(?:érence)?(?: produit)?,
-    ref(?:erence|erencia|erência)?, cod(?:ice)?(?: articolo| prodotto)?, cód(?:igo)?(?: d[eo]l? produc?to)?,
-    artikelnr, varenummer, tuotenumero, cikkszám, k[oó]d(?: produktu| tovaru| zboží)?, артикул,
-    код(?: товара)?, ürün kodu, מק"ט, קוד מוצר, 商品(?:編號|编号|番号|コード)
+    (?:item|product|article|stock|catalog(?:ue)?) (?:number|no|code|id|(?=#)), réf(?:érence)? produit,
+    cod(?:ice)? (?:articolo|prodotto), cód(?:igo)? d[eo]l? produc?to, varenummer, tuotenumero, cikkszám,
+    k[oó]d (?:produktu|tovaru|zboží), артикул, код товара, ürün kodu, מק"ט, קוד מוצר,
+    商品(?:編號|编号|番号|コード)
     """)
+CODE_LABEL = either("r[eé]f(?:[eé]rence|erencia|erência)?, cod(?:ice)?, cód(?:igo)?, k[oó]d, код")
+"""Labels that may as well mean the maker's number."""
 GTIN_LABEL = either(r"""
     (?:ean|gtin|isbn|upc)(?:[ -]?(?:8|1[0234])\b)?(?: ?/ ?(?:ean|gtin|upc))?(?:[ -](?:code|nummer|nr))?,
     barcode

@@ -67,6 +67,11 @@ def test_the_other_prices_outvote_a_wrongly_declared_language():
         "<p>8,90 €</p><p>zzgl. 0,25 € Pfand</p>",
         "<p>oder 3 Raten à 2,97 €</p><p>8,90 €</p><p>ab 0,99 € / Monat</p>",
         "<p>Grundpreis: 89,00 € / kg</p><p>8,90 €</p>",
+        '<p class="price">35,60 €/kg</p><p>8,90 €</p>',
+        "<p>MwSt.: 0,58 €</p><p>Gesamt: 8,90 €</p>",
+        '<p>Passend dazu: <a href="/sieb">Teesieb</a> für 4,00 €</p><p>8,90 €</p>',
+        "<p>8,90 €</p><p>Niedrigster Gesamtpreis der letzten 30 Tage: 7,90 €</p>",
+        '<p><a href="/m"><img src="/m.jpg">Matcha</a> 24,00 €</p><p>8,90 €</p>',
         "<p>8,32 € netto</p><p>8,90 € brutto</p>",
         "<p>8,90 €</p><p>8,32 € zzgl. 7 % MwSt.</p>",
         '<p style="display: none">0,50 €</p><p>8,90 €</p>',
@@ -104,6 +109,7 @@ def test_current_against_old_price(body):
     [
         "<p>Preis auf Anfrage</p><p>Versand 4,90 €</p>",
         "<del>9,90 €</del>",
+        '<p>Preis auf Anfrage</p><p class="price">4,00 €</p>',
         '<p class="price">0,00 €</p>',
         f"<p>Ausverkauft</p><h2>Ähnliche Artikel</h2>{tiles('24,00 €', '5,00 €')}",
         '<div class="related"><span class="price">24,00 €</span></div>',
@@ -131,6 +137,7 @@ def test_no_price_is_better_than_a_wrong_one(body):
         ("(0,45 € / 1 Stück)", "0.45/piece"),
         ("(3,56 € / 100 Stk.)", "0.0356/piece"),
         ("<del>99,00 € / kg</del> 89,00 € / kg", "89.00/kg"),
+        ("Grundpreis (€/kg): 35,60", "35.60/kg"),
         ("Inhalt: 100 g", None),
         ("2,00 € / Monat", None),
         ("Versand 1,00 € pro kg", None),
@@ -147,6 +154,7 @@ def test_goods_sold_by_the_unit():
 
 def test_ranges_and_tiers():
     assert_product(bare("<p>ab 8,90 €</p>"), price="8.90", price_range="8.90..")
+    assert_product(bare("<p>36-38: 9,90 €</p><p>40-42: 8,90 €</p>"), tiers={})
     assert_product(bare("<p>8,90 € – 39,00 €</p>"), price="8.90", price_range="8.90..39.00")
     rows = "<table><tr><td>1 - 9</td><td>8,90 €</td></tr><tr><td>ab 10 Stück</td><td>7,50 €</td></tr></table>"
     assert_product(bare(rows), price="8.90", tiers={1: "8.90", 10: "7.50"})
@@ -194,6 +202,24 @@ def test_details(body, expected):
 def test_a_product_without_h1_is_found_by_its_title():
     body = f"<div><a href='/'>Teehaus</a> Versand 4,90 €</div><table><tr><td><b>Sencha Bio</b><br>8,90 €{BUY}</table>"
     assert_product(html(body), name="Sencha Bio", price="8.90")
+
+
+def test_the_terms_of_delivery_are_no_product():
+    assert (
+        record_of(html('<h1>Versand und Zahlung</h1><p class="price">DHL 4,90 € inkl. MwSt.</p>')).kind
+        == "page"
+    )
+
+
+def test_a_name_is_not_the_label_of_its_price():
+    assert_product(html(f"<div><h1>Gutschein</h1><b>25,00 €</b></div>{BUY}"), price="25.00")
+
+
+def test_a_number_in_the_address_that_the_page_confirms():
+    url = "https://tee.example/sencha-T170042"
+    assert_product(bare('<p>8,90 €</p><input type="hidden" value="T170042">'), url, sku="T170042")
+    assert_product(bare("<p>8,90 €</p><p>Webcode T170042</p>"), url, sku="T170042")
+    assert_product(bare("<p>8,90 €</p>"), url, sku=None)
 
 
 def state(data):
@@ -263,6 +289,13 @@ def test_an_empty_app_shell_with_state():
         ("<table><tr><td>Deutschland<td>4,90 €<tr><td>Österreich<td>9,90 €</table>", "page"),
         ("<p>Unser Laden besteht seit 1990. Damals kostete eine Tasse noch umgerechnet 0,50 €.</p>", "page"),
         (f"<p>Über uns</p><footer>{tiles('5,00 €', '6,00 €')}</footer>", "page"),
+        (
+            "".join(f'<p><a href="?id={i}">Tee {i}</a> <b class="price">{i},00 €</b></p>' for i in (5, 6)),
+            "category",
+        ),
+        ("".join(f"<div><img><h3>Tee {i}</h3>{i},00 €{BUY}</div>" for i in (5, 6)), "category"),
+        (tiles("5,00 €", button=BUY), "category"),
+        ("<p>8,90 € inkl. MwSt., zzgl. Versand</p>", "product"),
         ('<p class="price">8,90 €</p>', "product"),
         ("<p>8,90 €</p><a href='/cart?add=1'>In den Warenkorb</a>", "product"),
     ],

@@ -24,9 +24,12 @@ HOSTILE = {
         "<p>" + "".join(f"<b id={i}>" for i in range(n // 40)) + "<p>x" * (n // 40)
     ),
     "attributes": lambda n: "<a " + " ".join(f"a{i}=1" for i in range(n)) + ">",
+    "attributes that hold tags": lambda n: "<a " + " ".join(f'a{i}="<b>"' for i in range(n)) + ">",
+    "tags in a style that is none": lambda n: "<svg><style>" + "<g>" * (n // 2) + "</x>" * (n // 2),
     "attributes of the body": lambda n: "".join(f"<body a{i}>" for i in range(n)),
     "nested items": lambda n: ITEM * (n // 10),
     "nested links": lambda n: "<nav><a href='/x'>text<table><td>" * (n // 10),
+    "much text in few nested links": lambda n: "<a href=/x><object>" * (n // 20) + "text " * (5 * n),
     "links": lambda n: "<nav>" + "".join(f"<a href='/{i}'>x</a>" for i in range(n // 4)),
     "prices": lambda n: "<p class=price>1,00 €</p>" * (n // 4),
     "digits": lambda n: "<p>" + "1." * n + "1 " * n + " " * n,

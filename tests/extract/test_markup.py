@@ -11,6 +11,7 @@ from tests.extract.pages import (
     GTIN,
     URL,
     assert_product,
+    bare,
     html,
     json_ld,
     marked_up,
@@ -203,6 +204,23 @@ def test_the_page_corrects_markup_that_it_proves_wrong(claimed, shown, expected)
 
 def test_markup_stands_against_a_merely_different_price():
     assert_product(marked_up(product(), f'<p class="price">12,34 €</p>{BUY}'), price="8.90")
+
+
+def test_opengraph_comes_before_the_page_unless_there_is_a_reason_to_doubt_it():
+    head = '<meta property="product:price:amount" content="8.90">'
+    assert_product(bare('<p class="price">12,34 €</p>', head), price="8.90")
+    assert_product(bare('<p class="price">12,34 €</p><select><option>L</select>', head), price="12.34")
+
+
+@pytest.mark.parametrize(
+    ("title", "name"), [("Sencha Bio kaufen", "Sencha Bio"), ("Grüntee | Teehaus", "Grüntee")]
+)
+def test_opengraph_names_the_product_unless_it_echoes_the_heading(title, name):
+    assert_product(bare("<p>8,90 €</p>", f'<meta property="og:title" content="{title}">'), name=name)
+
+
+def test_a_price_outside_the_scope_of_any_product():
+    assert_product(bare('<p>Art.-Nr. 17</p><meta itemprop="price" content="8.90">'), price="8.90")
 
 
 SIZES = product(

@@ -10,6 +10,7 @@ from streams.extract.page import Page, attribute
 
 _MAX_NAMES = 10
 _MAX_REFERRING = 20
+_MAX_REFERRED = 200
 
 
 class _Syntax(NamedTuple):
@@ -83,7 +84,7 @@ class _Reader:
             if target is None:
                 continue
             outside = self._scope_around(target)
-            for element in target.css(f"[{self._syntax.property}]"):
+            for element in target.css(f"[{self._syntax.property}]")[:_MAX_REFERRED]:
                 names = _terms(element.attrs.get(self._syntax.property))
                 if (
                     names

@@ -9,7 +9,7 @@ from streams.extract.text import MAX_DESCRIPTION, MAX_NAME, plain, text_of, tidy
 
 MAX_THINGS = 20_000
 
-_MAX_TEXTS = 50
+_MAX_TEXTS = 20
 _VALUE_ATTRIBUTES = {
     "a": "href",
     "data": "value",

@@ -14,6 +14,7 @@ from streams.extract.product.claims import (
 from streams.extract.product.evidence import Evidence
 from streams.extract.product.price_tags import PriceTag
 from streams.extract.product.pricing import Pricing, correction, pricing_of
+from streams.extract.text import overlap
 from streams.records import Product
 
 
@@ -50,15 +51,23 @@ def product_from(evidence: Evidence) -> Product:
     ]
     tag = _add_price(fields, evidence, pricings)
     _add_shown_prices(fields, evidence, tag)
-    for claim, pricing in zip(evidence.marked_up, pricings, strict=False):
+    for claim, pricing in zip(evidence.claims[:-1], pricings, strict=False):
         _add_claim(fields, claim, pricing)
-    # OpenGraph is written for sharing: its title carries the shop's name, and its text is cut short.
-    fields.seek("name", lambda: evidence.layout.title)
-    fields.seek("description", evidence.details.description)
+    # OpenGraph is written for sharing: its title carries slogans and its text is cut short. Where it only
+    # echoes the page, the page has the better words.
+    opengraph = evidence.opengraph
+    fields.seek("name", lambda: _if_echoed(evidence.layout.title, opengraph.name))
+    fields.seek("description", lambda: _if_echoed(evidence.details.description(), opengraph.description))
     fields.seek("sku", lambda: evidence.details.after_label("sku"))
     _add_claim(fields, evidence.opengraph, pricings[-1])
     _add_shown_details(fields, evidence, tag)
+    if not {"price", "price_range"} & fields.values.keys():
+        fields.drop("currency")
     return Product(**fields.values, sources=fields.sources)
+
+
+def _if_echoed(shown: str | None, shared: str | None) -> str | None:
+    return shown if not shared or overlap(shown or "", shared) >= 0.5 else None
 
 
 def _add_claim(fields: _Fields, claim: Claim, pricing: Pricing) -> None:
@@ -175,6 +184,8 @@ def _add_shown_details(fields: _Fields, evidence: Evidence, tag: PriceTag | None
     has_range = "price_range" in fields.values and "variants" not in fields.values
     if has_range or not {"price", "sku", "availability"} <= fields.values.keys():
         _add_claim(fields, evidence.state, _state_pricing(evidence))
-    fields.seek("sku", details.posted_sku)
+    fields.seek("sku", details.posted_sku, details.quoted_sku, partial(details.after_label, "code"))
+    for claim in evidence.marked_up:
+        fields.offer(claim.source, sku=claim.product_id)
     fields.seek("image", lambda: details.image(evidence.title))
     fields.seek("description", details.summary)

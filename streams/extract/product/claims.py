@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from streams.extract.gtin import gtin_from
-from streams.extract.markup import Source, Thing
+from streams.extract.heading import without_shop_name
+from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout
+from streams.extract.markup import Shown, Source, Thing
+from streams.extract.markup.thing import term
+from streams.extract.markup.vocabulary import PRODUCTS
 from streams.extract.money import currency_code, machine_number
-from streams.extract.page import Page, attribute
+from streams.extract.page import Page, ancestors, attribute
 from streams.extract.product.offers import MAX_OFFERS, Offer, OfferReader, availability_from, gtin_of
 from streams.extract.text import MAX_DESCRIPTION, folded, plain
 from streams.records import Rating, System
@@ -22,6 +26,8 @@ class Claim:
     name: str | None = None
     brand: str | None = None
     sku: str | None = None
+    product_id: str | None = None
+    """Often the row's id, so it stands in for the SKU only where there is nothing else."""
     gtin: str | None = None
     mpn: str | None = None
     image: str | None = None
@@ -59,6 +65,7 @@ def _claim(things: list[Thing], reader: OfferReader) -> Claim:
         name=first(_name(thing) for thing in described),
         brand=first(thing.name_of("brand") or thing.name_of("manufacturer") for thing in described),
         sku=first(_sku(thing, reader.system) for thing in shared),
+        product_id=first(thing.text("productid") for thing in shared),
         gtin=first(map(gtin_of, shared)),
         mpn=first(thing.text("mpn") for thing in shared),
         image=first(image_of(thing, reader.page) for thing in described),
@@ -97,7 +104,24 @@ def _rating(product: Thing) -> Rating | None:
     return Rating(float(value), float(best or 5), int(count) if count else None)
 
 
-def opengraph_claim(page: Page, mark: str | None) -> Claim:
+def stray_claim(layout: Layout, mark: str | None) -> Claim:
+    """Themes and plug-ins often leave the price's microdata outside the scope of any product."""
+    claim = Claim(source=Source.MICRODATA)
+    page = layout.page
+    stray = Thing(Source.MICRODATA)
+    for element in page.tree.css("[itemprop=price], [itemprop=priceCurrency]")[:40]:
+        scopes = (attribute(outer, "itemtype") for outer in ancestors(element, 40))
+        is_in_product = any(term(scope) in PRODUCTS for scope in scopes)
+        if not is_in_product and not layout.place_of(element).zone & (ELSEWHERE | AMONG_OTHERS):
+            stray.add(attribute(element, "itemprop").lower(), element)
+    prices = {machine_number(text, mark) for text in stray.values("price") if not isinstance(text, Shown)}
+    if len(prices) == 1:
+        currency = currency_code(stray.text("pricecurrency"), page.country)
+        claim.offers.append(Offer(price=prices.pop() or None, currency=currency))
+    return claim
+
+
+def opengraph_claim(page: Page, mark: str | None, site_name: str) -> Claim:
     def tag(*names: str) -> str:
         return page.meta(
             *(f"{prefix}:{name}" for name in names for prefix in ("product", "og", "og:product"))
@@ -115,7 +139,7 @@ def opengraph_claim(page: Page, mark: str | None) -> Claim:
     )
     return Claim(
         source=Source.OPENGRAPH,
-        name=plain(page.meta("og:title")) or None,
+        name=without_shop_name(page, plain(page.meta("og:title")), site_name) or None,
         brand=meaningful(plain(tag("brand"))),
         sku=meaningful(plain(tag("sku", "retailer_item_id", "retailer_part_no"))),
         gtin=gtin_from(tag("ean", "gtin", "upc", "isbn")),
@@ -127,7 +151,9 @@ def opengraph_claim(page: Page, mark: str | None) -> Claim:
 
 
 def drop_fallbacks(claim: Claim, page: Page, system: System | None, site_name: str) -> None:
-    """Where a field is empty, these systems fill it with the row's id or the shop's name."""
+    """Systems pad a name with the shop's, and fill an empty field with that or with the row's id."""
+    if claim.name and site_name and claim.name.endswith(site_name):
+        claim.name = without_shop_name(page, claim.name, site_name) or claim.name
     if system not in {System.PRESTASHOP, System.WOOCOMMERCE}:
         return
     ids = {
@@ -136,6 +162,7 @@ def drop_fallbacks(claim: Claim, page: Page, system: System | None, site_name: s
     fields = page.elements["input"] + page.elements["button"]
     ids |= {attribute(f, "value") for f in fields if f.attrs.get("name") in {"id_product", "add-to-cart"}}
     claim.sku = None if claim.sku in ids else claim.sku
+    claim.product_id = None if claim.product_id in ids else claim.product_id
     claim.mpn = None if claim.mpn in ids else claim.mpn
     for offer in claim.offers:
         offer.sku = None if offer.sku in ids else offer.sku

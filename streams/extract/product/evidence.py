@@ -4,11 +4,13 @@ from functools import cached_property
 
 from streams.extract.layout import Layout
 from streams.extract.markup import Thing
+from streams.extract.product.cards import Cards
 from streams.extract.product.claims import (
     Claim,
     drop_fallbacks,
     marked_up_claims,
     opengraph_claim,
+    stray_claim,
 )
 from streams.extract.product.main_thing import main_things, set_others_aside
 from streams.extract.product.offers import OfferReader
@@ -29,16 +31,19 @@ class Evidence:
         self.system = system
         self.title = layout.title or title
         self.tags = PriceTags(layout)
+        self.cards = Cards(layout, self.tags.all)
         self.main_things = main_things(products, layout)
         self.other_names = set_others_aside(products, self.main_things, layout)
         reader = OfferReader(layout, self.tags.mark, system)
         self.marked_up = list(marked_up_claims(self.main_things, reader))
-        self.opengraph = opengraph_claim(page, self.tags.mark)
-        self.claims = [*self.marked_up, self.opengraph]
+        is_priced = any(offer.price for claim in self.marked_up for offer in claim.offers)
+        stray = [] if is_priced else [stray_claim(layout, self.tags.mark)]
+        self.opengraph = opengraph_claim(page, self.tags.mark, site_name)
+        self.claims = [*self.marked_up, *stray, self.opengraph]
         for claim in self.claims:
             drop_fallbacks(claim, page, system, site_name)
         claimed = {offer.price for claim in self.claims for offer in claim.offers if offer.price}
-        self.shown = ShownPrices(layout, self.tags, claimed)
+        self.shown = ShownPrices(layout, self.tags.all, self.cards, claimed)
         self.details = ShownDetails(layout)
 
     @cached_property

@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborNode
-
 from streams.extract import wording
 from streams.extract.layout import Layout, Place, Zone
 from streams.extract.money import CURRENCY_SIGNS, NUMBER, decimal_mark, shown_number
@@ -22,7 +20,6 @@ MAX_TAGS = 80
 _TAGS_BEFORE_HEADING = 20
 _MAX_NUMBERS = 20_000
 _CONTEXT = 60
-_REACH = 10
 _SIGN = "|".join(map(re.escape, sorted(CURRENCY_SIGNS, key=lambda sign: (-len(sign), sign))))
 _AMOUNT = re.compile(
     rf"(?=\d)(?<![\d.,])(?P<number>{NUMBER})"
@@ -33,6 +30,7 @@ _SIGN_AFTER = re.compile(rf"(?: ?\*)?(\s?)({_SIGN})(?![^\W\d])")
 _SIGN_BEFORE = re.compile(rf"(?<![a-zA-Zäöüа-я])({_SIGN})\.?(\s?)\Z")
 _LAST_LETTERS = frozenset(sign[-1] for sign in CURRENCY_SIGNS) | {"."}
 _CENTS_NAMES = re.compile(r"cent(?!er)|decimal|fraction|sup|small|minor")
+_EQUATION = re.compile(r"(?:\b10* ?(?:kg|g|l|ml) ?=|(?:€|EUR) ?/ ?\w{1,5}\)?:)\s?\Z")
 PRICE_NAMES = re.compile(r"pri[cjxs]|preis|pre[cçz]|cena|amount|money")
 
 
@@ -41,13 +39,6 @@ class _Amount(NamedTuple):
     sign: str
     start: int
     end: int
-
-
-class Card(NamedTuple):
-    """An element that presents another page."""
-
-    identity: int
-    href: str
 
 
 @dataclass(eq=False)
@@ -76,6 +67,8 @@ class PriceTag:
         """The words that lead up to it in its line, or else its label in the line above."""
         layout, first = self.layout, self.run
         floor = max(self.bounds[0], self.span[0] - _CONTEXT)
+        if layout.title and first > layout.start:
+            floor = max(floor, layout.starts[layout.start + 1])
         while layout.starts[first] > floor and not layout.starts_line(first):
             first -= 1
         if layout.starts[first] == self.span[0] and first and layout.starts[first - 1] >= floor:
@@ -155,35 +148,6 @@ class PriceTags:
         ]
         for tag, following in pairwise(self.all):
             tag.following = following
-        self._cards: dict[int, Card | None] = {}
-
-    def card_of(self, tag: PriceTag) -> Card | None:
-        """The tile that the tag is in, if it is one of several like tiles that lead to different pages."""
-        index = self.all.index(tag)
-        neighbours = self.all[index + 1 : index + _REACH] + self.all[max(index - _REACH, 0) : index]
-        alike = (other for other in neighbours if other.place.path == tag.place.path)
-        card = self._card_around(tag)
-        others = map(self._card_around, alike)
-        return card if card and any(other and other.href != card.href for other in others) else None
-
-    def _card_around(self, tag: PriceTag) -> Card | None:
-        """The smallest element around a tag that links to another page, short of the heading's holders."""
-        for element in ancestors(self._layout.nodes[tag.run], 10):
-            if self._layout.holds_heading(element):
-                break
-            if element.mem_id not in self._cards:
-                href = self._link_in(element)
-                self._cards[element.mem_id] = Card(element.mem_id, href) if href else None
-            if card := self._cards[element.mem_id]:
-                return card
-        return None
-
-    def _link_in(self, element: LexborNode) -> str | None:
-        for anchor in islice((node for node in islice(element.traverse(), 300) if node.tag == "a"), 5):
-            href = anchor.attrs.get("href")
-            if self._layout.page.leads_away(href) and not wording.SHIPPING.search(anchor.text()[:80].lower()):
-                return href
-        return None
 
 
 def _amounts(layout: Layout, position: int) -> Iterator[_Amount]:
@@ -203,7 +167,9 @@ def _amounts(layout: Layout, position: int) -> Iterator[_Amount]:
             sign, end = after[2], after.end()
         elif before and (before[2] != "\n" or text[before.start() - 1] in "\n " or not before.start()):
             sign, start = before[1], before.start()
-        elif not (sign or found["dash"] or _is_bare_price(layout, start, end)):
+        elif not (
+            sign or found["dash"] or _is_bare_price(layout, start, end) or _ends_equation(text, start, end)
+        ):
             continue
         position = taken = end
         yield _Amount(number, sign, start, end)
@@ -215,24 +181,22 @@ def _with_cents(layout: Layout, found: re.Match[str]) -> _Amount:
     if joint is None:
         return _Amount(number, "", *found.span())
     is_whole = not re.search(r"[.,]\d\d?$", number)
-    if is_whole and (
-        joint.strip("\n") in {".", ","} or joint == "€" or _is_raised(layout, found.start("cents"))
-    ):
+    if is_whole and (joint.strip("\n") in {".", ","} or joint == "€" or _is_raised(layout, found)):
         mark = "." if "." in joint or "," in number else ","
         return _Amount(re.sub(r"\D", "", number) + mark + found["cents"], "€" * ("€" in joint), *found.span())
     return _Amount(number, "", *found.span("number"))
 
 
-def _is_raised(layout: Layout, offset: int) -> bool:
+def _is_raised(layout: Layout, found: re.Match[str]) -> bool:
     """Whether two digits are set apart as cents: by their element's name, or by ending a price element."""
-    run = layout.run_at(offset)
+    run = layout.run_at(found.start("cents"))
     own, *outer = [*ancestors(layout.nodes[run], 2), None]
     if own is None or _CENTS_NAMES.search(f"{own.tag} {names_of(own)}"):
         return own is not None
     holders = {element.mem_id for element in ancestors(layout.nodes[run - 1], 2)}
     holder = outer[0]
     is_shared = holder is not None and holder.mem_id in holders and PRICE_NAMES.search(names_of(holder))
-    return bool(is_shared) and len(layout.runs[run]) == 2
+    return bool(is_shared) and len(layout.runs[run]) == 2 and "€" not in found["joint"]
 
 
 def _belongs_to_next(text: str, sign: re.Match[str], number: str) -> bool:
@@ -264,6 +228,14 @@ def _is_bare_price(layout: Layout, start: int, end: int) -> bool:
     run = layout.run_at(start)
     return layout.starts[run] == start and any(
         PRICE_NAMES.search(names_of(e)) for e in ancestors(layout.nodes[run], 2)
+    )
+
+
+def _ends_equation(text: str, start: int, end: int) -> bool:
+    """A unit price may go without a sign: `1 kg = 35,60` or `€/kg: 35,60`."""
+    return (
+        text[end - 3 : end - 2] in {".", ","}
+        and _EQUATION.search(text, max(start - 16, 0), start) is not None
     )
 
 

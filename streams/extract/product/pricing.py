@@ -9,7 +9,7 @@ from streams.extract.page import Page
 from streams.extract.product.claims import Claim
 from streams.extract.product.offers import Offer, named_by_form, named_by_url
 from streams.extract.product.price_tags import PriceTag
-from streams.extract.product.shown_price import ShownPrices
+from streams.extract.product.shown_price import ShownPrices, adds_vat
 from streams.records import PriceRange, System, Tier, Variant
 
 SOLD_OUT = {"OutOfStock", "SoldOut", "Discontinued"}
@@ -129,7 +129,9 @@ def correction(price: Decimal, source: Source, shown: ShownPrices) -> PriceTag |
         return None
     if not tags and (best.value == price * 1000 or best.value * 100 == price):
         return best
-    # Meta tags and scripts often hold the net price, or that of the cheapest variant.
-    is_weak = source in {Source.OPENGRAPH, Source.HTML}
-    is_net = shown.is_gross_of(best, price)
-    return best if not visible and (is_weak or is_net) and shown.is_sure else None
+    if visible or not shown.is_sure:
+        return None
+    # OpenGraph often holds the net price, that of the cheapest variant, or that from before a sale.
+    has_excuse = adds_vat(price, best.value) or shown.list_price(best) or best.layout.page.offers_a_choice
+    is_stale = source is Source.OPENGRAPH and has_excuse
+    return best if is_stale or shown.is_gross_of(best, price) else None

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from streams.extract import wording
 from streams.extract.gtin import gtin_from
 from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout, Zone
-from streams.extract.page import ancestors, attribute, names_of
+from streams.extract.page import address, ancestors, attribute, names_of
 from streams.extract.product.claims import meaningful
 from streams.extract.product.offers import availability_from
 from streams.extract.text import MAX_DESCRIPTION, overlap, plain, text_of, tidy
@@ -20,6 +20,7 @@ _LABELS = {
     "gtin": wording.GTIN_LABEL,
     "mpn": wording.MPN_LABEL,
     "sku": wording.SKU_LABEL,
+    "code": wording.CODE_LABEL,
     "brand": wording.BRAND_LABEL,
 }
 _LABEL = "|".join(f"(?P<{field}>{label})" for field, label in _LABELS.items())
@@ -47,6 +48,9 @@ class ShownDetails:
 
     def _is_own(self, run: int) -> bool:
         return not self._layout.place(run).zone & (ELSEWHERE | AMONG_OTHERS)
+
+    def has_number(self) -> bool:
+        return not {"sku", "code", "gtin"}.isdisjoint(self._labelled)
 
     def after_label(self, field: str) -> str | None:
         return self._labelled.get(field)
@@ -88,12 +92,23 @@ class ShownDetails:
 
     def posted_sku(self) -> str | None:
         """A long code that both the URL and a form carry is the number by which the shop sells it."""
-        path = unquote((self._page.url or "").partition("//")[2].partition("/")[2].partition("?")[0])
-        codes = {
-            part for part in re.split(r"[^A-Za-z0-9]+", path) if len(part) >= 6 and _CODE.fullmatch(part)
-        }
         posted = (attribute(field, "value") for field in self._page.elements["input"][:500])
-        return next((value for value in posted if value in codes), None)
+        return next((value for value in posted if value in self._codes_in_url), None)
+
+    def quoted_sku(self) -> str | None:
+        """So is a code in the URL that the page shows, under whatever label, apart from the name."""
+        layout = self._layout
+        for run in layout.own_runs(12, 600) if self._codes_in_url else ():
+            code = layout.runs[run].rpartition(" ")[2].strip("#\u200e")
+            is_apart = len(layout.runs[run]) < len(code) + 25 and code not in layout.title
+            if code in self._codes_in_url and is_apart and self._is_own(run):
+                return code
+        return None
+
+    @cached_property
+    def _codes_in_url(self) -> set[str]:
+        path = unquote(address(self._page.url or "").partition("?")[0])
+        return {part for part in re.split(r"[^A-Za-z0-9]+", path) if len(part) >= 6 and _CODE.fullmatch(part)}
 
     @cached_property
     def _form_fields(self) -> list[LexborNode]:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from streams.extract import wording
 from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout, Zone
-from streams.extract.product.price_tags import PRICE_NAMES, PriceTag, PriceTags
+from streams.extract.product.cards import Cards
+from streams.extract.product.price_tags import PRICE_NAMES, PriceTag
 from streams.extract.units import PIECE
 from streams.records import PriceRange, Tier, UnitPrice
 
@@ -42,7 +43,7 @@ _TIER = re.compile(
     r"(?:^|\W)(?:(?:bis|up to|to) (?:zu )?(?P<most>\d{1,6})"
     r"|(?:ab|from|buy|kaufen? sie|kaufe) (?P<least>\d{1,6})"
     r"|(?P<first>\d{1,6}) ?(?:\+|[-–] ?\d{1,6}))"
-    rf"(?: ?{_PIECES})?\W*(?:(?:je|für|for|nur|à)\W*)*$"
+    rf"(?: ?{_PIECES})?\W*(?:(?:jeweils|je|für|for|nur|à)\W*)*$"
 )
 
 
@@ -62,34 +63,39 @@ SIGNALS = (
     Signal("the first price after the heading", 1, lambda page, tag: tag is page.first),
     Signal("named a price", 1.5, lambda _, tag: bool(PRICE_NAMES.search(f"{tag.names} {tag.before}"))),
     Signal("named the current price", 1, lambda _, tag: bool(_CURRENT_NAMES.search(tag.names))),
+    Signal("labelled as the price", 1.5, lambda _, tag: bool(wording.PRICE_LABEL.match(tag.before))),
+    Signal("with a note on VAT", 1, lambda _, tag: bool(wording.GROSS.search(tag.after))),
     Signal("also in the markup", 2, lambda page, tag: tag.value in page.claimed),
     Signal("in a sentence", -2.5, lambda _, tag: len(tag.before) > 40 or len(tag.layout.runs[tag.run]) > 90),
     Signal("named a side amount", -3, lambda _, tag: bool(_SIDE_NAMES.search(tag.names))),
     Signal(
         "per kilo, litre or metre", -2, lambda _, tag: bool(tag.unit_price and tag.unit_price.unit != PIECE)
     ),
+    Signal("and beside a price for the pack", -3, lambda page, tag: page.has_pack_price_beside(tag)),
     Signal("named a unit price", -2, lambda _, tag: bool(_UNIT_NAMES.search(tag.names))),
     Signal("in brackets", -2, lambda _, tag: "(" in tag.before and ")" not in tag.before),
     Signal("on the button of a variant", -3, lambda _, tag: "swatch" in tag.names),
     Signal("part of the name", -6, lambda page, tag: tag.run == tag.layout.start and bool(tag.layout.title)),
+    Signal("under the title of another page", -3, lambda page, tag: page.cards.is_in_teaser(tag)),
     Signal("hidden", -2.5, lambda _, tag: Zone.HIDDEN in tag.place.zone),
     Signal("in a carousel or list", -2, lambda _, tag: bool(tag.place.zone & AMONG_OTHERS)),
     Signal(
         "after other products were announced", -4, lambda _, tag: tag.run > tag.layout.recommendations_start
     ),
+    Signal("after the price was withheld", -7, lambda page, tag: tag.run > page.refusal),
     Signal("without a currency", -1, lambda _, tag: not tag.sign),
 )
 
 
 class ShownPrices:
-    def __init__(self, layout: Layout, tags: PriceTags, claimed: set[Decimal]) -> None:
+    def __init__(self, layout: Layout, tags: list[PriceTag], cards: Cards, claimed: set[Decimal]) -> None:
         """`claimed` are the prices that the page states for machines."""
         self._layout = layout
-        self._tags = tags
+        self.cards: Cards = cards
         self.claimed: set[Decimal] = claimed
-        nearest = sorted(tags.all, key=self.distance_to_heading)[:_MAX_CANDIDATES]
+        nearest = sorted(tags, key=self.distance_to_heading)[:_MAX_CANDIDATES]
         self.own = sorted(
-            (tag for tag in nearest if not tag.place.zone & ELSEWHERE and tags.card_of(tag) is None),
+            (tag for tag in nearest if not tag.place.zone & ELSEWHERE and cards.of(tag) is None),
             key=lambda tag: tag.span,
         )
         """The amounts that are not another product's, in the page's order."""
@@ -107,6 +113,19 @@ class ShownPrices:
     def distance_to_button(self, tag: PriceTag) -> int:
         button = self._layout.buy_button
         return abs(tag.run - button[0]) if button else 1000
+
+    def has_pack_price_beside(self, tag: PriceTag) -> bool:
+        if tag.unit_price is None or tag.unit_price.unit == PIECE:
+            return False
+        others = (other for other in self.beside(tag, 4) if other in self.candidates)
+        return any(not other.unit_price and Zone.HIDDEN not in other.place.zone for other in others)
+
+    @cached_property
+    def refusal(self) -> int:
+        """The run that says "price on request", or else the end."""
+        layout = self._layout
+        said = (run for run in layout.own_runs(0, 30) if wording.NO_PRICE.match(layout.runs[run].lower()))
+        return next((run for run in said if not layout.place(run).zone), len(layout.runs))
 
     def score(self, tag: PriceTag) -> float:
         return sum(signal.weight * signal.test(self, tag) for signal in SIGNALS)
@@ -172,7 +191,7 @@ class ShownPrices:
     def gross_of(self, tag: PriceTag) -> PriceTag | None:
         """The price beside a net one that is higher by a rate of VAT."""
         for other in self.beside(tag, 6):
-            if other in self.candidates and _adds_vat(tag.value, other.value):
+            if other in self.candidates and adds_vat(tag.value, other.value):
                 start, end = min(tag.span + other.span), max(tag.span + other.span)
                 words = self._layout.text[max(start - 30, 0) : end + 30].replace("\n", " ").lower()
                 if wording.NET.search(words) or _NET_NAMES.search(tag.names):
@@ -182,7 +201,7 @@ class ShownPrices:
     def is_gross_of(self, tag: PriceTag, net: Decimal) -> bool:
         """Whether the tag says that it includes VAT, and is higher than `net` by a rate of it."""
         words = self._layout.text[max(tag.span[0] - 30, 0) : tag.span[1] + 120].replace("\n", " ").lower()
-        return _adds_vat(net, tag.value) and wording.GROSS.search(words) is not None
+        return adds_vat(net, tag.value) and wording.GROSS.search(words) is not None
 
     def list_price(self, tag: PriceTag) -> Decimal | None:
         higher = (other for other in self.beside(tag, 8) if tag.value < other.value < tag.value * 20)
@@ -215,25 +234,28 @@ class ShownPrices:
     def tiers(self) -> tuple[Tier, ...]:
         """From rows such as `bis 9 … 4,90 €` and `ab 10 Stück … 4,50 €`."""
         prices: dict[int, Decimal] = {}
-        limit = 0
+        says_from = False
+        limit, after_heading = 0, self._layout.starts[min(self._layout.start + 1, len(self._layout.runs))]
         for tag in self.own:
-            start = max(tag.bounds[0], tag.span[0] - 40)
+            start = max(tag.bounds[0], tag.span[0] - 40, after_heading)
             found = _TIER.search(self._layout.text[start : tag.span[0]].replace("\n", " ").lower())
-            if found and not tag.is_old and tag.run < self._layout.recommendations_start:
+            if found and tag in self.candidates and tag.run < self._layout.recommendations_start:
                 # "bis 9", "bis 49": each row starts after the limit of the one before.
                 prices.setdefault(int(found["least"] or found["first"] or limit + 1), tag.value)
                 limit = int(found["most"] or 0)
-        if prices and self.first and self.first.value > max(prices.values()):
+                says_from |= bool(found["least"])
+        # Without a row for one piece, "36-38" and "40-42" are sizes.
+        if says_from and self.first and self.first.value > max(prices.values()):
             prices.setdefault(1, self.first.value)
         tiers = tuple(Tier(*row) for row in sorted(prices.items()))
         values = [tier.price for tier in tiers]
         is_falling = values == sorted(set(values), reverse=True)
-        return tiers if is_falling and len(tiers) > 1 else ()
+        return tiers if is_falling and len(tiers) > 1 and (says_from or 1 in prices) else ()
 
 
 def _is_regular(tag: PriceTag) -> bool:
     return bool(_REGULAR_NAMES.search(tag.names) or wording.REGULAR_PRICE.search(tag.before))
 
 
-def _adds_vat(net: Decimal, gross: Decimal) -> bool:
+def adds_vat(net: Decimal, gross: Decimal) -> bool:
     return net < gross and any(abs(net * (1 + rate) - gross) <= Decimal("0.012") for rate in _VAT_RATES)

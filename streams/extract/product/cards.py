@@ -1,0 +1,93 @@
+"""The tiles in which a page presents other products, known by their shape and not by their names."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from streams.extract import wording
+from streams.extract.layout import Layout
+from streams.extract.page import ancestors, attribute
+from streams.extract.product.price_tags import PriceTag
+
+_NEIGHBOURS = 8
+_MAX_ELEMENTS = 200
+_ACTION = re.compile(r"add[_-]?to[_-]?cart|/cart\b|warenkorb|wishlist|merkzettel")
+_HEADLINES = {"h2", "h3", "h4", "h5"}
+
+
+class Card(NamedTuple):
+    element: LexborNode
+    subject: str
+    """The address that it links to, or else its headline."""
+    title: LexborNode | None
+    """A link in the form of a product's title, with a picture or as a headline, unlike one to the terms."""
+
+
+class Cards:
+    def __init__(self, layout: Layout, tags: list[PriceTag]) -> None:
+        self._layout = layout
+        self._tags = tags
+        self._cards: dict[int, Card | None] = {}
+
+    def of(self, tag: PriceTag) -> Card | None:
+        """The tile that the tag is in, if it is one of several like tiles about different things."""
+        card = self._around(tag)
+        if card is None:
+            return None
+        index, path = self._tags.index(tag), self._layout.place_of(card.element).path
+        after, before = self._tags[index + 1 :], self._tags[:index][::-1]
+        for neighbour in after[:_NEIGHBOURS] + before[:_NEIGHBOURS]:
+            other = self._around(neighbour)
+            if other is None or other.subject == card.subject:
+                continue
+            if neighbour.place.path == tag.place.path or self._layout.place_of(other.element).path == path:
+                return card
+        return None
+
+    def is_in_teaser(self, tag: PriceTag) -> bool:
+        """Whether the tag closely follows the linked title of something else, be that the only tile."""
+        card = self._around(tag)
+        start = self._layout.run_of(card.title) if card and card.title else None
+        return start is not None and 0 < tag.run - start <= 4
+
+    def _around(self, tag: PriceTag) -> Card | None:
+        """The smallest element around a tag that presents something, short of the heading's holders."""
+        for element in ancestors(self._layout.nodes[tag.run], 10):
+            if self._layout.holds_heading(element):
+                break
+            if element.mem_id not in self._cards:
+                self._cards[element.mem_id] = self._as_card(element)
+            if card := self._cards[element.mem_id]:
+                return card
+        return None
+
+    def _as_card(self, element: LexborNode) -> Card | None:
+        parts: dict[str | None, list[LexborNode]] = {}
+        for part in islice(element.traverse(), _MAX_ELEMENTS):
+            parts.setdefault("headline" if part.tag in _HEADLINES else part.tag, []).append(part)
+        anchors = parts.get("a", [])[:5]
+        if link := next(filter(self._opens_another_page, anchors), None):
+            href = attribute(link, "href")
+            return Card(element, href, _title_among([a for a in anchors if attribute(a, "href") == href]))
+        # Some small shops sell straight from the list.
+        if "headline" in parts and "img" in parts and ("button" in parts or "form" in parts):
+            return Card(element, parts["headline"][0].text()[:200], None)
+        return None
+
+    def _opens_another_page(self, anchor: LexborNode) -> bool:
+        href, text = attribute(anchor, "href").partition("#")[0], anchor.text()[:80].strip().lower()
+        page = self._layout.page
+        is_other = page.leads_away(href) or ("?" in href and not page.is_here(href))
+        is_service = (
+            _ACTION.search(href[:300].lower()) or wording.SHIPPING.search(text) or wording.BUY.search(text)
+        )
+        return is_other and not is_service
+
+
+def _title_among(links: list[LexborNode]) -> LexborNode | None:
+    is_headline = any(outer.tag in _HEADLINES for link in links for outer in ancestors(link, 1))
+    if is_headline or any(link.css_first("img, h2, h3, h4, h5") for link in links):
+        return next((link for link in links if link.text(strip=True)), None)
+    return None
