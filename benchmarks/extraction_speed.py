@@ -2,11 +2,12 @@
 
     python benchmarks/extraction_speed.py CORPUS
 
-The two take turns, and see each page once.
+The jobs take turns, and each sees each page once.
 """
 
 import argparse
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,8 @@ from extraction import read_cases, read_page
 from selectolax.lexbor import LexborHTMLParser
 
 from streams.extract import extract
+from streams.extract.links import links_of
+from streams.extract.page import Page
 
 # The pages were saved as UTF-8, and a shop's response would say so.
 HEADERS = [("content-type", "text/html; charset=utf-8")]
@@ -26,6 +29,10 @@ def cpu_time(job: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
+def links_alone(body: bytes, url: str) -> None:
+    links_of(Page(body, url, HEADERS))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -35,13 +42,16 @@ def main() -> None:
     cases = read_cases(corpus / "cases.jsonl")
     if not cases:
         parser.error(f"{corpus} has no cases.jsonl")
-    parsing = extracting = 0.0
+    totals: Counter[str] = Counter()
     for case in cases:
         body = read_page(corpus, case)
-        parsing += cpu_time(partial(LexborHTMLParser, body))
-        extracting += cpu_time(partial(extract, body, case["url"], HEADERS))
-    print(f"bare parse  {1000 * parsing / len(cases):6.2f} ms a page")
-    print(f"extraction  {1000 * extracting / len(cases):6.2f} ms a page, {extracting / parsing:.1f} times")
+        totals["bare parse"] += cpu_time(partial(LexborHTMLParser, body))
+        totals["page and links"] += cpu_time(partial(links_alone, body, case["url"]))
+        totals["whole extraction"] += cpu_time(partial(extract, body, case["url"], HEADERS))
+    for name, total in totals.items():
+        print(
+            f"{name:17} {1000 * total / len(cases):6.2f} ms a page {total / totals['bare parse']:5.1f} times"
+        )
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ class _Reading:
         kind = Kind.SHOP if self.is_root else kind_of(self.evidence, self.markup)
         product = product_from(self.evidence) if kind is Kind.PRODUCT else None
         trail = breadcrumbs_of(self.layout, self.markup)
-        imprint = imprint_business(self.layout) if kind in {Kind.PAGE, Kind.SHOP} else None
+        imprint = imprint_business(self.layout) if product is None else None
         stores = merged([*marked_up_stores(self.markup), *filter(None, [imprint])])
         heading = self._settled_heading(product)
         clues = None if heading else clues_of(page, self.headlines, trail, self.site_name)

@@ -37,10 +37,11 @@ _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s
 _RAW_TEXT = "|".join(
     rf"<{name}\b(?:[^<]++|<(?!/{name}))*+" for name in ("script", "style", "textarea", "title")
 )
+_NAMES = r"""(?:\s*+[^\s>"'=]++){0,12}+\s*+"""
 # Reads tags to their ends, for a value may hold anything. It stops short at a tag with too many attributes.
 _UNCROWDED = re.compile(
     rf"""(?:[^<]*+(?:{_RAW_TEXT}|<!--.*?(?:-->|\Z)|<(?!/?[a-z])
-    |</?[a-z](?:[^>"'=]{{0,64}}+(?:=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+)|["'])){{0,{MAX_ATTRIBUTES}}}+[^>"'=]{{0,64}}+>))*+
+    |</?[a-z](?:{_NAMES}(?:=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+)|["'])){{0,{MAX_ATTRIBUTES}}}+{_NAMES}>))*+
     [^<]*+""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
 )

@@ -13,8 +13,8 @@ BOT_NAME = "kraul"
 MAX_LINK_TEXT = 200
 
 _MENUS = (
-    "nav, [role=navigation], ul[class*=menu i], ul[class*=nav i], [id*=menu i], [id*=nav i], "
-    ".menu, .nav, .navigation, .pagination, .breadcrumb"
+    ":is(nav, [role=navigation], ul:is([class*=menu i], [class*=nav i]), [id*=menu i], [id*=nav i], "
+    ".menu, .nav, .navigation, .pagination, .breadcrumb)"
 )
 _NOT_A_MENU = re.compile(r"crumb|pagina|paging|pager")
 _REFRESH = re.compile(r"""[\d.]*+\s*+[;,\s]\s*+(?:url\s*+=\s*+)?['"]?([^'"]+)""", re.IGNORECASE)

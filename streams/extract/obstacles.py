@@ -58,6 +58,7 @@ _CONSENT_TITLE = re.compile(
     (?:ihre )?(?:zustimmung|einwilligung)\b, cookies? (?:akzeptieren|zustimm)
     """)
 )
+_AMOUNT = re.compile(r"[€$£] ?\d|\d ?(?:€|eur)")
 _ACCEPT = re.compile(r"akzeptier|zustimm|einverstanden|annehmen|accept|agree")
 _ASKS_FOR_SCRIPTS = re.compile(
     r"(?:enable|activate|requires?|aktivier\w*|benötigt)\b.{0,40}javascript|javascript.{0,60}(?:aktivier|enable|required)"
@@ -73,7 +74,8 @@ def obstacle_of(layout: Layout, record: Record, links: int) -> Obstacle | None:
     if is_bare and len(layout.text) <= _STAND_IN_TEXT and (stand_in := _stand_in(layout, links)):
         return stand_in
     near_heading = layout.text[layout.starts[max(layout.start - 10, 0)] :][:5000].lower().replace("\n", " ")
-    if wording.PRICES_NEED_LOGIN.search(near_heading):
+    lists_prices = product is None and len(_AMOUNT.findall(near_heading)) > 2
+    if wording.PRICES_NEED_LOGIN.search(near_heading) and not lists_prices:
         return Obstacle.LOGIN_FOR_PRICES
     return Obstacle.NEEDS_JAVASCRIPT if _is_shell(layout, links) else None
 

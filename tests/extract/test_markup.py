@@ -287,6 +287,10 @@ def test_quantity_tiers(offers):
     assert_product(marked_up(product(offers=offers)), price="8.90", tiers={1: "8.90", 10: "7.50"})
 
 
+def test_an_offer_that_points_to_the_root_belongs_to_this_page():
+    assert_product(marked_up(product("SB-100", offers=offer(url="https://tee.example/"))), price="8.90")
+
+
 def test_a_wrong_check_digit_is_dropped_and_reported():
     page = marked_up(product(gtin13="4006381333932"))
     assert_product(page, gtin=None)

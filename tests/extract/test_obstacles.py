@@ -1,7 +1,7 @@
 # ruff: noqa: E501 - a line of HTML reads best unbroken
 import pytest
 
-from tests.extract.pages import bare, html, marked_up, product, read
+from tests.extract.pages import bare, html, marked_up, product, read, tiles
 
 MENU = "<nav>" + "".join(f'<a href="/{i}">Tee {i}</a>' for i in range(5)) + "</nav>"
 APP = '<script src="/app.js"></script>'
@@ -46,6 +46,7 @@ def test_obstacles(page, obstacle):
     "page",
     [
         html(""),
+        html(f"<h1>Tee</h1><p>Händlerpreise nach Anmeldung</p>{tiles('5,00 €', '6,00 €', '7,00 €')}"),
         html(f"<h1>Über uns</h1><p>Seit 1990.</p>{APP}"),
         html(
             f'<h1>Über uns</h1><p>Seit 1990.</p><div class="cookie-banner">{CONSENT}</div>', title="Über uns"

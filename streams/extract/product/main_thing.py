@@ -3,6 +3,7 @@
 from streams.extract.layout import Layout, Zone
 from streams.extract.markup import Markup, Thing
 from streams.extract.markup.vocabulary import PRODUCTS
+from streams.extract.page import Page, address
 from streams.extract.text import folded, overlap, similarity
 from streams.extract.wordlists import listed
 
@@ -62,16 +63,24 @@ def _is_part_of_another(thing: Thing) -> bool:
 
 def _fit(thing: Thing, layout: Layout) -> float:
     page, name = layout.page, thing.text("name")
-    urls = [url for url in (thing.value("url"), thing.thing("offers").value("url")) if url]
+    urls = [
+        url for url in (thing.value("url"), thing.thing("offers").value("url")) if _names_a_page(page, url)
+    ]
     likeness = max((similarity(name, t) + overlap(name, t)) / 2 for t in (layout.title, page.title))
     fit = 3 * likeness + 2 * (thing.role == "mainentity") + 0.5 * thing.has("offers", "hasvariant")
-    if urls:
-        fit += -2.5 if all(map(page.leads_away, urls)) else 2
+    if urls and (layout.title or page.title):
+        fit += -1.5 if all(map(page.leads_away, urls)) else 2
     if thing.element is None:
         return fit
     if layout.holds_heading(thing.element):
         return fit + 3
     return fit - 3 * bool(layout.place_of(thing.element).zone & ~Zone.HIDDEN)
+
+
+def _names_a_page(page: Page, reference: str) -> bool:
+    """Templates often give the shop's root as the address of every offer."""
+    url = page.resolve(reference)
+    return url is not None and address(url) != "/"
 
 
 def _is_same_product(thing: Thing, best: Thing, fits: dict[Thing, float], layout: Layout) -> bool:

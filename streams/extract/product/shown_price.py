@@ -210,7 +210,8 @@ class ShownPrices:
             for o in higher
             if (o.is_old or tag in (self.sale_of(o), self._lower_twin(o))) and not o.unit_price
         )
-        return next((other.value for other in old if Zone.HIDDEN not in other.place.zone), None)
+        visible = (other for other in old if Zone.HIDDEN not in other.place.zone)
+        return next((other.value for other in visible if not self.cards.is_in_teaser(other)), None)
 
     def price_range(self, tag: PriceTag) -> PriceRange | None:
         following = tag.following
