@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -89,13 +90,35 @@ def _containers(layout: Layout, things: list[Thing]) -> Iterator[LexborNode]:
     marked = [thing.element for thing in things if thing.element]
     if marked and (holder := _holder_of(marked[0], marked[-1])):
         yield holder
-    # A trail without a name gives itself away near the heading, by an arrow after a link to the root.
-    for run in range(max(layout.start - 25, 1), min(layout.start + 10, len(layout.runs))):
-        if _FORWARD.match(layout.runs[run]):
-            link = next((a for a in ancestors(layout.nodes[run - 1], 2) if a.tag == "a"), None)
-            following = layout.nodes[min(run + (len(layout.runs[run]) < 3), len(layout.nodes) - 1)]
-            if link and leads_home(layout.page, link) and (holder := _holder_of(link, following)):
-                yield holder
+    yield from marked[:1]
+    for run in range(max(layout.start - 25, 0), min(layout.start + 10, len(layout.runs) - 1)):
+        link = next((a for a in ancestors(layout.nodes[run], 3) if a.tag == "a"), None)
+        if link and (holder := _arrowed_trail(layout, run, link) or _listed_steps(layout.page, link)):
+            yield holder
+
+
+def _arrowed_trail(layout: Layout, run: int, link: LexborNode) -> LexborNode | None:
+    """A trail without a name gives itself away by an arrow after a link to the root, or by two in a row."""
+    after = layout.runs[run + 1 : run + 4]
+    if not _FORWARD.match(after[0]):
+        return None
+    is_repeated = after[0] != "/" and len(after) == 3 and after[2].partition(" ")[0] == after[0]
+    following = layout.nodes[min(run + 1 + (len(after[0]) < 3), len(layout.nodes) - 1)]
+    return _holder_of(link, following) if is_repeated or leads_home(layout.page, link) else None
+
+
+def _listed_steps(page: Page, link: LexborNode) -> LexborNode | None:
+    """Or by being a list of links, outside any menu, that starts at the root and ends in plain text."""
+    around = ancestors(link, 4)
+    if [element.tag for element in around[:2]] not in (["li", "ul"], ["li", "ol"]) or not leads_home(
+        page, link
+    ):
+        return None
+    if any(element.tag == "nav" or "menu" in names_of(element) for element in around):
+        return None
+    items = list(islice(around[1].iter(), MAX_CRUMBS))
+    *linked, ends_in_link = (item.css_first("a") is not None for item in items)
+    return around[1] if items[0].mem_id == around[0].mem_id and all(linked) and not ends_in_link else None
 
 
 def _holder_of(first: LexborNode, last: LexborNode) -> LexborNode | None:

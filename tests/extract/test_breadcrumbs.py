@@ -45,11 +45,23 @@ def steps(template):
         f'<nav aria-label="Breadcrumb"><ol><li>{START}<li>{TEA}<ul><li><a href="/a">A</a><li><a href="/b">B</a></ul><li>Sencha</ol></nav>',
         f'<div id="breadcrumbs"><a href="/tee">Zurück</a> | Sie sind hier: {START} / {TEA} / Sencha</div>',
         f'<p class="breadcrumb"><a href="/" title="Start"><i></i></a>{TEA}<span>›</span><b>Sencha</b></p>',
+        f"<ul><li>{START}<li>{TEA}<li>Sencha</ul>",
         f"<p>{START} &gt; {TEA} &gt; Sencha</p>",
     ],
 )
 def test_forms_of_a_trail(body):
     assert record_of(html(f"{body}<h1>Sencha</h1>")).breadcrumbs == TRAIL
+
+
+def test_two_arrows_make_a_trail_without_the_root():
+    assert record_of(html(f'<p>{TEA} » <a href="/g">Grün</a> » Sencha</p>')).breadcrumbs[::2] == TRAIL[1:]
+
+
+@pytest.mark.parametrize(
+    "menu", [f"<ul><li>{START}<li>{TEA}</ul>", f"<nav><ul><li>{START}<li>{TEA}<li>Sencha</ul></nav>"]
+)
+def test_a_list_of_menu_entries_is_no_trail(menu):
+    assert record_of(html(f"{menu}<h1>Sencha</h1>")).breadcrumbs == ()
 
 
 def test_a_menu_is_no_trail():
