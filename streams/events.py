@@ -6,7 +6,7 @@ Stored events must open in every later release: add fields with a default, and n
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from msgspec import Struct
 
@@ -30,12 +30,20 @@ class Version(NamedTuple):
     @classmethod
     def of_extraction(cls, fetched_at: datetime, generation: int, revision: int = 0, *, gone: bool) -> Self:
         observed_ms = (fetched_at - _UNIX_EPOCH) // timedelta(milliseconds=1)
-        return cls(observed_ms, generation, min(revision, _HIGHEST_COUNT), gone)
+        return cls(observed_ms, min(generation, _HIGHEST_COUNT), min(revision, _HIGHEST_COUNT), gone)
 
     @classmethod
     def of_verdict(cls, observed_at: datetime) -> Self:
         """Outranks every extraction, past or future, of what was fetched up to that time."""
         return cls.of_extraction(observed_at, _HIGHEST_COUNT, _HIGHEST_COUNT, gone=True)
+
+    @property
+    def is_verdict(self) -> bool:
+        return self == self.of_verdict(self.observed_at)
+
+    @property
+    def observed_at(self) -> datetime:
+        return _UNIX_EPOCH + timedelta(milliseconds=self.observed_ms)
 
     @property
     def number(self) -> int:
@@ -66,15 +74,20 @@ class ShopChanged(ShopEvent, frozen=True, kw_only=True):
     changed_at: datetime
     delay: float
     max_pages: int
+    max_interval: float = 7.0
+    """The most days between two visits to a page."""
     robots: RobotsMode = RobotsMode.STRICT
     name: str | None = None
     postcode: str | None = None
     tags: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+    """Patterns of path and query, in which `*` stands for anything."""
     accepted_move: str | None = None
     paused: bool = False
     removed: bool = False
     crawl_requested_at: datetime | None = None
     refresh_requested_at: datetime | None = None
+    losses_confirmed_at: datetime | None = None
 
 
 class Link(Struct, frozen=True, omit_defaults=True):
@@ -83,6 +96,7 @@ class Link(Struct, frozen=True, omit_defaults=True):
     in_menu: bool = False
     priority: float | None = None
     lastmod: datetime | None = None
+    changefreq: str | None = None
     is_sitemap: bool = False
 
 
@@ -91,7 +105,14 @@ class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     kind: Kind
     has_price: bool = False
+    offer: str | None = None
+    """A digest of the prices and availability."""
+    digest: str | None = None
+    """A digest of the whole product."""
     noindex: bool = False
+    looks_missing: bool = False
+    gist: str | None = None
+    """A digest of the text, for the probe."""
     canonical: str | None = None
     wants_label: bool = False
     obstacle: Obstacle | None = None
@@ -107,11 +128,20 @@ class SitemapFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     problem: str | None = None
 
 
+class Origin(StrEnum):
+    FETCH = "fetch"
+    PROBE = "probe"
+    REPLAY = "replay"
+    OPERATOR = "operator"
+    """Asks for the source to be fetched again."""
+
+
 class UrlsDiscovered(ShopEvent, frozen=True, kw_only=True):
     """A batch of clean URLs from one page or from a part of one sitemap."""
 
     source: str
     fetched_at: datetime
+    origin: Origin = Origin.FETCH
     part: int = 0
     links: tuple[Link, ...] = ()
     skipped: dict[str, int] = {}
@@ -125,6 +155,7 @@ class Purpose(StrEnum):
     ROBOTS = "robots"
     ROOT = "root"
     SITEMAP = "sitemap"
+    PROBE = "probe"
     PAGE = "page"
 
 
@@ -143,6 +174,14 @@ class Failure(StrEnum):
     TOO_LARGE = "too-large"
 
 
+class Validators(Struct, frozen=True, omit_defaults=True):
+    """What makes a request conditional on the body of one fetch."""
+
+    fetched_at: datetime
+    etag: str | None = None
+    last_modified: str | None = None
+
+
 class UrlVisited(ShopEvent, frozen=True, kw_only=True):
     """The outcome of one request."""
 
@@ -156,6 +195,9 @@ class UrlVisited(ShopEvent, frozen=True, kw_only=True):
     failure: Failure | None = None
     location: str | None = None
     retry_after: float | None = None
+    validators: Validators | None = None
+    """Of the body that came, or that a 304 confirmed."""
+    nothing_else_due: bool = False
     robots_of: str | None = None
     """The origin whose rules were asked for. After a redirect it is not the URL's own."""
     robots_txt: str | None = None
@@ -172,13 +214,37 @@ class SitemapFetched(ShopEvent, frozen=True, kw_only=True):
 class PageFetched(ShopEvent, frozen=True, kw_only=True):
     url: str
     fetched_at: datetime
-    headers: tuple[tuple[str, str], ...]
+    headers: tuple[tuple[str, str], ...] = ()
     """Names are in lower case. Cookies are left out."""
     is_root: bool = False
+    is_probe: bool = False
+    missing_gist: str | None = None
+    """The gist of what the shop answered for a page that cannot exist."""
+    erased: bool = False
+    """No fetch: it takes the place of a gone page's body, which compaction then drops."""
     replaced_by: str | None = None
     """The live canonical that stood in for this page when it was fetched."""
     body: bytes
     """Compressed with zstd."""
+
+
+class PageConfirmed(ShopEvent, frozen=True, kw_only=True):
+    """A 304: the body fetched back then is still the page."""
+
+    url: str
+    fetched_at: datetime
+    seen_at: datetime
+
+
+class PageReplayed(ShopEvent, frozen=True, kw_only=True):
+    """Hands the extractor a new reading of a stored body."""
+
+    url: str
+    fetched_at: datetime
+    generation: int
+    extractor: str
+    outcome: Any
+    """A draft of the record, or why there is none."""
 
 
 class PageLabelled(ShopEvent, frozen=True, kw_only=True):
@@ -190,12 +256,18 @@ class PageLabelled(ShopEvent, frozen=True, kw_only=True):
 class PageExtracted(ShopEvent, frozen=True, kw_only=True):
     url: str
     version: Version
+    extractor: str = ""
+    """A digest of the code that made the record."""
+    replayed: bool = False
     record: Record
 
 
 class GoneReason(StrEnum):
     NOT_FOUND = "not-found"
     FORBIDDEN = "forbidden"
+    SOFT_404 = "soft-404"
+    UNCONFIRMED = "unconfirmed"
+    HIDDEN = "hidden"
     NOINDEX = "noindex"
     DISALLOWED = "disallowed"
     MOVED = "moved"
@@ -212,9 +284,9 @@ class PageGone(ShopEvent, frozen=True, kw_only=True):
 
 
 class Offer(Struct, frozen=True, kw_only=True):
-    price: Decimal | None
-    currency: str | None
-    availability: str | None
+    price: Decimal | None = None
+    currency: str | None = None
+    availability: str | None = None
     observed_at: datetime
 
 
@@ -222,8 +294,33 @@ class OfferChanged(ShopEvent, frozen=True, kw_only=True):
     """A price or availability really changed. The URL and `new.observed_at` identify the change."""
 
     url: str
+    name: str | None = None
     old: Offer
     new: Offer
+
+
+class ListingChanged(ShopEvent, frozen=True, kw_only=True):
+    """A product has appeared or gone. The URL, the time and which of the two identify the change."""
+
+    url: str
+    name: str | None = None
+    observed_at: datetime
+    offer: Offer | None = None
+    gone: str | None = None
+    """Why it went, or None if it appeared."""
+
+
+class StoredRow(Struct, frozen=True):
+    table: str
+    key: str
+    value: Any
+
+
+class StateImported(Event, frozen=True, kw_only=True):
+    """Rows of one owner from a backup. The agent that keeps their table takes them."""
+
+    key: str
+    rows: tuple[StoredRow, ...]
 
 
 class DeadLetter(Event, frozen=True, kw_only=True):

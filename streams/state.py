@@ -37,6 +37,9 @@ class Store(Protocol):
     def scan(self, table: str, owner: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         """The owner's keys that start with the prefix, and their values."""
 
+    def rows(self, table: str) -> Iterator[tuple[str, str, bytes]]:
+        """The owner, key and value of every row, in any order."""
+
     def owners(self, table: str) -> Iterator[str]: ...
 
     def queue_heads(self, table: str, owner: str) -> list[tuple[str, Slot]]:
@@ -48,6 +51,7 @@ class Table(Generic[Row]):
         self, name: str, row_type: type[Row], slot: Callable[[Row], Slot | None] = lambda _: None
     ) -> None:
         self.name = name
+        self.row_type = row_type
         self.slot = slot
         self.decode = msgspec.json.Decoder(row_type).decode
 

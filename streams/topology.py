@@ -52,10 +52,14 @@ URL_DISCOVERED = Topic("url-discovered", events.UrlsDiscovered, "shop", Retentio
 URL_VISITED = Topic("url-visited", events.UrlVisited, "shop", Retention.BRIEF)
 SITEMAP_FETCHED = Topic("sitemap-fetched", events.SitemapFetched, "url", Retention.BRIEF, carries_bytes=True)
 PAGE_FETCHED = Topic("page-fetched", events.PageFetched, "url", Retention.LATEST_PER_KEY, carries_bytes=True)
+PAGE_CONFIRMED = Topic("page-confirmed", events.PageConfirmed, "url", Retention.LATEST_PER_KEY)
+PAGE_REPLAYED = Topic("page-replayed", events.PageReplayed, "url", Retention.BRIEF)
 PAGE_LABELLED = Topic("page-labelled", events.PageLabelled, "url", Retention.LATEST_PER_KEY)
 PAGE_EXTRACTED = Topic("page-extracted", events.PageExtracted, "url", Retention.LATEST_PER_KEY)
 PAGE_GONE = Topic("page-gone", events.PageGone, "url", Retention.LATEST_PER_KEY)
 OFFER_CHANGED = Topic("offer-changed", events.OfferChanged, "url", Retention.FOR_EVER)
+LISTING_CHANGED = Topic("listing-changed", events.ListingChanged, "url", Retention.FOR_EVER)
+STATE_IMPORTED = Topic("state-imported", events.StateImported, "key", Retention.BRIEF)
 DEAD_LETTER = Topic("dead-letter", events.DeadLetter, "key", Retention.FOR_EVER, carries_bytes=True)
 
 TOPICS = {
@@ -66,10 +70,14 @@ TOPICS = {
         URL_VISITED,
         SITEMAP_FETCHED,
         PAGE_FETCHED,
+        PAGE_CONFIRMED,
+        PAGE_REPLAYED,
         PAGE_LABELLED,
         PAGE_EXTRACTED,
         PAGE_GONE,
         OFFER_CHANGED,
+        LISTING_CHANGED,
+        STATE_IMPORTED,
         DEAD_LETTER,
     )
 }
@@ -82,7 +90,7 @@ def topic_of(event: Event) -> Topic:
 
 @dataclass(frozen=True)
 class Agent:
-    """All that one agent reads has the same kind of key, so its state can be split along with its topics."""
+    """A row of its state belongs to an event's key, so the state can be split along with the topics."""
 
     name: str
     reads: tuple[Topic, ...]
@@ -91,15 +99,23 @@ class Agent:
 
 
 FRONTIER = Agent(
-    "frontier", (SHOP_CHANGED, URL_VISITED, URL_DISCOVERED), (PAGE_LABELLED, PAGE_GONE), keeps_state=True
+    "frontier",
+    (SHOP_CHANGED, URL_VISITED, URL_DISCOVERED, STATE_IMPORTED),
+    (PAGE_LABELLED, PAGE_GONE, PAGE_FETCHED),
+    keeps_state=True,
 )
-FETCHER = Agent("fetcher", (), (URL_VISITED, SITEMAP_FETCHED, PAGE_FETCHED))
+FETCHER = Agent("fetcher", (), (URL_VISITED, SITEMAP_FETCHED, PAGE_FETCHED, PAGE_CONFIRMED))
 """Reads no topic: it follows the frontier's schedule, and so runs in the frontier's process."""
 SITEMAP = Agent("sitemap", (SITEMAP_FETCHED,), (URL_DISCOVERED,))
 EXTRACTOR = Agent(
-    "extractor", (PAGE_FETCHED, PAGE_LABELLED), (PAGE_EXTRACTED, PAGE_GONE, URL_DISCOVERED), keeps_state=True
+    "extractor",
+    (PAGE_FETCHED, PAGE_CONFIRMED, PAGE_LABELLED, PAGE_REPLAYED),
+    (PAGE_EXTRACTED, PAGE_GONE, URL_DISCOVERED),
+    keeps_state=True,
 )
 INDEXER = Agent("indexer", (PAGE_EXTRACTED, PAGE_GONE), ())
-HISTORY = Agent("history", (PAGE_EXTRACTED,), (OFFER_CHANGED,), keeps_state=True)
+HISTORY = Agent(
+    "history", (PAGE_EXTRACTED, PAGE_GONE, STATE_IMPORTED), (OFFER_CHANGED, LISTING_CHANGED), keeps_state=True
+)
 
 CONSUMERS = {agent.name: agent for agent in (FRONTIER, SITEMAP, EXTRACTOR, INDEXER, HISTORY)}

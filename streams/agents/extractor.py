@@ -1,188 +1,157 @@
-"""Turns a fetched page, and later its label, into a record and a batch of links."""
+"""Makes a page's record from three things that come in any order: its body, its label and its latest 304."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from streams.agents.bodies import unpacked
-from streams.crawl.labels import LinkLabel, says_something
-from streams.crawl.links import Skip, page_url
-from streams.crawl.scope import shop_of
-from streams.crawl.sessions import without_session
-from streams.crawl.urls import Url, normalise, same_page
+from streams.agents.reading import extractor_mark, read_page
 from streams.events import (
     Event,
     GoneReason,
-    Link,
+    PageConfirmed,
     PageExtracted,
-    PageFacts,
     PageFetched,
     PageGone,
     PageLabelled,
-    UrlsDiscovered,
+    PageReplayed,
+    ShopEvent,
     Version,
 )
-from streams.extract import GENERATION, Draft, Extraction, extract, finish
-from streams.records import Kind, Record
+from streams.extract import GENERATION, Draft, finish
 from streams.state import State, Table
 
-MAX_LINKS_PER_PAGE = 10_000
+Input = PageFetched | PageLabelled | PageConfirmed | PageReplayed
 
 
-class Pending(Struct, frozen=True):
-    """A page whose record a label may still change."""
-
+class Extracted(Struct, frozen=True, kw_only=True):
     epoch: int
     fetched_at: datetime
     generation: int
-    draft: Draft
+    extractor: str
+    outcome: Draft | GoneReason
 
 
-class KnownLabel(Struct, frozen=True):
-    event: PageLabelled
-    changes: int
+class Parts(Struct, kw_only=True, omit_defaults=True):
+    extracted: Extracted | None = None
+    confirmed: PageConfirmed | None = None
+    labelled: PageLabelled | None = None
+    label_changes: int = 0
     """Counted here, since a frontier that crashed may give one revision to two labels."""
 
 
-LABELS = Table("labels", KnownLabel)
-PENDING = Table("pending", Pending)
+PARTS = Table("parts", Parts)
 
 
-def handle(events: Sequence[PageFetched | PageLabelled], state: State) -> list[Event]:
+def handle(events: Sequence[Input], state: State) -> list[Event]:
     outbox: list[Event] = []
     for event in events:
-        outbox += _on_page(event, state) if isinstance(event, PageFetched) else _on_label(event, state)
+        parts = state.get(PARTS, event.url) or Parts()
+        batch = None
+        match event:
+            case PageFetched(erased=True):
+                if parts.extracted is None or parts.extracted.fetched_at <= event.fetched_at:
+                    state.delete(PARTS, event.url)
+                continue
+            case PageFetched():
+                outcome, batch = read_page(event)
+                has_changed = outcome is not None and _take_page(parts, event, outcome)
+            case PageReplayed():
+                has_changed = _take_replay(parts, event)
+            case PageLabelled():
+                has_changed = _take_label(parts, event)
+            case PageConfirmed():
+                has_changed = _take_confirmation(parts, event)
+        if has_changed:
+            state.put(PARTS, event.url, "", parts)
+            outbox += _announce(parts, event, event.url)
+        if batch:
+            outbox.append(batch)
     return outbox
 
 
-def _on_page(page: PageFetched, state: State) -> Iterator[Event]:
-    found = extract(unpacked(page.body).read(), page.url, page.headers, is_root=page.is_root)
-    batch = _discoveries(page, found)
-    if not (found.obstacle and found.obstacle.hides_the_page):
-        pending = Pending(page.epoch, page.fetched_at, GENERATION, _without_sessions(found.draft))
-        reason = _reason_to_leave_out(page, batch.page)
-        known = state.get(PENDING, page.url)
-        keeps = found.draft.wants_label and reason is None
-        if (known.fetched_at <= page.fetched_at) if known else keeps:
-            state.put(PENDING, page.url, "", pending if keeps else None)
-        if reason:
-            version = Version.of_extraction(page.fetched_at, GENERATION, gone=True)
-            yield PageGone(shop=page.shop, epoch=page.epoch, url=page.url, version=version, reason=reason)
-        else:
-            yield _extracted(page.shop, page.url, pending, state.get(LABELS, page.url))
-    yield batch
-
-
-def _on_label(labelled: PageLabelled, state: State) -> Iterator[Event]:
-    known = state.get(LABELS, labelled.url)
-    if known and (
-        known.event == labelled
-        or (known.event.epoch, known.event.revision) > (labelled.epoch, labelled.revision)
-    ):
-        return
-    known = KnownLabel(labelled, known.changes + 1 if known else 1)
-    state.put(LABELS, labelled.url, "", known)
-    pending = state.get(PENDING, labelled.url)
-    if pending and pending.epoch == labelled.epoch:
-        yield _extracted(labelled.shop, labelled.url, pending, known)
-
-
-def _reason_to_leave_out(page: PageFetched, facts: PageFacts | None) -> GoneReason | None:
-    if facts and facts.noindex:
-        return GoneReason.NOINDEX
-    # The frontier would remove it again in a moment; this keeps it from showing in between.
-    if facts and facts.canonical and page.replaced_by and same_page(facts.canonical, page.replaced_by):
-        return GoneReason.DUPLICATE
-    return None
-
-
-def _extracted(shop: str, url: str, pending: Pending, known: KnownLabel | None) -> PageExtracted:
-    if known and (known.event.epoch != pending.epoch or not pending.draft.wants_label):
-        known = None
-    record = finish(pending.draft, known.event.label if known else None)
-    revision = known.changes if known else 0
-    return PageExtracted(
-        shop=shop,
-        epoch=pending.epoch,
-        url=url,
-        version=Version.of_extraction(pending.fetched_at, pending.generation, revision, gone=False),
-        record=replace(record, url=url, shop=shop, fetched_at=pending.fetched_at.replace(microsecond=0)),
-    )
-
-
-def _without_sessions(draft: Draft) -> Draft:
-    return replace(draft, record=without_session_ids(draft.record))
-
-
-def without_session_ids(record: Record) -> Record:
-    """A link in a search result must not hand the crawler's session to everyone who clicks it."""
-
-    def clean(url: str | None) -> str | None:
-        spelt = url and normalise(url)
-        stripped = spelt and str(without_session(Url.split(spelt)))
-        return url if stripped == spelt else stripped
-
-    product = record.product and replace(
-        record.product,
-        image=clean(record.product.image),
-        variants=tuple(replace(variant, url=clean(variant.url)) for variant in record.product.variants),
-    )
-    breadcrumbs = tuple(replace(crumb, url=clean(crumb.url)) for crumb in record.breadcrumbs)
-    return replace(record, breadcrumbs=breadcrumbs, product=product)
-
-
-def _discoveries(page: PageFetched, found: Extraction) -> UrlsDiscovered:
-    record = found.draft.record
-    canonical = page_url(found.canonical, found.system, listed=True) if found.canonical else None
-    links, skipped = _links(page.url, found)
-    # Product and category pages repeat the shop's markup, or describe a maker.
-    stores = (*record.stores, record.business) if record.kind is Kind.PAGE else ()
-    return UrlsDiscovered(
+def replayed(page: PageFetched, outcome: Draft | GoneReason, generation: int) -> PageReplayed:
+    return PageReplayed(
         shop=page.shop,
         epoch=page.epoch,
-        source=page.url,
+        url=page.url,
         fetched_at=page.fetched_at,
-        links=links,
-        skipped=skipped,
-        stores=tuple(dict.fromkeys(filter(None, stores))),
-        page=PageFacts(
-            kind=record.kind,
-            has_price=record.product is not None and record.product.price is not None,
-            noindex=found.noindex,
-            canonical=canonical if isinstance(canonical, str) else None,
-            wants_label=found.draft.wants_label,
-            obstacle=found.obstacle,
-            system=found.system,
-            findings=found.findings,
-        ),
+        generation=generation,
+        extractor=extractor_mark(),
+        outcome=msgspec.to_builtins(outcome),
     )
 
 
-def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, int]]:
-    """One link for each clean URL, with the best of its texts."""
-    site = shop_of(source)
-    labels: dict[str, list[LinkLabel]] = {}
-    skipped: Counter[str] = Counter()
-    for link in found.links:
-        url = Skip.NOFOLLOW if found.nofollow or link.nofollow else page_url(link.url, found.system)
-        if isinstance(url, str) and shop_of(url) != site:
-            url = Skip.OFF_SHOP
-        if isinstance(url, str) and url not in labels and len(labels) >= MAX_LINKS_PER_PAGE:
-            url = Skip.LINK_LIMIT
-        if isinstance(url, Skip):
-            skipped[url.value] += 1
-            continue
-        texts = labels.setdefault(url, [])
-        # "Cheapest first" names a variant, not the page that it is a variant of.
-        if says_something(link.text) and _is_no_variant(link.url, url):
-            texts.append(LinkLabel(link.text, link.in_menu, source))
-    best = ((url, max(texts, key=lambda label: label.merit, default=None)) for url, texts in labels.items())
-    links = tuple(Link(url, label.text, label.in_menu) if label else Link(url) for url, label in best)
-    return links, dict(skipped)
+def _take_page(parts: Parts, page: PageFetched, outcome: Draft | GoneReason) -> bool:
+    extracted = Extracted(
+        epoch=page.epoch,
+        fetched_at=page.fetched_at,
+        generation=GENERATION,
+        extractor=extractor_mark(),
+        outcome=outcome,
+    )
+    return _take(parts, extracted)
 
 
-def _is_no_variant(written: str, clean: str) -> bool:
-    return "?" not in written or str(without_session(Url.split(normalise(written) or clean))) == clean
+def _take_replay(parts: Parts, event: PageReplayed) -> bool:
+    extracted = Extracted(
+        epoch=event.epoch,
+        fetched_at=event.fetched_at,
+        generation=event.generation,
+        extractor=event.extractor,
+        outcome=msgspec.convert(event.outcome, Draft | GoneReason),
+    )
+    return _take(parts, extracted)
+
+
+def _take(parts: Parts, new: Extracted) -> bool:
+    old = parts.extracted
+    if old and (old.fetched_at, old.generation) >= (new.fetched_at, new.generation):
+        return False
+    parts.extracted = new
+    return True
+
+
+def _take_label(parts: Parts, new: PageLabelled) -> bool:
+    old = parts.labelled
+    if old and (old == new or (old.epoch, old.revision) > (new.epoch, new.revision)):
+        return False
+    parts.labelled, parts.label_changes = new, max(parts.label_changes + 1, new.revision)
+    return True
+
+
+def _take_confirmation(parts: Parts, new: PageConfirmed) -> bool:
+    if parts.confirmed and parts.confirmed.seen_at >= new.seen_at:
+        return False
+    parts.confirmed = new
+    return True
+
+
+def _announce(parts: Parts, cause: ShopEvent, url: str) -> Iterator[Event]:
+    extracted, confirmed, labelled = parts.extracted, parts.confirmed, parts.labelled
+    if extracted is None:
+        return
+    shop, epoch, fetched_at, outcome = cause.shop, extracted.epoch, extracted.fetched_at, extracted.outcome
+    seen_at = confirmed.seen_at if confirmed and confirmed.fetched_at == fetched_at else fetched_at
+    if isinstance(outcome, GoneReason):
+        version = Version.of_extraction(seen_at, extracted.generation, gone=True)
+        yield PageGone(shop=shop, epoch=epoch, url=url, version=version, reason=outcome)
+        return
+    label = labelled.label if labelled and labelled.epoch == epoch and outcome.wants_label else None
+    yield PageExtracted(
+        shop=shop,
+        epoch=epoch,
+        url=url,
+        version=Version.of_extraction(seen_at, extracted.generation, parts.label_changes, gone=False),
+        extractor=extracted.extractor,
+        replayed=isinstance(cause, PageReplayed),
+        record=replace(
+            finish(outcome, label),
+            url=url,
+            shop=shop,
+            fetched_at=fetched_at.replace(microsecond=0),
+            last_seen_at=seen_at.replace(microsecond=0),
+        ),
+    )

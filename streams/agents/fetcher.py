@@ -12,15 +12,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
-from streams.agents.bodies import unpacked
-from streams.agents.frontier.answers import Answer, answer_to
 from streams.agents.frontier.rows import SHOPS, ShopState
 from streams.agents.http import Http, Response
+from streams.agents.reports import events_of
 from streams.agents.schedule import Request, Wait, next_step
-from streams.crawl.pacing import HORIZON, parse_retry_after
-from streams.crawl.robots import robots_text
+from streams.crawl.pacing import HORIZON
 from streams.crawl.scope import shop_of
-from streams.events import Event, PageFetched, Purpose, SitemapFetched, UrlVisited
+from streams.events import Event
 from streams.settings import Settings
 from streams.state import State, Store
 
@@ -130,7 +128,7 @@ class Fetcher:
             if site.last_shop not in {None, request.shop} and (shop := self._shop(request.shop)):
                 rested_at = site.last_request_at + min(shop.pace.pause(shop.config.delay), HORIZON)
                 await asyncio.sleep((rested_at - datetime.now(UTC)).total_seconds())
-            response = await self._http.get(request.url, request.purpose)
+            response = await self._http.get(request.url, request.purpose, request.validators)
             site.last_shop, site.last_request_at = request.shop, response.finished_at
         return response
 
@@ -142,43 +140,3 @@ class Fetcher:
 
     def _shop(self, name: str) -> ShopState | None:
         return State(self._store).get(SHOPS, name)
-
-
-def events_of(request: Request, response: Response) -> list[Event]:
-    """The visit comes last: once the frontier has it, the body is not asked for again."""
-    shop, epoch, url, now = request.shop, request.epoch, request.url, response.finished_at
-    body = response.body
-    retry_after = response.header("retry-after") if body is None else None
-    visit = UrlVisited(
-        shop=shop,
-        epoch=epoch,
-        serial=request.serial,
-        url=url,
-        purpose=request.purpose,
-        started_at=response.started_at,
-        finished_at=now,
-        status=response.status,
-        failure=response.failure,
-        location=response.header("location"),
-        retry_after=parse_retry_after(retry_after, now) if retry_after else None,
-        robots_of=request.robots_of,
-        robots_txt=robots_text(unpacked(body).read()) if body and request.purpose is Purpose.ROBOTS else None,
-    )
-    if body is None or request.purpose is Purpose.ROBOTS or answer_to(visit) is not Answer.FOUND:
-        return [visit]
-    if request.purpose is Purpose.SITEMAP:
-        return [
-            SitemapFetched(shop=shop, epoch=epoch, url=url, fetched_at=now, system=request.system, body=body),
-            visit,
-        ]
-    page = PageFetched(
-        shop=shop,
-        epoch=epoch,
-        url=url,
-        fetched_at=now,
-        headers=response.headers,
-        is_root=request.purpose is Purpose.ROOT,
-        replaced_by=request.replaced_by,
-        body=body,
-    )
-    return [page, visit]

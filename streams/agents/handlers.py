@@ -4,11 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from streams import topology
 from streams.agents import extractor, frontier, history, indexer, sitemap
-from streams.events import Event
+from streams.agents.frontier import rows
+from streams.events import Event, StateImported
 from streams.search.index import SearchIndex
-from streams.state import State
+from streams.state import State, Table
 
 Handler = Callable[[Sequence[Any], State], list[Event]]
 """A batch of events and the state in; events out, and changes to the state.
@@ -23,9 +26,21 @@ def handler_for(agent: topology.Agent, index: Callable[[], SearchIndex]) -> Hand
     if agent is topology.INDEXER:
         return partial(indexer.handle, index())
     handlers: dict[topology.Agent, Handler] = {
-        topology.FRONTIER: frontier.handle,
+        topology.FRONTIER: partial(_importing, frontier.handle, rows.TABLES),
         topology.SITEMAP: sitemap.handle,
         topology.EXTRACTOR: extractor.handle,
-        topology.HISTORY: history.handle,
+        topology.HISTORY: partial(_importing, history.handle, history.TABLES),
     }
     return handlers[agent]
+
+
+def _importing(
+    handle: Handler, tables: Sequence[Table[Any]], events: Sequence[Any], state: State
+) -> list[Event]:
+    """Lets an agent whose state cannot be rebuilt from the log take it from a backup."""
+    by_name = {table.name: table for table in tables}
+    for event in events:
+        for row in event.rows if isinstance(event, StateImported) else ():
+            if table := by_name.get(row.table):
+                state.put(table, event.key, row.key, msgspec.convert(row.value, table.row_type))
+    return handle([event for event in events if not isinstance(event, StateImported)], state)

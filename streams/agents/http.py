@@ -17,7 +17,7 @@ from streams.agents.bodies import MAX_PAGE_BYTES, Packer
 from streams.crawl.addresses import is_public
 from streams.crawl.robots import MAX_ROBOTS_BYTES
 from streams.crawl.sitemaps import MAX_SITEMAP_BYTES
-from streams.events import Failure, Purpose
+from streams.events import Failure, Purpose, Validators
 from streams.settings import Settings
 
 MAX_HEADER_BYTES = 64 * 1024
@@ -76,21 +76,25 @@ class Http:
     async def close(self) -> None:
         await self._session.close()
 
-    async def get(self, url: str, purpose: Purpose) -> Response:
+    async def get(self, url: str, purpose: Purpose, validators: Validators | None = None) -> Response:
         started_at = datetime.now(UTC)
         try:
             target = URL(url, encoded=True)
             async with self._turn(target.raw_host or ""):
                 started_at = datetime.now(UTC)
-                return await self._exchange(target, purpose, started_at)
+                return await self._exchange(target, purpose, _conditions(validators), started_at)
         except (_FailedError, aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
             return Response(started_at, datetime.now(UTC), failure=_failure(error))
 
-    async def _exchange(self, url: URL, purpose: Purpose, started_at: datetime) -> Response:
+    async def _exchange(
+        self, url: URL, purpose: Purpose, conditions: dict[str, str], started_at: datetime
+    ) -> Response:
         patience = self._settings.timeout
         total = patience * (_SITEMAP_TIME_FACTOR if purpose is Purpose.SITEMAP else 1)
         timeout = aiohttp.ClientTimeout(total=total, sock_connect=patience, sock_read=patience)
-        async with self._session.get(url, allow_redirects=False, timeout=timeout) as response:
+        async with self._session.get(
+            url, headers=conditions, allow_redirects=False, timeout=timeout
+        ) as response:
             body, failure = await _read(response, purpose)
             headers = tuple(
                 (name.decode("latin-1").lower(), value.decode("utf-8", "replace"))
@@ -122,6 +126,13 @@ class Http:
         if not self._settings.allow_private and not is_public(str(address[0])):
             raise PermissionError(f"{address[0]} is a private address")
         return socket.socket(family, kind, protocol)
+
+
+def _conditions(validators: Validators | None) -> dict[str, str]:
+    if validators is None:
+        return {}
+    headers = {"If-None-Match": validators.etag, "If-Modified-Since": validators.last_modified}
+    return {name: value for name, value in headers.items() if value}
 
 
 async def _without_silent_retry(

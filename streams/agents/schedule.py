@@ -1,18 +1,28 @@
 """What to do next for a shop: a pure function of the frontier's state and the time."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from streams.agents.frontier.rows import FIRST_RECHECK_LANE, PAGES, ROBOTS, SHOPS, SITEMAPS, ShopState
+from streams.agents.frontier.rows import (
+    FIRST_RECHECK_LANE,
+    PAGES,
+    ROBOTS,
+    SHOPS,
+    SITEMAPS,
+    ShopState,
+    Visited,
+)
 from streams.crawl.pacing import HORIZON
+from streams.crawl.rhythm import MIN_INTERVAL
 from streams.crawl.robots import read_robots
 from streams.crawl.urls import Url
-from streams.events import Failure, GoneReason, Purpose
-from streams.records import System
+from streams.events import Failure, GoneReason, Purpose, Validators
+from streams.records import Kind, System
 from streams.state import State, Store
 
-# Pages wait for a sitemap's priorities, but not for ever: its event may have become a dead letter.
-_PATIENCE_FOR_A_SITEMAP = timedelta(seconds=60)
+# Pages wait for what a sitemap or the probe tells, but not for ever: it may have become a dead letter.
+_PATIENCE_FOR_A_READING = timedelta(seconds=60)
 
 
 class Request(NamedTuple):
@@ -25,7 +35,10 @@ class Request(NamedTuple):
     refusal: Failure | None = None
     """Set if the URL is due but may not be requested. The fetcher then only reports that."""
     robots_of: str | None = None
+    validators: Validators | None = None
     replaced_by: str | None = None
+    missing_gist: str | None = None
+    nothing_else_due: bool = False
 
 
 class Wait(NamedTuple):
@@ -55,10 +68,13 @@ def next_step(
         for errand in _errands(store, state, shop, now)
         if not (errand.is_routine and rechecks_until and errand.due_at > rechecks_until)
     ]
+    due = [errand for errand in errands if errand.due_at <= now]
+    nothing_else_due = all(errand.purpose is Purpose.ROOT for errand in due)
+    if shop.undecided:
+        due.append(_Errand(shop.root.next_hop, Purpose.ROOT, now))
     ready_at = shop.pace.next_request_at(shop.config.delay)
-    due = next((errand for errand in errands if errand.due_at <= now), None)
     if due and ready_at <= now:
-        return _request(state, shop, due, now)
+        return _request(state, shop, due[0], now)._replace(nothing_else_due=nothing_else_due)
     if due:
         return Wait(ready_at, is_idle=ready_at - now > max(HORIZON, timedelta(seconds=shop.config.delay)))
     soonest = min((errand.due_at for errand in errands), default=None)
@@ -66,37 +82,55 @@ def next_step(
     return Wait(soonest, is_idle)
 
 
-def _errands(store: Store, state: State, shop: ShopState, now: datetime) -> list[_Errand]:
+def _errands(store: Store, state: State, shop: ShopState, now: datetime) -> Iterator[_Errand]:
     """The most urgent first."""
-    name, root = shop.config.shop, shop.root
+    name = shop.config.shop
     # The root is never routine: it also comes due in the middle of a crawl, to tell how the shop is doing.
-    errands = [_Errand(root.next_hop, Purpose.ROOT, root.due_at)]
-    not_before = _when_the_sitemap_is_read(state, shop)
-    for table, purpose in ((SITEMAPS, Purpose.SITEMAP), (PAGES, Purpose.PAGE)):
-        for url, (lane, due_at) in store.queue_heads(table.name, name):
-            is_routine = lane >= FIRST_RECHECK_LANE
-            if not_before and due_at <= now < not_before:
-                errands.append(_Errand(url, purpose, not_before))
-            else:
-                errands.append(_Errand(url, purpose, due_at, is_routine))
-    if shop.forbidden:
-        errands.append(_Errand(root.next_hop, Purpose.ROOT, now))
-    return errands
+    yield _Errand(shop.root.next_hop, Purpose.ROOT, shop.root.due_at)
+    sitemaps, pages = (
+        [_Errand(url, purpose, due_at, lane >= FIRST_RECHECK_LANE) for url, (lane, due_at) in heads]
+        for purpose, heads in (
+            (Purpose.SITEMAP, store.queue_heads(SITEMAPS.name, name)),
+            (Purpose.PAGE, store.queue_heads(PAGES.name, name)),
+        )
+    )
+    # The probe only serves the pages, so it waits for the first of them.
+    if shop.probe.due_at <= now and (first := min(pages, key=lambda page: page.due_at, default=None)):
+        pages.insert(0, first._replace(url=shop.probe_url, purpose=Purpose.PROBE))
+    if shop.samples_wanted:
+        pages += _samples(state, name, pages, now)
+    not_before = _when_read(state, shop)
+    for errand in (*sitemaps, *pages):
+        is_delayed = not_before is not None and errand.due_at <= now < not_before
+        yield errand._replace(due_at=not_before) if not_before and is_delayed else errand
 
 
-def _when_the_sitemap_is_read(state: State, shop: ShopState) -> datetime | None:
+def _samples(state: State, name: str, heads: list[_Errand], now: datetime) -> list[_Errand]:
+    """Rechecks ahead of their time, which show how much of a shop has vanished."""
+    return [
+        _Errand(head.url, head.purpose, now)
+        for head in heads
+        if (page := state.get(PAGES, name, head.url))
+        and page.visited_at
+        and page.visited_at < now - MIN_INTERVAL
+    ]
+
+
+def _when_read(state: State, shop: ShopState) -> datetime | None:
+    """How long to wait at most for a sitemap or probe that is fetched but not yet read."""
+    probe = shop.probe
+    unread = [probe.found_at] if probe.found_at and probe.found_at != probe.read_at else []
     sitemap = state.get(SITEMAPS, shop.config.shop, shop.awaited_sitemap) if shop.awaited_sitemap else None
-    if sitemap is None or sitemap.visited_at is None or sitemap.failures or sitemap.answer != "200":
-        return None
-    is_read = sitemap.facts is not None and sitemap.read_at == sitemap.visited_at
-    return None if is_read else sitemap.visited_at + _PATIENCE_FOR_A_SITEMAP
+    if sitemap and sitemap.fetched_at and not sitemap.is_read:
+        unread.append(sitemap.fetched_at)
+    return max(unread) + _PATIENCE_FOR_A_READING if unread else None
 
 
 def _request(state: State, shop: ShopState, errand: _Errand, now: datetime) -> Request:
-    config, url, parts = shop.config, errand.url, Url.split(errand.url)
-    request = Request(config.shop, config.epoch, shop.visits + 1, url, errand.purpose, shop.system)
-    if (errand.purpose is Purpose.PAGE and not shop.may_request(url)) or (
-        errand.purpose is Purpose.SITEMAP and not shop.scope.has_site(parts)
+    config, url, purpose, parts = shop.config, errand.url, errand.purpose, Url.split(errand.url)
+    request = Request(config.shop, config.epoch, shop.visits + 1, url, purpose, shop.system)
+    if (purpose is Purpose.PAGE and not shop.may_request(url)) or (
+        purpose is Purpose.SITEMAP and not shop.scope.has_site(parts)
     ):
         return request._replace(refusal=Failure.OUT_OF_SCOPE)
     robots = state.get(ROBOTS, config.shop, parts.origin)
@@ -105,7 +139,30 @@ def _request(state: State, shop: ShopState, errand: _Errand, now: datetime) -> R
         return request._replace(url=robots_url, purpose=Purpose.ROBOTS, robots_of=parts.origin)
     if robots.text is None or not read_robots(robots.text, config.robots).allows(url):
         return request._replace(refusal=Failure.DISALLOWED)
-    page = state.get(PAGES, config.shop, url) if errand.purpose is Purpose.PAGE else None
-    if page and page.facts and page.gone is GoneReason.DUPLICATE:
+    if purpose is Purpose.SITEMAP:
+        sitemap = state.get(SITEMAPS, config.shop, url)
+        return request._replace(
+            validators=_validators(shop, sitemap) if sitemap and sitemap.is_read else None
+        )
+    return _for_a_page(state, shop, request)
+
+
+def _for_a_page(state: State, shop: ShopState, request: Request) -> Request:
+    request = request._replace(missing_gist=shop.probe.gist if shop.probe.found_at else None)
+    page = state.get(PAGES, request.shop, request.url)
+    if page is None or page.facts is None:
+        return request
+    if page.gone is GoneReason.DUPLICATE:
         return request._replace(replaced_by=page.facts.canonical)
-    return request
+    # A 304 confirms the record, so there must be one, made from that very body and in the same role.
+    has_same_role = (page.facts.kind is Kind.SHOP) == (request.purpose is Purpose.ROOT)
+    is_sound = page.is_live and has_same_role and not (page.doubt or page.stand_in)
+    return request._replace(validators=_validators(shop, page) if is_sound else None)
+
+
+def _validators(shop: ShopState, row: Visited) -> Validators | None:
+    validators = row.validators
+    is_usable = (
+        validators and validators.fetched_at == row.read_at and validators.fetched_at > shop.reread_since
+    )
+    return validators if is_usable else None

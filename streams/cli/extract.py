@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from streams import extract as extraction
 from streams.agents.bodies import MAX_PAGE_BYTES
-from streams.agents.extractor import without_session_ids
+from streams.agents.reading import without_session_ids
 from streams.cli.output import print_json
 from streams.crawl.scope import parse_address, shop_of
 from streams.crawl.urls import Url

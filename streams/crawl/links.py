@@ -24,6 +24,7 @@ class Skip(Enum):
     NOFOLLOW = "nofollow"
     OFF_SHOP = "off-shop"
     DISALLOWED = "disallowed"
+    HIDDEN = "hidden"
     PAGE_LIMIT = "page-limit"
     LINK_LIMIT = "link-limit"
     SITEMAP_LIMIT = "sitemap-limit"

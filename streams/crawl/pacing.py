@@ -17,20 +17,20 @@ _MAX_SLOWDOWN = 60.0
 _MIN_BACKOFF = 0.25
 _FIRST_DEFERRAL = timedelta(hours=1)
 _MAX_DEFERRAL = timedelta(days=1)
-_LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class Pace(Struct, kw_only=True):
     """What the latest requests have shown of a shop."""
 
-    last_request_at: datetime = _LONG_AGO
+    last_request_at: datetime = LONG_AGO
     last_duration: float = 0.0
     crawl_delay: float = 0.0
     slowdown: float = 0.0
     """A longer pause after a 429. It wears off."""
-    retry_after: datetime = _LONG_AGO
+    retry_after: datetime = LONG_AGO
     """What the shop asked for. Nothing cuts it short."""
-    backoff_until: datetime = _LONG_AGO
+    backoff_until: datetime = LONG_AGO
     """What Kraul chose after a failure. A new crawl cuts it short."""
 
     def pause(self, delay: float) -> timedelta:

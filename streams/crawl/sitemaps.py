@@ -141,6 +141,7 @@ def _entry(element: etree._Element) -> Link | None:
         _ENTITY.sub(_unescape, url),
         priority=_priority(fields["priority"]) if "priority" in fields else None,
         lastmod=_moment(changed) if changed else None,
+        changefreq=fields.get("changefreq", "").lower()[:10] or None,
         is_sitemap=name == "sitemap",
     )
 

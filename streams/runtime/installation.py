@@ -10,6 +10,9 @@ from streams.settings import Settings
 from streams.state import Store
 from streams.topology import Topic
 
+Bookmark = dict[int, int]
+"""The next offset to read in each partition of a topic. An empty one stands at the start."""
+
 
 class Installation(Protocol):
     """Every method blocks, and raises `KraulError` for what the user can mend."""
@@ -27,14 +30,23 @@ class Installation(Protocol):
     def publish(self, events: Sequence[Event]) -> None:
         """Returns once the events are durable."""
 
-    def read(self, topic: Topic) -> Iterator[Event]:
-        """What the topic holds now, in the order of writing for each key."""
+    def read(self, topic: Topic, bookmark: Bookmark | None = None) -> Iterator[Event]:
+        """What the topic holds now, in the order of writing for each key.
+
+        Starts at the bookmark, and moves it past each event before yielding that.
+        """
+
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Within it, `store` and `read` show one moment, where the runtime can offer that."""
 
     def lag(self) -> dict[str, int]:
         """How many events each agent has yet to handle."""
 
     def settle(self) -> None:
-        """Lets published events take effect, with no request to any shop, where no running agent will."""
+        """Lets published events take effect, with no request to any shop, where no running agent will.
+
+        Returns once they have.
+        """
 
     def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
         """Publishes the changes and runs all agents until nothing is due, or with `follow` until a signal.

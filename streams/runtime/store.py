@@ -38,6 +38,9 @@ class SqliteStore:
             (table, owner, prefix, prefix + _LAST_CHARACTER),
         )
 
+    def rows(self, table: str) -> Iterator[tuple[str, str, bytes]]:
+        return self._db.execute('SELECT owner, key, value FROM state WHERE "table" = ?', (table,))
+
     def owners(self, table: str) -> Iterator[str]:
         found = self._db.execute('SELECT DISTINCT owner FROM state WHERE "table" = ?', (table,)).fetchall()
         return (owner for (owner,) in found)

@@ -71,7 +71,8 @@ def test_a_session_id_inside_a_value_rules_the_url_out():
     /cart/add?id=1 /cart.js
     /index.php?action=buy_now&BUYproducts_id=1 /p.php?action=add_product /shop.php?do=CreateGuest /basket
     /checkout_shipping.php /account_history.php /shopping_cart.php /popup/x /wish-list /laden/Warenkorb.html
-    /index.php?route=checkout/cart /index.php?controller=cart /login.php /koerbe/basket/add/1 /?action=add&id=1
+    /index.php?route=checkout/cart /index.php?controller=cart /login.php
+    /koerbe/basket/add/1 /?action=add&id=1
     """.split(),
 )
 def test_actions_are_refused(path):

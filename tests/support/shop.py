@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
+PROBE = "/kraul-404-check"
+
 
 @dataclass
 class Reply:
@@ -94,7 +96,9 @@ class Shop:
 
     @property
     def page_paths(self):
-        return [path for path in self.paths if path not in {"/robots.txt", "/sitemap.xml"}]
+        return [
+            path for path in self.paths if path not in {"/robots.txt", "/sitemap.xml"} and PROBE not in path
+        ]
 
     @property
     def gaps(self):

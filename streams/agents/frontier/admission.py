@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from streams.agents.frontier.ledger import Ledger
+from streams.crawl.hiding import is_hidden
 from streams.crawl.links import Skip
 from streams.crawl.urls import Url
 from streams.crawl.variants import combines_facets
@@ -13,6 +14,8 @@ def refusal(ledger: Ledger, url: str, *, listed: bool) -> Skip | None:
     shop = ledger.shop
     if url not in shop.scope:
         return Skip.OFF_SHOP
+    if is_hidden(url, shop.config.hidden):
+        return Skip.HIDDEN
     if (robots := ledger.robots(url)) and not robots.allows(url):
         return Skip.DISALLOWED
     if not listed and combines_facets(Url.split(url), lambda parent: ledger.page(parent) is not None):

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from enum import Enum, auto
+from http import HTTPStatus
 
 from streams.agents.frontier.rows import Visited
 from streams.crawl import pacing
@@ -9,11 +10,11 @@ from streams.events import Failure, UrlVisited
 
 MAX_REDIRECTS = 5
 RECHECK = timedelta(days=1)
-RECHECK_OF_THE_GONE = timedelta(days=7)
 
 
 class Answer(Enum):
     FOUND = auto()
+    UNCHANGED = auto()
     MOVED = auto()
     """For good."""
     REDIRECTED = auto()
@@ -54,6 +55,8 @@ def answer_to(visit: UrlVisited) -> Answer:
         return _BY_FAILURE.get(visit.failure, Answer.TRY_AGAIN)
     if visit.status is None or visit.status >= 500:
         return Answer.TRY_AGAIN
+    if visit.status == HTTPStatus.NOT_MODIFIED and visit.validators:
+        return Answer.UNCHANGED
     answer = _BY_STATUS.get(visit.status, Answer.UNUSABLE)
     return Answer.UNUSABLE if answer in {Answer.MOVED, Answer.REDIRECTED} and not visit.location else answer
 
@@ -62,13 +65,14 @@ def in_words(visit: UrlVisited) -> str:
     return str(visit.failure or visit.status)
 
 
-def note_visit(row: Visited, visit: UrlVisited, delay: float) -> None:
-    """Records the visit, and schedules a retry or else the routine recheck."""
+def note_visit(row: Visited, visit: UrlVisited, delay: float, recheck: timedelta = RECHECK) -> None:
+    """Records the visit, and schedules a retry or else a routine recheck."""
     answer, now = answer_to(visit), visit.finished_at
     row.visited_at, row.answer = now, in_words(visit)
     if answer not in {Answer.TRY_AGAIN, Answer.UNUSABLE}:
         row.failures, row.redirects_to = 0, None
-        row.make_due(now + RECHECK, routine=True)
+        row.validators = visit.validators
+        row.make_due(now + recheck, routine=True)
         return
     row.failures += 1
     if answer is Answer.TRY_AGAIN and row.failures < pacing.ATTEMPTS:

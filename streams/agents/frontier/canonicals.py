@@ -7,7 +7,6 @@ from datetime import datetime
 
 from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import CLAIMS
-from streams.crawl.urls import same_page
 from streams.events import GoneReason
 
 
@@ -16,8 +15,7 @@ def credible(ledger: Ledger, url: str, canonical: str | None) -> str | None:
     shop = ledger.shop
     if canonical is None or canonical not in shop.scope:
         return None
-    roots = {shop.scope.root, shop.root.entry, shop.root.next_hop, shop.root.home or shop.root.entry}
-    if any(same_page(end, root) for end in (url, canonical) for root in roots):
+    if shop.is_root(url) or shop.is_root(canonical):
         return None
     target = shop.scope.respell(canonical)
     return None if target == url else target
@@ -36,14 +34,14 @@ def review(ledger: Ledger, url: str, now: datetime) -> None:
     claimants = [key.partition(" ")[2] for key, _ in ledger.state.scan(CLAIMS, ledger.name, f"{url} ")]
     for source in [url, *claimants]:
         known = ledger.page(source)
-        if not (known and known.facts and known.facts.canonical and known.read_at):
+        if not (known and known.facts and known.read_at):
             continue
-        target = ledger.page(known.facts.canonical)
+        target = ledger.page(known.facts.canonical) if known.facts.canonical else None
         is_replaced = bool(target and target.is_live and target.facts and target.facts.canonical is None)
         if is_replaced and known.gone is None:
             with ledger.editing(source) as page:
                 page.gone = GoneReason.DUPLICATE
-            ledger.announce_gone(source, GoneReason.DUPLICATE, known.read_at)
+            ledger.announce_gone(source, GoneReason.DUPLICATE, known.seen_at or known.read_at)
         elif not is_replaced and known.gone is GoneReason.DUPLICATE:
             # Only a newer fetch outranks the verdict.
             with ledger.editing(source) as page:

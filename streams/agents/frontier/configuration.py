@@ -2,19 +2,9 @@
 
 from datetime import datetime
 
-from streams.agents.frontier import labelling, sitemaps
+from streams.agents.frontier import freshness, labelling, removal, sitemaps
 from streams.agents.frontier.ledger import Ledger
-from streams.agents.frontier.rows import (
-    CLAIMS,
-    FAILING,
-    PAGES,
-    ROBOTS,
-    SITEMAPS,
-    STORES,
-    Root,
-    ShopState,
-    Trouble,
-)
+from streams.agents.frontier.rows import FAILING, PAGES, ROBOTS, TABLES, Root, ShopState, Trouble
 from streams.crawl.scope import Scope
 from streams.events import GoneReason, ShopChanged
 
@@ -38,17 +28,41 @@ def apply(ledger: Ledger, config: ShopChanged) -> None:
         shop.root.entry = shop.root.next_hop = config.address
     if robots := ledger.robots(shop.scope.root):
         shop.pace.crawl_delay = robots.crawl_delay
-    # Links that were turned away are not stored, so only reading the pages again brings them back.
-    admits_more = config.robots != old.robots or (
-        shop.page_limit_reached and config.max_pages > old.max_pages
-    )
-    reaches_elsewhere = (config.address, config.accepted_move) != (old.address, old.accepted_move)
-    if admits_more or reaches_elsewhere or config.refresh_requested_at != old.refresh_requested_at:
+    _review_pages(ledger, old, now)
+    _schedule(ledger, old, now)
+    labelling.announce_root(ledger)
+
+
+def _review_pages(ledger: Ledger, old: ShopChanged, now: datetime) -> None:
+    shop, config = ledger.shop, ledger.shop.config
+    if config.hidden != old.hidden:
+        removal.apply_hiding(ledger, now)
+    if config.losses_confirmed_at != old.losses_confirmed_at:
+        removal.decide(ledger, now, by_the_operator=True)
+    if (config.hidden, config.losses_confirmed_at) != (old.hidden, old.losses_confirmed_at):
+        freshness.note_peak(shop, now, anew=True)
+    if config.max_interval != old.max_interval:
+        for url in [url for url, page in ledger.state.scan(PAGES, ledger.name) if page.due_at]:
+            with ledger.editing(url) as page:
+                freshness.plan_recheck(shop, page)
+
+
+def _schedule(ledger: Ledger, old: ShopChanged, now: datetime) -> None:
+    shop, config = ledger.shop, ledger.shop.config
+    has_new_rules = (config.robots, config.address, config.accepted_move) != (
+        old.robots,
+        old.address,
+        old.accepted_move,
+    ) or (shop.page_limit_reached and config.max_pages > old.max_pages)
+    if has_new_rules or set(old.hidden) - set(config.hidden):
+        shop.reread_since = now
+    if has_new_rules:
+        shop.page_limit_reached = False
+    if has_new_rules or config.refresh_requested_at != old.refresh_requested_at:
         _refresh(ledger, now)
         _begin_crawl(ledger, now)
     elif config.crawl_requested_at != old.crawl_requested_at:
         _begin_crawl(ledger, now)
-    labelling.announce_root(ledger)
 
 
 def _begin_crawl(ledger: Ledger, now: datetime) -> None:
@@ -66,7 +80,7 @@ def _begin_crawl(ledger: Ledger, now: datetime) -> None:
 
 
 def _refresh(ledger: Ledger, now: datetime) -> None:
-    ledger.shop.page_limit_reached = False
+    ledger.shop.probe.due_at = now
     ledger.check_root(now)
     _renew_robots(ledger, now)
     for url, page in list(ledger.state.scan(PAGES, ledger.name)):
@@ -85,7 +99,10 @@ def _start_over(ledger: Ledger, config: ShopChanged) -> None:
         # Just after the last fetch, not now: what a later epoch fetches must outrank this.
         if observed_at := max(filter(None, (page.visited_at, page.read_at)), default=None):
             ledger.announce_gone(url, GoneReason.SHOP_REMOVED, observed_at)
-    for table in (PAGES, SITEMAPS, ROBOTS, FAILING, CLAIMS, STORES):
+            ledger.erase_body(url, observed_at)
+    if ledger.shop.probe.found_at:
+        ledger.erase_body(ledger.shop.probe_url, ledger.shop.probe.found_at)
+    for table in TABLES:
         ledger.state.clear(table, ledger.name)
     fresh = new_shop(config)
     # Politeness outlives a removal.

@@ -1,17 +1,18 @@
-"""Takes in what the extractor and the sitemap agent have found."""
+"""Takes in what the extractor and the sitemap agent have found, and what the operator asks for."""
 
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from streams.agents.frontier import canonicals, labelling, sitemaps
+from streams.agents.frontier import canonicals, freshness, labelling, probe, removal, sitemaps
 from streams.agents.frontier.admission import admit
 from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import PageState, Problem, Trouble
 from streams.crawl import pacing
+from streams.crawl.hiding import is_hidden
 from streams.crawl.labels import LinkLabel
 from streams.crawl.links import Skip
-from streams.events import GoneReason, Link, PageFacts, UrlsDiscovered
+from streams.events import GoneReason, Origin, PageFacts, UrlsDiscovered
 from streams.records import Obstacle
 
 _MAX_STAND_INS_IN_A_ROW = 10
@@ -22,49 +23,85 @@ def apply(ledger: Ledger, batch: UrlsDiscovered) -> None:
     if config.removed or batch.epoch != config.epoch:
         if batch.page:
             ledger.announce_gone(batch.source, GoneReason.SHOP_REMOVED, batch.fetched_at)
-        return
-    is_new = _note_page(ledger, batch, batch.page) if batch.page else sitemaps.note_batch(ledger, batch)
-    if not is_new:
-        return
+        if batch.page and config.removed:
+            ledger.erase_body(batch.source, batch.fetched_at)
+    elif batch.origin is Origin.OPERATOR:
+        _refetch(ledger, batch)
+    elif batch.origin is Origin.PROBE:
+        probe.note_reading(ledger, batch)
+    elif _note_page(ledger, batch, batch.page) if batch.page else sitemaps.note_batch(ledger, batch):
+        _take_links(ledger, batch)
+
+
+def _take_links(ledger: Ledger, batch: UrlsDiscovered) -> None:
+    scope, now, is_listed = ledger.shop.scope, batch.fetched_at, batch.page is None
     for reason, count in batch.skipped.items():
         ledger.skip(reason, count)
-    scope = ledger.shop.scope
     for link in batch.links:
         if link.is_sitemap:
-            sitemaps.add(ledger, link.url, batch.source, batch.fetched_at)
+            sitemaps.add(ledger, link.url, batch.source, now)
         elif link.url not in scope:
             ledger.skip(Skip.OFF_SHOP)
-        elif admit(
-            ledger, url := scope.respell(link.url), batch.source, batch.fetched_at, listed=not batch.page
-        ):
+        elif admit(ledger, url := scope.respell(link.url), batch.source, now, listed=is_listed):
             if link.text:
                 labelling.offer(ledger, url, LinkLabel(link.text, link.in_menu, batch.source))
-            if not batch.page:
-                _note_listing(ledger, url, link, batch.fetched_at)
+            if is_listed:
+                freshness.note_listing(ledger, url, link, now)
+
+
+def _refetch(ledger: Ledger, batch: UrlsDiscovered) -> None:
+    url, now = batch.source, batch.fetched_at
+    with ledger.editing(url) as page:
+        if page.visited_at is None or page.visited_at < now:
+            page.validators = None
+            page.make_due(now, urgent=True)
+    if ledger.shop.is_root(url) and page.validators is None:
+        ledger.check_root(now)
 
 
 def _note_page(ledger: Ledger, batch: UrlsDiscovered, facts: PageFacts) -> bool:
-    url, now = batch.source, batch.fetched_at
+    """Returns whether the batch's links are to be taken."""
+    url, now, is_replay = batch.source, batch.fetched_at, batch.origin is Origin.REPLAY
     known = ledger.page(url) or PageState()
-    if known.read_at and known.read_at >= now:
+    is_news = known.read_at is None or known.read_at < now
+    is_correction = known.read_at == now and (known.facts or known.stand_in)
+    if not (is_correction if is_replay else is_news):
         return False
-    if facts.obstacle and facts.obstacle.hides_the_page:
+    if is_hidden(url, ledger.shop.config.hidden):
+        # The root is fetched all the same, and another page may have been under way.
+        with ledger.editing(url) as page:
+            page.was_fetched = True
+        removal.remove(ledger, url, GoneReason.HIDDEN, now)
+    elif facts.obstacle and facts.obstacle.hides_the_page:
         _note_stand_in(ledger, url, facts.obstacle, now)
         return False
-    shop = ledger.shop
+    elif facts.looks_missing:
+        with ledger.editing(url) as page:
+            page.read_at = now
+        removal.doubt(ledger, url, GoneReason.SOFT_404, now)
+    else:
+        _note_facts(ledger, batch, facts)
+    return True
+
+
+def _note_facts(ledger: Ledger, batch: UrlsDiscovered, facts: PageFacts) -> None:
+    shop, url, now = ledger.shop, batch.source, batch.fetched_at
     shop.system = facts.system or shop.system
     shop.stand_ins_in_a_row = 0
     canonical = canonicals.credible(ledger, url, facts.canonical)
-    canonicals.move_claim(ledger, url, known.facts.canonical if known.facts else None, canonical)
     with ledger.editing(url) as page:
-        page.read_at, page.facts = now, replace(facts, canonical=canonical)
-        page.gone = page.stand_in = None
+        canonicals.move_claim(ledger, url, page.facts.canonical if page.facts else None, canonical)
+        if batch.origin is not Origin.REPLAY:
+            freshness.observe(shop, page, facts, now)
+            page.gone = page.gone_since = None
+        page.read_at, page.facts, page.stand_in = now, replace(facts, canonical=canonical), None
+        freshness.plan_recheck(shop, page)
     if canonical:
         admit(ledger, canonical, url, now, listed=True)
     canonicals.review(ledger, url, now)
     labelling.note_stores(ledger, url, batch.stores)
     labelling.announce(ledger, url)
-    return True
+    freshness.note_peak(shop, now)
 
 
 def _note_stand_in(ledger: Ledger, url: str, obstacle: Obstacle, now: datetime) -> None:
@@ -72,23 +109,11 @@ def _note_stand_in(ledger: Ledger, url: str, obstacle: Obstacle, now: datetime) 
     shop = ledger.shop
     with ledger.editing(url) as page:
         page.read_at, page.stand_in = now, obstacle
+        freshness.plan_recheck(shop, page)
+    removal.expire(ledger, url, now)
     shop.stand_ins_in_a_row += 1
-    if shop.stand_ins_in_a_row >= _MAX_STAND_INS_IN_A_ROW:
+    if shop.stand_ins_in_a_row >= _MAX_STAND_INS_IN_A_ROW and shop.pace.backoff_until <= now:
         shop.problem = Problem(Trouble.STAND_IN_PAGES, obstacle)
         shop.pace.backoff_until = now + pacing.deferral(0)
         ledger.check_root(now)
-
-
-def _note_listing(ledger: Ledger, url: str, link: Link, now: datetime) -> None:
-    known = ledger.page(url)
-    if known is None:
-        return
-    priority = known.priority if link.priority is None else link.priority
-    last_change = known.lastmod or known.visited_at
-    has_changed = link.lastmod is not None and last_change is not None and link.lastmod > last_change
-    lastmod = link.lastmod if has_changed or known.lastmod is None else known.lastmod
-    if (priority, lastmod) != (known.priority, known.lastmod):
-        with ledger.editing(url) as page:
-            page.priority, page.lastmod = priority, lastmod
-    if has_changed and known.visited_at and known.visited_at < now:
-        ledger.make_due(url, now)
+        removal.expire_all(ledger, now)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from streams.agents.frontier.rows import FAILING, PAGES, ROBOTS, PageState, ShopState
+from streams.agents.frontier.rows import DOUBTED, FAILING, PAGES, ROBOTS, PageState, ShopState
 from streams.crawl.links import Skip
 from streams.crawl.robots import Robots, read_robots
 from streams.crawl.urls import Url
-from streams.events import Event, GoneReason, PageGone, Version
-from streams.state import State
+from streams.events import Event, GoneReason, PageFetched, PageGone, Version
+from streams.state import State, Table
 
 
 class Ledger:
@@ -27,16 +27,26 @@ class Ledger:
         """The only way to add or change a page, since it keeps the shop's counts true. Not to be nested."""
         known = self.page(url)
         page = known or PageState()
-        was_failing = page.failures > 0
+        marks = _marks(page)
         self._count(known.tallies() if known else [], -1)
         yield page
+        # The root has a schedule of its own.
+        if url in {self.shop.root.entry, self.shop.root.home}:
+            page.due_at = None
         self._count(page.tallies(), +1)
         self.state.put(PAGES, self.name, url, page)
-        if was_failing != (page.failures > 0):
-            self.state.put(FAILING, self.name, url, None if was_failing else True)
+        for table in marks ^ _marks(page):
+            self.state.put(table, self.name, url, None if table in marks else True)
+
+    def forget(self, url: str) -> None:
+        if page := self.page(url):
+            self._count(page.tallies(), -1)
+            self.state.delete(PAGES, self.name, url)
+            for table in _marks(page):
+                self.state.delete(table, self.name, url)
 
     def make_due(self, url: str, at: datetime) -> None:
-        if url == self.shop.root.home:
+        if url in {self.shop.root.entry, self.shop.root.home}:
             self.check_root(at)
         else:
             with self.editing(url) as page:
@@ -50,6 +60,10 @@ class Ledger:
         self.emit(
             PageGone(shop=self.name, epoch=self.shop.config.epoch, url=url, version=version, reason=reason)
         )
+
+    def erase_body(self, url: str, now: datetime) -> None:
+        epoch = self.shop.config.epoch
+        self.emit(PageFetched(shop=self.name, epoch=epoch, url=url, fetched_at=now, erased=True, body=b""))
 
     def skip(self, reason: Skip | str, count: int = 1) -> None:
         name = reason.value if isinstance(reason, Skip) else reason
@@ -68,3 +82,7 @@ class Ledger:
         counts = self.shop.counts
         for name in tallies:
             counts[name] = counts.get(name, 0) + change
+
+
+def _marks(page: PageState) -> set[Table[bool]]:
+    return {table for table, applies in ((FAILING, page.failures), (DOUBTED, page.doubt)) if applies}

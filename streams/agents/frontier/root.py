@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from streams.agents.frontier import labelling, pages, sitemaps
+from streams.agents.frontier import freshness, labelling, pages, removal, sitemaps
 from streams.agents.frontier.answers import MAX_REDIRECTS, RECHECK, Answer, answer_to, in_words
 from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import ROBOTS, Problem, RobotsState, Trouble
@@ -10,7 +10,7 @@ from streams.crawl import pacing
 from streams.crawl.links import Skip, harmless, redirect_target
 from streams.crawl.scope import Move, after_root_redirect, shop_of
 from streams.crawl.urls import Url
-from streams.events import Failure, UrlVisited
+from streams.events import Failure, GoneReason, UrlVisited
 
 ROBOTS_LIFETIME = timedelta(hours=24)
 
@@ -42,9 +42,11 @@ def apply_robots(ledger: Ledger, visit: UrlVisited) -> None:
         # RFC 9309, section 2.3.1.3: a file that is unavailable (4xx, endless redirects) allows everything.
         robots.text = visit.robots_txt or ""
         shop.look_for_sitemaps = True
+        if known and known.text is not None and known.text != robots.text:
+            shop.reread_since = now
     elif origin in {shop.scope.origin, Url.split(shop.root.next_hop).origin}:
         # Section 2.3.1.4: an unreachable one forbids everything. That halts the shop and removes nothing.
-        robots.due_at = now
+        robots.due_at, robots.text = now, known.text if known else None
         _halt(ledger, _problem(visit, Trouble.ROBOTS_UNREACHABLE), now)
     ledger.state.put(ROBOTS, ledger.name, origin, robots)
     if origin == shop.scope.origin and (rules := ledger.robots(shop.scope.root)):
@@ -60,7 +62,7 @@ def apply(ledger: Ledger, visit: UrlVisited) -> None:
     if answer in {Answer.MOVED, Answer.REDIRECTED}:
         _follow(ledger, visit, for_good=answer is Answer.MOVED)
     elif answer is Answer.FORBIDDEN:
-        pages.decide_forbidden(ledger, now, blocked=True)
+        removal.excuse_the_forbidden(ledger, now)
         _halt(ledger, Problem(Trouble.BLOCKED, in_words(visit)), now)
     elif answer in {Answer.TRY_AGAIN, Answer.UNUSABLE}:
         _halt(ledger, _problem(visit, Trouble.UNREACHABLE), now)
@@ -70,18 +72,22 @@ def apply(ledger: Ledger, visit: UrlVisited) -> None:
 
 def _arrive(ledger: Ledger, visit: UrlVisited) -> None:
     shop, root, now = ledger.shop, ledger.shop.root, visit.finished_at
-    _record_hop(ledger, visit)
-    if answer_to(visit) is Answer.FOUND:
-        former_home, root.home, shop.problem = root.home, visit.url, None
-        if former_home not in {None, visit.url}:
-            ledger.make_due(str(former_home), now)
+    is_found = answer_to(visit) in {Answer.FOUND, Answer.UNCHANGED}
+    former_home, root.home = root.home, visit.url if is_found else root.home
+    pages.record(ledger, visit)
+    if is_found:
+        shop.problem = None
+        if former_home and former_home not in {visit.url, root.entry}:
+            ledger.make_due(former_home, now)
         labelling.announce_root(ledger)
     else:
         # The sitemaps may still lead to pages.
         is_disallowed = visit.failure is Failure.DISALLOWED
         shop.problem = Problem(Trouble.DISALLOWED if is_disallowed else Trouble.NO_ROOT_PAGE, in_words(visit))
-    root.next_hop, root.hops, root.failures, root.due_at = root.entry, 0, 0, now + RECHECK
-    pages.decide_forbidden(ledger, now, blocked=False)
+    root.next_hop, root.hops, root.failures = root.entry, 0, 0
+    root.due_at = now + min(RECHECK, freshness.longest_interval(shop))
+    if shop.undecided and (visit.nothing_else_due or removal.is_over(ledger)):
+        removal.decide(ledger, now)
     sitemaps.look_for(ledger, now)
 
 
@@ -100,18 +106,14 @@ def _follow(ledger: Ledger, visit: UrlVisited, *, for_good: bool) -> None:
             _halt(ledger, Problem(Trouble.MOVED, target), now)
             return
         shop.moved_to = scope.root
-    _record_hop(ledger, visit)
+    pages.record(ledger, visit)
+    if for_good:
+        removal.remove(ledger, visit.url, GoneReason.MOVED, now)
     with ledger.editing(visit.url) as page:
-        page.redirects_to = target
+        page.redirects_to, page.due_at = target, None
     if for_good and visit.url == root.entry:
         root.entry = target
     shop.scope, root.next_hop, root.hops = scope, target, root.hops + 1
-
-
-def _record_hop(ledger: Ledger, visit: UrlVisited) -> None:
-    pages.record(ledger, visit)
-    with ledger.editing(visit.url) as page:
-        page.due_at = None
 
 
 def _problem(visit: UrlVisited, otherwise: Trouble) -> Problem:
@@ -130,3 +132,4 @@ def _halt(ledger: Ledger, problem: Problem, now: datetime) -> None:
         shop.pace.backoff_until = now + pacing.backoff(root.failures, shop.config.delay)
     else:
         shop.pace.backoff_until = now + pacing.deferral(root.failures)
+        removal.expire_all(ledger, now)

@@ -6,6 +6,7 @@ from streams.agents.frontier.answers import MAX_REDIRECTS, Answer, answer_to, no
 from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import SITEMAPS, SitemapState
 from streams.crawl.links import Skip, harmless
+from streams.crawl.rhythm import sitemap_interval
 from streams.crawl.urls import Url
 from streams.events import UrlsDiscovered, UrlVisited
 
@@ -63,10 +64,10 @@ def apply(ledger: Ledger, visit: UrlVisited) -> None:
         ledger.state.delete(SITEMAPS, ledger.name, visit.url)
         shop.counts["sitemaps"] -= 1
         return
-    note_visit(sitemap, visit, shop.config.delay)
+    note_visit(sitemap, visit, shop.config.delay, sitemap_interval(shop.lastmod_record))
     ledger.state.put(SITEMAPS, ledger.name, visit.url, sitemap)
     if answer is Answer.FOUND:
-        shop.awaited_sitemap = visit.url
+        shop.awaited_sitemap, sitemap.fetched_at = visit.url, visit.finished_at
     elif answer in {Answer.MOVED, Answer.REDIRECTED} and sitemap.hops < MAX_REDIRECTS:
         add(ledger, visit.location or "", visit.url, visit.finished_at, sitemap.hops + 1)
 

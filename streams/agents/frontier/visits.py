@@ -1,6 +1,6 @@
 """Applies the outcome of a request: first to the shop's pace, then to what was asked for."""
 
-from streams.agents.frontier import pages, root, sitemaps
+from streams.agents.frontier import pages, probe, root, sitemaps
 from streams.agents.frontier.answers import Answer, answer_to
 from streams.agents.frontier.ledger import Ledger
 from streams.crawl import pacing
@@ -26,6 +26,8 @@ def apply(ledger: Ledger, visit: UrlVisited) -> None:
             root.apply(ledger, visit)
         case Purpose.SITEMAP:
             sitemaps.apply(ledger, visit)
+        case Purpose.PROBE:
+            probe.apply(ledger, visit)
         case Purpose.PAGE:
             pages.apply(ledger, visit)
 

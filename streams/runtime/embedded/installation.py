@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -12,6 +12,7 @@ import filelock
 from streams.errors import KraulError
 from streams.events import Event, ShopChanged
 from streams.runtime.embedded.log import Log
+from streams.runtime.installation import Bookmark
 from streams.search.index import SearchIndex, open_index
 from streams.settings import Settings
 from streams.state import Store
@@ -59,8 +60,14 @@ class EmbeddedInstallation:
     def publish(self, events: Sequence[Event]) -> None:
         self._log.append(events)
 
-    def read(self, topic: Topic) -> Iterator[Event]:
-        return (topic.decode(message.value) for _, message in self._log.read(topic))
+    def read(self, topic: Topic, bookmark: Bookmark | None = None) -> Iterator[Event]:
+        bookmark = {} if bookmark is None else bookmark
+        for offset, message in self._log.read(topic, after=bookmark.get(0, 1) - 1):
+            bookmark[0] = offset + 1
+            yield topic.decode(message.value)
+
+    def snapshot(self) -> AbstractContextManager[object]:
+        return self._log.snapshot()
 
     def lag(self) -> dict[str, int]:
         return {name: self._log.lag(agent) for name, agent in CONSUMERS.items()}

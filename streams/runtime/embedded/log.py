@@ -4,7 +4,7 @@ import heapq
 import sqlite3
 import threading
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
 from streams.errors import KraulError
@@ -93,11 +93,14 @@ class Log:
             for offset, key, value in rows:
                 yield offset, Message(topic, key, value)
 
+    def snapshot(self) -> AbstractContextManager[None]:
+        return self._transaction("DEFERRED")
+
     def next_batch(self, agent: Agent, size: int) -> tuple[int, list[Message]]:
         """The agent's next events, of about that many bytes, and the offset of the last."""
         last, batch = 0, []
         # One snapshot for all topics, or an event appended to the first meanwhile would be passed over.
-        with self._transaction("DEFERRED"), ExitStack() as cursors:
+        with self.snapshot(), ExitStack() as cursors:
             position = self._position(self._reader(agent))
             streams = [cursors.enter_context(closing(self.read(topic, position))) for topic in agent.reads]
             for offset, message in heapq.merge(*streams):

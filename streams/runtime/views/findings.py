@@ -40,6 +40,8 @@ def _occurrences(state: State, name: str) -> Iterator[tuple[str, str]]:
     for url, page in state.scan(PAGES, name):
         if page.facts and page.is_live:
             yield from ((finding.value, url) for finding in page.facts.findings)
+    if shop.probe.found_at or shop.probe.redirects_home:
+        yield SOFT_404, shop.probe_url
     sitemaps = [sitemap for _, sitemap in state.scan(SITEMAPS, name)]
     for facts in (sitemap.facts for sitemap in sitemaps):
         if facts and facts.unencoded_url:

@@ -37,11 +37,15 @@ SKIPS = {
     Skip.TRAP: "its path repeats itself",
     Skip.OFF_SHOP: "it lies outside the shop's host or path",
     Skip.DISALLOWED: "robots.txt disallows it",
+    Skip.HIDDEN: "the operator has hidden it",
     Skip.PAGE_LIMIT: "the shop has reached its page limit; raise it with --max-pages",
 }
 GONE = {
     GoneReason.NOT_FOUND: "the shop says that it does not exist",
     GoneReason.FORBIDDEN: "the shop forbids it, while its root page answers",
+    GoneReason.SOFT_404: "the shop answers as it does for a missing page",
+    GoneReason.UNCONFIRMED: "it could not be confirmed for 30 days",
+    GoneReason.HIDDEN: SKIPS[Skip.HIDDEN],
     GoneReason.NOINDEX: "it is marked noindex",
     GoneReason.DISALLOWED: SKIPS[Skip.DISALLOWED],
     GoneReason.MOVED: "it has moved for good",

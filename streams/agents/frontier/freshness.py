@@ -1,0 +1,83 @@
+"""Learns from each visit how often a page changes and what sitemaps are worth, and plans the next visit."""
+
+from datetime import datetime, timedelta
+
+from streams.agents.frontier.ledger import Ledger
+from streams.agents.frontier.rows import PageState, Peak, ShopState
+from streams.crawl import rhythm
+from streams.events import Link, PageFacts
+from streams.records import Kind
+
+_PEAK_LIFETIME = timedelta(days=14)
+
+
+def longest_interval(shop: ShopState) -> timedelta:
+    return timedelta(days=shop.config.max_interval)
+
+
+def plan_recheck(shop: ShopState, page: PageState) -> None:
+    """Leaves alone a page that is due for a reason, or is being tried again."""
+    last_visit = page.visited_at or page.read_at
+    if last_visit is None or page.failures or (page.due_at and not page.is_routine):
+        return
+    wait = longest_interval(shop)
+    if page.doubt or page.stand_in:
+        wait = min(wait, timedelta(days=1))
+    elif page.gone is None:
+        kind = page.facts.kind if page.facts and page.is_live else Kind.PAGE
+        wait = min(wait, rhythm.interval(kind, page.changes, shop.changes, page.priority, page.changefreq))
+    page.make_due(last_visit + wait, routine=True)
+
+
+def observe(shop: ShopState, page: PageState, facts: PageFacts, now: datetime) -> None:
+    """Compares what a visit found with what the page had before."""
+    old, last_seen_at, announcements = page.facts, page.seen_at, page.announcements
+    page.seen_at, page.announcements, page.doubt = now, 0, None
+    shop.vanished_in_a_row = 0
+    shop.seen_in_a_row += 1
+    if old is None or last_seen_at is None or Kind.PRODUCT not in {old.kind, facts.kind}:
+        return
+    # A recheck has to catch only the changes that the sitemap does not tell of.
+    was_told = announcements > 0 and rhythm.lastmod_is_trusted(shop.lastmod_record)
+    is_surprise = old.offer != facts.offer and not was_told
+    days = max((now - last_seen_at) / timedelta(days=1), 0.0)
+    products = max(shop.counts.get(Kind.PRODUCT, 0), 1)
+    page.changes = page.changes.observe(is_surprise, days, rhythm.MEMORY_DAYS)
+    shop.changes = shop.changes.observe(is_surprise, days, rhythm.MEMORY_DAYS * products)
+    if announcements:
+        came_true = old.digest != facts.digest
+        shop.lastmod_record = rhythm.judge_lastmod(shop.lastmod_record, announcements, came_true=came_true)
+
+
+def note_listing(ledger: Ledger, url: str, link: Link, now: datetime) -> None:
+    """Takes in what a sitemap says of a page."""
+    known = ledger.page(url)
+    if known is None:
+        return
+    last_change = known.lastmod or known.visited_at
+    is_newer = link.lastmod is not None and last_change is not None and link.lastmod > last_change
+    listing = (
+        known.priority if link.priority is None else link.priority,
+        link.changefreq or known.changefreq,
+        link.lastmod if is_newer or known.lastmod is None else known.lastmod,
+    )
+    if listing == (known.priority, known.changefreq, known.lastmod):
+        return
+    is_announcement = is_newer and known.visited_at is not None and known.visited_at < now
+    with ledger.editing(url) as page:
+        page.priority, page.changefreq, page.lastmod = listing
+        page.announcements += is_announcement
+    if is_announcement and rhythm.lastmod_is_trusted(ledger.shop.lastmod_record):
+        ledger.make_due(url, now)
+
+
+def note_peak(shop: ShopState, now: datetime, *, anew: bool = False) -> None:
+    """The recent best, against which a collapse of products or prices shows."""
+    products, priced = shop.counts.get(Kind.PRODUCT, 0), shop.counts.get("priced", 0)
+    peak = shop.peak
+    if anew or peak is None or now - peak.at > _PEAK_LIFETIME:
+        shop.peak = Peak(products, priced, now)
+    elif products >= peak.products and priced >= peak.priced:
+        shop.peak = Peak(products, priced, max(now, peak.at))
+    else:
+        shop.peak = Peak(max(products, peak.products), max(priced, peak.priced), peak.at)

@@ -1,0 +1,32 @@
+"""Asks a shop for a page that cannot exist, to learn what its missing pages look like."""
+
+from datetime import timedelta
+
+from streams.agents.frontier.answers import Answer, answer_to
+from streams.agents.frontier.ledger import Ledger
+from streams.agents.frontier.rows import Probe
+from streams.crawl.links import redirect_target
+from streams.events import UrlsDiscovered, UrlVisited
+
+_LIFETIME = timedelta(days=7)
+_MAX_HOPS = 2
+
+
+def apply(ledger: Ledger, visit: UrlVisited) -> None:
+    shop, known, now, answer = ledger.shop, ledger.shop.probe, visit.finished_at, answer_to(visit)
+    shop.probe = Probe(due_at=now + _LIFETIME)
+    if answer is Answer.FOUND:
+        shop.probe = Probe(due_at=now + _LIFETIME, found_at=now, read_at=known.read_at, gist=known.gist)
+    elif answer in {Answer.MOVED, Answer.REDIRECTED}:
+        target = redirect_target(visit.url, visit.location or "", shop.system)
+        if isinstance(target, str) and shop.is_root(target):
+            shop.probe.redirects_home = True
+        elif isinstance(target, str) and known.hops < _MAX_HOPS and target.startswith(visit.url):
+            # Only a shop that adds a slash or the like is followed. Any other target may be a real page.
+            shop.probe = Probe(due_at=now, next_hop=target, hops=known.hops + 1)
+
+
+def note_reading(ledger: Ledger, batch: UrlsDiscovered) -> None:
+    probe = ledger.shop.probe
+    if batch.page and (probe.read_at is None or batch.fetched_at >= probe.read_at):
+        probe.read_at, probe.gist = batch.fetched_at, batch.page.gist

@@ -1,0 +1,141 @@
+"""Reads a fetched page: what it means for the index, and what the frontier needs to know. Pure."""
+
+import hashlib
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+import streams.extract
+from streams.agents.bodies import unpacked
+from streams.crawl.labels import LinkLabel, says_something
+from streams.crawl.links import Skip, page_url
+from streams.crawl.scope import shop_of
+from streams.crawl.sessions import without_session
+from streams.crawl.urls import Url, normalise, same_page
+from streams.events import GoneReason, Link, Origin, PageFacts, PageFetched, UrlsDiscovered
+from streams.extract import Draft, Extraction, extract
+from streams.records import Kind, Product, Record, Variant
+
+MAX_LINKS_PER_PAGE = 10_000
+
+
+class Reading(NamedTuple):
+    outcome: Draft | GoneReason | None
+    """None for a page that says nothing about the record: a stand-in, or one that looks missing."""
+    batch: UrlsDiscovered
+
+
+def read_page(page: PageFetched) -> Reading:
+    found = extract(unpacked(page.body).read(), page.url, page.headers, is_root=page.is_root)
+    draft = replace(found.draft, record=without_session_ids(found.draft.record))
+    facts = _facts(page, found, draft.record)
+    links, skipped = ((), {}) if page.is_probe else _links(page.url, found)
+    # Product and category pages repeat the shop's markup, or describe a maker.
+    stores = draft.record.stores if facts.kind is Kind.PAGE else ()
+    batch = UrlsDiscovered(
+        shop=page.shop,
+        epoch=page.epoch,
+        source=page.url,
+        fetched_at=page.fetched_at,
+        origin=Origin.PROBE if page.is_probe else Origin.FETCH,
+        links=links,
+        skipped=skipped,
+        stores=stores,
+        page=facts,
+    )
+    return Reading(_outcome(page, facts, draft), batch)
+
+
+@cache
+def extractor_mark() -> str:
+    """Changes with the extraction code, also where nobody thought of raising its generation."""
+    files = sorted(Path(streams.extract.__file__).parent.rglob("*.py"))
+    return _digest([file.read_bytes() for file in files])
+
+
+def _outcome(page: PageFetched, facts: PageFacts, draft: Draft) -> Draft | GoneReason | None:
+    if page.is_probe or facts.looks_missing or (facts.obstacle and facts.obstacle.hides_the_page):
+        return None
+    if facts.noindex:
+        return GoneReason.NOINDEX
+    # The frontier would remove it again in a moment; this keeps it from showing in between.
+    if facts.canonical and page.replaced_by and same_page(facts.canonical, page.replaced_by):
+        return GoneReason.DUPLICATE
+    return draft
+
+
+def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
+    canonical = page_url(found.canonical, found.system, listed=True) if found.canonical else None
+    is_like_the_probe = found.gist is not None and found.gist == page.missing_gist
+    product = record.product
+    return PageFacts(
+        kind=record.kind,
+        has_price=product is not None and product.price is not None,
+        offer=_offer_digest(product) if product else None,
+        digest=_digest(product) if product else None,
+        noindex=found.noindex,
+        looks_missing=not page.is_root and (found.says_not_found or is_like_the_probe),
+        gist=found.gist if page.is_probe else None,
+        canonical=canonical if isinstance(canonical, str) else None,
+        wants_label=found.draft.wants_label,
+        obstacle=found.obstacle,
+        system=found.system,
+        findings=found.findings,
+    )
+
+
+def _offer_digest(product: Product) -> str:
+    offers: list[Product | Variant] = [product, *product.variants]
+    return _digest([(offer.price and offer.price.normalize(), offer.availability) for offer in offers])
+
+
+def _digest(value: object) -> str:
+    return hashlib.blake2b(msgspec.msgpack.encode(value), digest_size=6).hexdigest()
+
+
+def without_session_ids(record: Record) -> Record:
+    """A link in a search result must not hand the crawler's session to everyone who clicks it."""
+
+    def clean(url: str | None) -> str | None:
+        spelt = url and normalise(url)
+        stripped = spelt and str(without_session(Url.split(spelt)))
+        return url if stripped == spelt else stripped
+
+    product = record.product and replace(
+        record.product,
+        image=clean(record.product.image),
+        variants=tuple(replace(variant, url=clean(variant.url)) for variant in record.product.variants),
+    )
+    breadcrumbs = tuple(replace(crumb, url=clean(crumb.url)) for crumb in record.breadcrumbs)
+    return replace(record, breadcrumbs=breadcrumbs, product=product)
+
+
+def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, int]]:
+    """One link for each clean URL, with the best of its texts."""
+    site = shop_of(source)
+    labels: dict[str, list[LinkLabel]] = {}
+    skipped: Counter[str] = Counter()
+    for link in found.links:
+        url = Skip.NOFOLLOW if found.nofollow or link.nofollow else page_url(link.url, found.system)
+        if isinstance(url, str) and shop_of(url) != site:
+            url = Skip.OFF_SHOP
+        if isinstance(url, str) and url not in labels and len(labels) >= MAX_LINKS_PER_PAGE:
+            url = Skip.LINK_LIMIT
+        if isinstance(url, Skip):
+            skipped[url.value] += 1
+            continue
+        texts = labels.setdefault(url, [])
+        # "Cheapest first" names a variant, not the page that it is a variant of.
+        if says_something(link.text) and _is_no_variant(link.url, url):
+            texts.append(LinkLabel(link.text, link.in_menu, source))
+    best = ((url, max(texts, key=lambda label: label.merit, default=None)) for url, texts in labels.items())
+    links = tuple(Link(url, label.text, label.in_menu) if label else Link(url) for url, label in best)
+    return links, dict(skipped)
+
+
+def _is_no_variant(written: str, clean: str) -> bool:
+    return "?" not in written or str(without_session(Url.split(normalise(written) or clean))) == clean

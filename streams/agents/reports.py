@@ -1,0 +1,78 @@
+"""The events that tell of one request."""
+
+import re
+
+from streams.agents.bodies import unpacked
+from streams.agents.frontier.answers import Answer, answer_to
+from streams.agents.http import Response
+from streams.agents.schedule import Request
+from streams.crawl.pacing import parse_retry_after
+from streams.crawl.robots import robots_text
+from streams.events import Event, PageConfirmed, PageFetched, Purpose, SitemapFetched, UrlVisited, Validators
+
+# A validator goes back to the shop in a header, where it must stay one value.
+_SAFE_IN_A_HEADER = re.compile(r"[ -~]{1,256}")
+
+
+def events_of(request: Request, response: Response) -> list[Event]:
+    """The visit comes last: once the frontier has it, the body is not asked for again."""
+    visit = _visit(request, response)
+    content = _content(request, response, answer_to(visit))
+    return [content, visit] if content else [visit]
+
+
+def _visit(request: Request, response: Response) -> UrlVisited:
+    body, now = response.body, response.finished_at
+    retry_after = response.header("retry-after") if body is None else None
+    return UrlVisited(
+        shop=request.shop,
+        epoch=request.epoch,
+        serial=request.serial,
+        url=request.url,
+        purpose=request.purpose,
+        started_at=response.started_at,
+        finished_at=now,
+        status=response.status,
+        failure=response.failure,
+        location=response.header("location"),
+        retry_after=parse_retry_after(retry_after, now) if retry_after else None,
+        validators=request.validators if response.status == 304 else _validators(response),
+        nothing_else_due=request.nothing_else_due,
+        robots_of=request.robots_of,
+        robots_txt=robots_text(unpacked(body).read()) if body and request.purpose is Purpose.ROBOTS else None,
+    )
+
+
+def _validators(response: Response) -> Validators | None:
+    etag, last_modified = (
+        value if value and _SAFE_IN_A_HEADER.fullmatch(value) else None
+        for value in map(response.header, ("etag", "last-modified"))
+    )
+    has_any = response.body is not None and (etag or last_modified)
+    return Validators(response.finished_at, etag, last_modified) if has_any else None
+
+
+def _content(request: Request, response: Response, answer: Answer) -> Event | None:
+    shop, epoch, url, purpose = request.shop, request.epoch, request.url, request.purpose
+    body, now = response.body, response.finished_at
+    if answer is Answer.UNCHANGED and request.validators and purpose is not Purpose.SITEMAP:
+        fetched_at = request.validators.fetched_at
+        return PageConfirmed(shop=shop, epoch=epoch, url=url, fetched_at=fetched_at, seen_at=now)
+    if body is None or answer is not Answer.FOUND or purpose is Purpose.ROBOTS:
+        return None
+    if purpose is Purpose.SITEMAP:
+        return SitemapFetched(
+            shop=shop, epoch=epoch, url=url, fetched_at=now, system=request.system, body=body
+        )
+    return PageFetched(
+        shop=shop,
+        epoch=epoch,
+        url=url,
+        fetched_at=now,
+        headers=response.headers,
+        is_root=purpose is Purpose.ROOT,
+        is_probe=purpose is Purpose.PROBE,
+        missing_gist=request.missing_gist,
+        replaced_by=request.replaced_by,
+        body=body,
+    )

@@ -1,0 +1,16 @@
+"""The patterns with which an operator keeps pages out of the index."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from streams.crawl.urls import Url
+
+
+def pattern_of(url: str) -> str:
+    """The path and query, so that a pattern holds wherever the shop moves."""
+    return url.removeprefix(Url.split(url).origin)
+
+
+def is_hidden(url: str, patterns: Sequence[str]) -> bool:
+    # Only the star is special. Brackets cannot occur, since URLs have them escaped.
+    return any(fnmatchcase(pattern_of(url), pattern.replace("?", "[?]")) for pattern in patterns)
