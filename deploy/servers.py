@@ -201,6 +201,17 @@ class Server:
     def kill(self) -> None:
         self._end(signal.SIGKILL)
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """It accepts connections, and answers nothing."""
+        pid = self.pid
+        assert pid, "the server does not run"
+        os.killpg(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.killpg(pid, signal.SIGCONT)
+
     def _end(self, how: signal.Signals) -> None:
         if pid := self.pid:
             with suppress(ProcessLookupError):
@@ -215,6 +226,7 @@ class Server:
 class Kafka(Server):
     variable = "KRAUL_KAFKA"
     ready_line = "Kafka Server started"
+    format_options: tuple[str, ...] = ()
 
     @property
     def address(self) -> str:
@@ -250,7 +262,15 @@ class Kafka(Server):
         file.write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
         if not (self.folder / "data/meta.properties").exists():
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            _run(*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}", "--config", file)
+            _run(
+                *java,
+                "kafka.tools.StorageTool",
+                "format",
+                f"--cluster-id={cluster_id}",
+                "--config",
+                file,
+                *self.format_options,
+            )
         return {"args": [*java, "kafka.Kafka", file]}
 
     @staticmethod

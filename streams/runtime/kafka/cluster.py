@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.consumer.group_coordinator import GroupCoordinator
 from aiokafka.errors import KafkaError, LeaderNotAvailableError, TopicAlreadyExistsError, for_code
 
 from streams.errors import KraulError
@@ -130,13 +131,10 @@ class Cluster:
             await consumer.start()
             yield consumer
         finally:
-            await closed(consumer.stop())
-            # Left open by a stop that ran out of time.
-            await closed(consumer._client.close())
+            await _stop(consumer)
 
     async def _start(self, stack: AsyncExitStack) -> None:
-        stack.push_async_callback(lambda: closed(self._admin.close()))
-        stack.push_async_callback(lambda: closed(self._offsets.stop()))
+        stack.push_async_callback(lambda: closed(self._admin.close(), self._offsets.stop()))
         try:
             async with asyncio.timeout(REQUEST_SECONDS):
                 await self._offsets.start()
@@ -210,6 +208,19 @@ async def connect(settings: Settings, *, create: bool) -> AsyncIterator[Cluster]
         await cluster._start(stack)
         await cluster._set_up(create=create)
         yield cluster
+
+
+async def _stop(consumer: AIOKafkaConsumer) -> None:
+    """Leaves the group if the broker answers. If not, `stop` gets only halfway, and leaves a heart beating."""
+    try:
+        await closed(consumer.stop())
+    finally:
+        leftovers = [consumer._client.close()]
+        if consumer._fetcher:
+            leftovers.append(consumer._fetcher.close())
+        if isinstance(group := consumer._coordinator, GroupCoordinator):
+            leftovers += [group._stop_heartbeat_task(), group._stop_commit_offsets_refresh_task()]
+        await closed(*leftovers)
 
 
 def _raise_unless_new(code: int, topic: str) -> None:

@@ -4,8 +4,8 @@ import asyncio
 import logging
 import re
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Iterable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Coroutine, Iterable
+from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -32,6 +32,15 @@ _ADDRESS = re.compile(r"(?:[a-z_]+://)?(\[[\da-f:]+\]|[\w.-]+)(?::(\d{1,5}))?/?"
 # They log every retry, many times a second, during an outage that Kraul reports once.
 for _library in ("aiokafka", "faust", "mode"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+
+def _is_no_echo_of_an_outage(record: logging.LogRecord) -> bool:
+    """A client that is closed during an outage leaves failed tasks behind, which asyncio would report."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not (isinstance(error, KafkaError) or "aiokafka" in record.getMessage())
+
+
+logging.getLogger("asyncio").addFilter(_is_no_echo_of_an_outage)
 
 
 class Entry(NamedTuple):
@@ -111,10 +120,14 @@ def partition_of(key: str, partitions: int) -> int:
     return partition
 
 
-async def closed(closing: Awaitable[object]) -> None:
-    """A polite goodbye must not hang on a broker that is away."""
-    with suppress(*KAFKA_FAULTS):
-        await asyncio.wait_for(closing, CLOSING_SECONDS)
+async def closed(*closings: Coroutine[Any, Any, object]) -> None:
+    """Neither hangs on a broker that is away, nor lets out the cancellations that aiokafka raises then."""
+    tasks = [asyncio.create_task(closing) for closing in closings]
+    try:
+        await asyncio.wait(tasks, timeout=CLOSING_SECONDS)
+    finally:
+        for task in tasks:
+            task.cancel()
 
 
 @asynccontextmanager
@@ -135,8 +148,7 @@ async def producing(
     finally:
         # `stop` would wait for the unsent, and deliver it long after another worker has taken over.
         producer._closed = True
-        await closed(producer._sender.close())
-        await closed(producer.client.close())
+        await closed(producer._sender.close(), producer.client.close())
 
 
 async def send(producer: AIOKafkaProducer, entries: Iterable[Entry]) -> list[int]:

@@ -51,6 +51,12 @@ class Fetching:
         if self._fetcher:
             self._fetcher.hold(self._is_held)
 
+    def halt(self) -> None:
+        """No request starts any more, until the next assignment."""
+        if self._fetcher:
+            self._fetcher.hold(True)
+        self._fetcher = None
+
     @asynccontextmanager
     async def of(
         self, assignment: Assignment, state: OwnedState, producer: AIOKafkaProducer
@@ -64,10 +70,9 @@ class Fetching:
             self._monitor.emitted(events)
             self.visits += 1
 
-        async def hold_when_revoked() -> None:
+        async def halt_when_revoked() -> None:
             await assignment.revoked.wait()
-            self._fetcher = None
-            fetcher.hold(True)
+            self.halt()
             await asyncio.Event().wait()
 
         urgent = {self._cluster.names.topic(topic) for topic in (URL_VISITED, SHOP_CHANGED)}
@@ -78,9 +83,9 @@ class Fetching:
             fetcher.hold(self._is_held)
             self._fetcher = fetcher
             try:
-                yield lambda: race(fetcher.failure(), hold_when_revoked())
+                yield lambda: race(fetcher.failure(), halt_when_revoked())
             finally:
-                self._fetcher = None
+                self.halt()
 
     def handled(self, shops: Iterable[str], positions: Offsets) -> None:
         """Fetching starts once the frontier knows the former owner's last visits, and any `Retry-After`."""

@@ -75,22 +75,20 @@ class Runner:
     async def run(self, stop: asyncio.Event) -> None:
         while not stop.is_set():
             try:
-                async with subscribe(self.cluster, self.group, self.topics, self.report) as subscription:
+                async with subscribe(self.cluster, self.group, self.topics) as subscription:
                     await race(self._serve(subscription, stop), subscription.failure())
-            except KAFKA_FAULTS as fault:
-                self.report(f"Kafka: {describe(fault)}")
+            except _FAULTS as fault:
+                self.report(self._recover_from(fault))
                 await race(stop.wait(), asyncio.sleep(RETRY_SECONDS))
 
     async def _serve(self, subscription: Subscription, stop: asyncio.Event) -> None:
         while assignment := await subscription.next_assignment(stop):
             try:
                 await race(_Tenure(self, assignment).run(), _grace_is_over(assignment, stop))
-            except _FAULTS as fault:
+            except _FAULTS:
+                # The next owner redoes the batch either way.
                 if not assignment.revoked.is_set():
-                    self.report(self._recover_from(fault))
-                    await race(assignment.revoked.wait(), stop.wait(), asyncio.sleep(RETRY_SECONDS))
-                if not assignment.revoked.is_set() and not stop.is_set():
-                    subscription.rejoin()
+                    raise
             finally:
                 assignment.given_up.set()
 
@@ -98,7 +96,7 @@ class Runner:
         if isinstance(fault, sqlite3.DatabaseError) and self.folder:
             discard_copies(self.folder)
             return f"its local state is unusable, and is restored from Kafka: {fault}"
-        return str(fault) if isinstance(fault, KraulError) else describe(fault)
+        return describe(fault)
 
 
 class _Tenure:
@@ -121,14 +119,20 @@ class _Tenure:
 
     async def _keep_lease(self, confirmed_at: float) -> None:
         """The group accepts a commit only from the owner, so each one is a confirmation."""
+        loop, fetching = asyncio.get_running_loop(), self._runner.fetching
         while True:
+            deadline = confirmed_at + LEASE_SECONDS
+            # When a frozen process thaws, overdue requests would start before a cancellation reaches them.
+            brake = loop.call_at(deadline, fetching.halt if fetching else lambda: None)
             try:
-                async with asyncio.timeout_at(confirmed_at + LEASE_SECONDS):
+                async with asyncio.timeout_at(deadline):
                     await asyncio.sleep(LEASE_SECONDS / 8)
-                    confirmed_at = asyncio.get_running_loop().time()
+                    confirmed_at = loop.time()
                     await self._assignment.commit(self._positions)
             except TimeoutError:
-                raise KraulError(f"Kafka has not answered for {LEASE_SECONDS} s.") from None
+                raise KraulError(f"Kafka has not confirmed this worker for {LEASE_SECONDS} s.") from None
+            finally:
+                brake.cancel()
 
     async def _work(self) -> None:
         runner, assignment = self._runner, self._assignment

@@ -8,7 +8,7 @@ yet durable, and it cannot write a batch of changes all or none.
 import asyncio
 import logging
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from faust.types import TP, ConsumerMessage
 from mode import CrashingSupervisor
 
 from streams.runtime.kafka.cluster import MEMBERSHIP, Cluster
-from streams.runtime.kafka.connection import closed, describe
+from streams.runtime.kafka.connection import closed
 from streams.runtime.kafka.tasks import race
 
 BATCH_EVENTS = 200
@@ -52,14 +52,11 @@ class Assignment:
         self._has_room = asyncio.Event()
         self._has_room.set()
         self._news = asyncio.Event()
-        self._fault: KafkaError | None = None
         self._under_way: dict[TopicPartition, deque[int]] = defaultdict(deque)
 
     async def take(self) -> list[Delivery]:
         """All that has arrived, as soon as there is any. Nothing once the partitions are revoked."""
         await self._news.wait()
-        if self._fault:
-            raise self._fault
         if self.revoked.is_set():
             return []
         batch, self._inbox, self._inbox_bytes = self._inbox, [], 0
@@ -75,17 +72,12 @@ class Assignment:
         for event in (self.revoked, self._news, self._has_room):
             event.set()
 
-    def _fail(self, fault: KafkaError) -> None:
-        self._fault = fault
-        self._news.set()
-
     async def _deliver(self, delivery: Delivery) -> None:
         await self._has_room.wait()
         # Offsets have gaps of their own, so only this comparison would show an event that Faust has dropped.
         under_way = self._under_way[delivery.place]
         if not under_way or under_way.popleft() != delivery.offset:
-            self._fail(KafkaError(f"An event before offset {delivery.offset} went astray."))
-            return
+            raise KafkaError(f"An event before offset {delivery.offset} went astray.")
         self._inbox.append(delivery)
         self._inbox_bytes += len(delivery.value or b"")
         self._news.set()
@@ -98,10 +90,9 @@ class Assignment:
 class Subscription(ConsumerRebalanceListener):  # type: ignore[misc]
     """Each assignment must be given up, once revoked, before the group can go on."""
 
-    def __init__(self, app: faust.App, client: AIOKafkaConsumer, on_fault: Callable[[str], None]) -> None:
+    def __init__(self, app: faust.App, client: AIOKafkaConsumer) -> None:
         self.app = app
         self.client = client
-        self.on_fault = on_fault
         self.current: Assignment | None = None
         self._latest: Assignment | None = None
         self._assigned = asyncio.Event()
@@ -111,13 +102,12 @@ class Subscription(ConsumerRebalanceListener):  # type: ignore[misc]
         self._assigned.clear()
         return None if stop.is_set() else self._latest
 
-    def rejoin(self) -> None:
-        """Asks the group for a new assignment, which starts again at the committed offsets."""
-        self.client.subscribe(list(self.client.subscription()), listener=self)
-
     async def failure(self) -> None:
-        await self.app.wait_until_stopped()
-        raise RuntimeError(f"Faust has stopped in {self.app.conf.id}.") from self.app.crash_reason
+        """Raises what ends this subscription. Faust would not notice a group that refuses to let it join."""
+        while not self.app.crashed:
+            self.client._coordinator.check_errors()
+            await asyncio.sleep(0.25)
+        raise self.app.crash_reason or RuntimeError("Faust has crashed.")
 
     async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
         if assignment := self.current:
@@ -132,7 +122,7 @@ class Subscription(ConsumerRebalanceListener):  # type: ignore[misc]
         if self.app.should_stop:
             return
         self._stop_flow()
-        # Counted here, since Kafka's generation stays the same when a follower rejoins.
+        # Counted here, since Kafka's own generation can stay the same when a member rejoins.
         generation = self.app.consumer_generation_id = self.app.consumer_generation_id + 1
         self.current = self._latest = Assignment(self.client, assigned)
         self._assigned.set()
@@ -151,9 +141,7 @@ class Subscription(ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 @asynccontextmanager
-async def subscribe(
-    cluster: Cluster, group: str, topics: Iterable[str], on_fault: Callable[[str], None]
-) -> AsyncIterator[Subscription]:
+async def subscribe(cluster: Cluster, group: str, topics: Iterable[str]) -> AsyncIterator[Subscription]:
     app = _App(
         group,
         loop=asyncio.get_running_loop(),
@@ -170,7 +158,7 @@ async def subscribe(
     async with cluster.consuming(
         group_id=group, partition_assignment_strategy=[app.assignor], **MEMBERSHIP
     ) as client:
-        subscription = Subscription(app, client, on_fault)
+        subscription = Subscription(app, client)
         app.consumer = _Driver(subscription)
         source = app.topic(
             *topics, key_serializer="raw", value_serializer="raw", acks=False, allow_empty=True
@@ -229,14 +217,7 @@ class _Driver(Consumer):
     async def _wait_next_records(self, timeout: float) -> Any:  # noqa: ASYNC109
         """Holds back what arrives during a rebalance. Faust would drop it and seek, but not to offset 0."""
         await self.can_resume_flow.wait()
-        try:
-            records = await self._client.getmany(timeout_ms=timeout * 1000, max_records=BATCH_EVENTS)
-        except KafkaError as fault:
-            self._subscription.on_fault(f"Kafka: {describe(fault)}")
-            if self._subscription.current:
-                self._subscription.current._fail(fault)
-            await asyncio.sleep(timeout)
-            return None, None
+        records = await self._client.getmany(timeout_ms=timeout * 1000, max_records=BATCH_EVENTS)
         assignment = self._subscription.current
         await self.can_resume_flow.wait()
         if assignment is None or assignment is not self._subscription.current:

@@ -42,6 +42,8 @@ async def _run(coroutines: Iterable[Coroutine[Any, Any, object]], until: str) ->
         done, _ = await asyncio.wait(tasks, return_when=until)
     finally:
         await _end(tasks)
+    if any(task.cancelled() for task in done):
+        raise ConnectionAbortedError("A client has cancelled a request of its own accord.")
     results = [task.result() for task in tasks if task in done]
     return results[0]
 

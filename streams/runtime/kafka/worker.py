@@ -27,7 +27,7 @@ from streams.topology import EXTRACTOR, FRONTIER, INDEXER, Agent
 
 log = logging.getLogger(__name__)
 
-STOP_SECONDS = 6
+STOP_SECONDS = 5
 LONGEST_CHAIN = 8
 """The most agents that a request's consequences pass through, one after another, up to the side index."""
 
