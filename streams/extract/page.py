@@ -33,6 +33,9 @@ class Script(NamedTuple):
 class Page:
     def __init__(self, body: bytes, url: str | None, headers: Headers = ()) -> None:
         self.headers = headers
+        # On a page that breaks off just here, w3lib 2.6 panics, past any `except Exception`.
+        if body[-5:].lower() == b"<meta":
+            body += b">"
         _, self.html = html_to_unicode(next(iter(self.header("content-type")), None), body)
         self.tree = parse(self.html)
         # Every query walks the whole tree, so one query fetches all the tags that are looked up by name.

@@ -144,6 +144,12 @@ def test_json_of_any_shape(data, type_name):
     assert_storable(read(bare("", block + block.replace("ld+json", "json"))))
 
 
+def test_a_page_cut_off_anywhere():
+    body = marked_up(product(), '<p class="price">8,90 €</p>').encode()
+    for end in range(len(body)):
+        assert_storable(extract(body[:end], URL))
+
+
 @given(st.binary(max_size=200))
 def test_any_bytes(body):
     assert_storable(extract(body, URL))
