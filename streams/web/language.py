@@ -33,10 +33,10 @@ class Language:
         accepted = _ACCEPTED.search(accept_language)
         return cls(asked if asked in LANGUAGES else accepted[1].lower() if accepted else LANGUAGES[0])
 
-    def __call__(self, key: str, count: int | None = None, **values: object) -> str:
+    def __call__(self, key: str, count: float | None = None, **values: object) -> str:
         """A text with a count has a singular and a plural."""
         text: str = self.texts[key] if count is None else self.texts[key][count != 1]
-        return text.format(count=self.number(count or 0), **values)
+        return text.format(count=self.number(count or 0, None), **values)
 
     def problem(self, error: QueryError) -> str:
         text: str = self.texts["problems"].get(error.name, str(error))

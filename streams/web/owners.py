@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
+from streams.agents.frontier.removal import UNCONFIRMED_LIFETIME
 from streams.agents.frontier.rows import PROBE_NAME
 from streams.crawl.scope import parse_address, shop_of
 from streams.errors import KraulError
@@ -30,6 +31,7 @@ def bot(site: Site, request: web.Request) -> web.Response:
         settings=site.settings,
         bot=BOT_NAME,
         probe=PROBE_NAME,
+        unconfirmed_days=UNCONFIRMED_LIFETIME.days,
         keywords=MAX_KEYWORDS,
         contact=_contact(site),
     )
