@@ -13,12 +13,10 @@ from streams.runtime.kafka.changelog import open_partition
 from streams.runtime.kafka.cluster import connect
 from streams.runtime.kafka.connection import brokers, client_options
 from streams.runtime.kafka.installation import KafkaInstallation
-from streams.runtime.kafka.worker import Worker
-from streams.runtime.service.monitor import Monitor
 from streams.runtime.store import SCHEMA, SqliteStore
 from streams.settings import Secret, Settings
 from streams.state import Change, Slot
-from streams.topology import FRONTIER, INDEXER
+from streams.topology import FRONTIER
 from tests.cluster.support import administer, http
 
 LARGE = {"max.message.bytes": str(64 * 2**20)}
@@ -36,7 +34,7 @@ def test_topics_are_created_with_what_they_need(site, namespace):
         name.removeprefix(f"{namespace}-") for name in configs if configs[name]["cleanup.policy"] == "compact"
     }
     assert compacted == {
-        *("shop-changed", "page-fetched", "page-labelled", "page-extracted", "page-gone"),
+        *("shop-changed", "page-fetched", "page-confirmed", "page-labelled", "page-extracted", "page-gone"),
         *("frontier-changelog", "extractor-changelog", "history-changelog"),
     }
     assert configs[f"{namespace}-offer-changed"]["retention.ms"] == "-1"
@@ -117,19 +115,18 @@ def commit_and_copy(settings, *batches):
             async with open_partition(cluster, FRONTIER, 0, settings.data) as state:
                 for changes in batches:
                     await state.commit(changes)
-            worker = Worker(cluster, [INDEXER], Monitor(), follow=False)
-            await worker.run(worker.settled())
 
     asyncio.run(run())
+    with KafkaInstallation(settings) as installation:
+        installation.settle()
 
 
 def answers(store):
-    if hasattr(store, "refresh"):
-        store.refresh()
     return {
         "get": [store.get("pages", "a", key) for key in ("ä" * 2000, "0001", "0002", "none")],
         "scan": list(store.scan("pages", "a")),
         "prefix": [list(store.scan("pages", "a", prefix)) for prefix in ("001", "ä", "*")],
+        "rows": [sorted(store.rows(table)) for table in ("pages", "shops", "none")],
         "owners": sorted(store.owners("shops")),
         "heads": [store.queue_heads("pages", owner) for owner in ("a", "b")],
     }

@@ -171,6 +171,9 @@ class OwnedState:
     def scan(self, table: str, owner: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         return self._of(owner).scan(table, owner, prefix)
 
+    def rows(self, table: str) -> Iterator[tuple[str, str, bytes]]:
+        return (row for partition in self._partitions.values() for row in partition.store.rows(table))
+
     def owners(self, table: str) -> Iterator[str]:
         return (owner for partition in self._partitions.values() for owner in partition.store.owners(table))
 

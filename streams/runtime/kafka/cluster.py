@@ -89,8 +89,7 @@ class Cluster:
 
         return dict(await asyncio.gather(*map(of, agents)))
 
-    async def is_running(self, agent: Agent) -> bool:
-        group = self.names.group(agent.name)
+    async def has_members(self, group: str) -> bool:
         (answer,) = await _ask(lambda: self._admin.describe_consumer_groups([group]))
         return bool(answer.to_object()["groups"][0]["members"])
 
@@ -211,7 +210,7 @@ async def connect(settings: Settings, *, create: bool) -> AsyncIterator[Cluster]
 
 
 async def _stop(consumer: AIOKafkaConsumer) -> None:
-    """Leaves the group if the broker answers. If not, `stop` gets only halfway, and leaves a heart beating."""
+    """Leaves the group if the broker answers. If not, `stop` gets halfway, and leaves a heart beating."""
     try:
         await closed(consumer.stop())
     finally:

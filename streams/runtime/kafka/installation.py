@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, ExitStack, closing, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, ExitStack, closing, nullcontext, suppress
 from functools import cached_property
 from typing import Self, TypeVar, cast
 
@@ -11,6 +11,7 @@ import msgspec
 
 from streams.errors import KraulError
 from streams.events import Event, ShopChanged
+from streams.runtime.installation import Bookmark
 from streams.runtime.kafka.cluster import Cluster, connect
 from streams.runtime.kafka.connection import (
     KAFKA_FAULTS,
@@ -20,6 +21,7 @@ from streams.runtime.kafka.connection import (
     producing,
     send,
 )
+from streams.runtime.kafka.settling import settle
 from streams.runtime.kafka.side_index import SideIndex
 from streams.runtime.kafka.tasks import in_thread, race
 from streams.runtime.service.monitor import Monitor
@@ -81,12 +83,15 @@ class KafkaInstallation:
         if events:
             self._call(_publish(self._cluster(), events))
 
-    def read(self, topic: Topic) -> Iterator[Event]:
+    def read(self, topic: Topic, bookmark: Bookmark | None = None) -> Iterator[Event]:
+        bookmark = {} if bookmark is None else bookmark
         cluster = self._cluster()
-        chunks = cluster.read(dict.fromkeys(cluster.partitions_of([cluster.names.topic(topic)]), 0))
+        places = cluster.partitions_of([cluster.names.topic(topic)])
+        chunks = cluster.read({place: bookmark.get(place.partition, 0) for place in places})
         try:
             while (records := self._call(anext(chunks, None))) is not None:
                 for record in records:
+                    bookmark[record.partition] = record.offset + 1
                     # What another program wrote here, and is no event, shows among the dead letters.
                     with suppress(msgspec.DecodeError):
                         if record.value is not None:
@@ -95,20 +100,15 @@ class KafkaInstallation:
             if not self._loop.is_closed():
                 self._call(chunks.aclose())
 
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Topics and the search server have no moment in common."""
+        return nullcontext()
+
     def lag(self) -> dict[str, int]:
         return self._call(self._cluster().lag())
 
     def settle(self) -> None:
-        cluster = self._cluster()
-        unattended = [agent for agent in CONSUMERS.values() if not self._call(cluster.is_running(agent))]
-        if not unattended or not any(self.lag().values()):
-            return
-        # Imported late: Faust takes most of a second, and most commands run no agent.
-        from streams.runtime.kafka.worker import Worker
-
-        self.store.identity()
-        worker = Worker(cluster, unattended, Monitor(), follow=False)
-        self._call(worker.run(worker.settled(), fetch=False))
+        self._call(settle(self._cluster(), self.store))
         self._refresh()
 
     def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
@@ -123,6 +123,7 @@ class KafkaInstallation:
             self._refresh()
 
     async def _crawl(self, shops: Sequence[str], on_progress: Callable[[], None], *, follow: bool) -> bool:
+        # Imported late: Faust takes most of a second, and most commands run no agent.
         from streams.runtime.kafka.worker import Worker
         from streams.runtime.service.endpoints import serving
 
@@ -139,7 +140,7 @@ class KafkaInstallation:
                 worker = Worker(cluster, CONSUMERS.values(), monitor, follow=follow)
                 if follow:
                     await stack.enter_async_context(serving(monitor, self._settings))
-                ends = [stop.wait()] if follow else [stop.wait(), worker.finished(shops)]
+                ends = [stop.wait()] if follow else [stop.wait(), worker.finished(shops, self.store)]
                 await worker.run(race(*ends, show_progress()))
         return stop.is_set()
 

@@ -60,13 +60,12 @@ class SideIndex:
 
     def scan(self, table: str, owner: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         keys = {"range": {"key": {"gte": prefix, "lte": prefix + _LAST_CHARACTER}}}
-        body: Json = {"query": _rows_of(table, owner, keys), "sort": ["key"], "size": _PAGE}
-        while True:
-            rows = self._rows(body)
-            yield from ((row["key"], row["value"].encode()) for row in rows)
-            if len(rows) < _PAGE:
-                return
-            body["search_after"] = [rows[-1]["key"]]
+        rows = self._all_rows(_rows_of(table, owner, keys), "key")
+        return ((row["key"], row["value"].encode()) for row in rows)
+
+    def rows(self, table: str) -> Iterator[tuple[str, str, bytes]]:
+        rows = self._all_rows({"term": {"table": table}}, "owner", "key")
+        return ((row["owner"], row["key"], row["value"].encode()) for row in rows)
 
     def owners(self, table: str) -> Iterator[str]:
         pages: Json = {"size": _PAGE, "sources": [{"owner": {"terms": {"field": "owner"}}}]}
@@ -124,6 +123,15 @@ class SideIndex:
 
     def close(self) -> None:
         self._server.close()
+
+    def _all_rows(self, query: Json, *order: str) -> Iterator[Json]:
+        body: Json = {"query": query, "sort": order, "size": _PAGE, "track_total_hits": False}
+        while True:
+            rows = self._rows(body)
+            yield from rows
+            if len(rows) < _PAGE:
+                return
+            body["search_after"] = [rows[-1][field] for field in order]
 
     def _rows(self, body: Json) -> list[Json]:
         found = self._search(body)

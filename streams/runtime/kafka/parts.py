@@ -1,0 +1,36 @@
+"""Runs one part of a worker: an agent, or the copying of state into the side index."""
+
+import asyncio
+from contextlib import ExitStack, closing
+
+from streams.agents.handlers import handler_for
+from streams.runtime.kafka import side_index
+from streams.runtime.kafka.cluster import Cluster
+from streams.runtime.kafka.fetching import Fetching
+from streams.runtime.kafka.runner import Runner
+from streams.runtime.kafka.tasks import race
+from streams.runtime.service.monitor import Monitor
+from streams.search.index import open_index
+from streams.topology import CONSUMERS, FRONTIER
+
+STOP_SECONDS = 5
+
+
+async def run_part(
+    part: str, cluster: Cluster, monitor: Monitor, stop: asyncio.Event, fetching: Fetching | None = None
+) -> None:
+    """Raises only for a bug: outages and bad events are dealt with where they occur."""
+
+    async def out_of_time() -> None:
+        await stop.wait()
+        await asyncio.sleep(STOP_SECONDS)
+
+    with ExitStack() as stack:
+        if part == side_index.PART:
+            side = stack.enter_context(closing(side_index.SideIndex(cluster.settings)))
+            await race(side_index.feed(cluster, side, monitor), stop.wait())
+            return
+        agent = CONSUMERS[part]
+        handle = handler_for(agent, lambda: stack.enter_context(closing(open_index(cluster.settings))))
+        runner = Runner(cluster, agent, handle, monitor, fetching if agent is FRONTIER else None)
+        await race(runner.run(stop), out_of_time())
