@@ -7,8 +7,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from streams.agents.reading import extractor_mark, read_page
+from streams.agents.reading import ReadPages, UnreadablePage, extractor_mark, read_here
 from streams.events import (
+    DeadLetter,
     Event,
     GoneReason,
     PageConfirmed,
@@ -22,6 +23,7 @@ from streams.events import (
 )
 from streams.extract import GENERATION, Draft, finish
 from streams.state import State, Table
+from streams.topology import EXTRACTOR, PAGE_FETCHED
 
 Input = PageFetched | PageLabelled | PageConfirmed | PageReplayed
 
@@ -45,8 +47,9 @@ class Parts(Struct, kw_only=True, omit_defaults=True):
 PARTS = Table("parts", Parts)
 
 
-def handle(events: Sequence[Input], state: State) -> list[Event]:
+def handle(events: Sequence[Input], state: State, read: ReadPages = read_here) -> list[Event]:
     outbox: list[Event] = []
+    readings = read(event for event in events if isinstance(event, PageFetched) and not event.erased)
     for event in events:
         parts = state.get(PARTS, event.url) or Parts()
         batch = None
@@ -56,7 +59,11 @@ def handle(events: Sequence[Input], state: State) -> list[Event]:
                     state.delete(PARTS, event.url)
                 continue
             case PageFetched():
-                outcome, batch = read_page(event)
+                _, reading = next(readings)
+                if isinstance(reading, UnreadablePage):
+                    outbox.append(_dead_letter(event, reading.cause))
+                    continue
+                outcome, batch = reading
                 has_changed = outcome is not None and _take_page(parts, event, outcome)
             case PageReplayed():
                 has_changed = _take_replay(parts, event)
@@ -82,6 +89,12 @@ def replayed(page: PageFetched, outcome: Draft | GoneReason, generation: int) ->
         extractor=extractor_mark(),
         outcome=msgspec.to_builtins(outcome),
     )
+
+
+def _dead_letter(page: PageFetched, error: str) -> DeadLetter:
+    """Made here, since a runtime would have to read the page again to find that it is to blame."""
+    value = PAGE_FETCHED.encode(page)
+    return DeadLetter(agent=EXTRACTOR.name, topic=PAGE_FETCHED.name, key=page.url, value=value, error=error)
 
 
 def _take_page(parts: Parts, page: PageFetched, outcome: Draft | GoneReason) -> bool:

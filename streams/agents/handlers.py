@@ -9,6 +9,7 @@ import msgspec
 from streams import topology
 from streams.agents import extractor, frontier, history, indexer, sitemap
 from streams.agents.frontier import rows
+from streams.agents.reading import ReadPages, read_here
 from streams.events import Event, StateImported
 from streams.search.index import SearchIndex
 from streams.state import State, Table
@@ -21,14 +22,16 @@ topics may come in any order.
 """
 
 
-def handler_for(agent: topology.Agent, index: Callable[[], SearchIndex]) -> Handler:
+def handler_for(
+    agent: topology.Agent, index: Callable[[], SearchIndex], read: ReadPages = read_here
+) -> Handler:
     """The index is opened only for the agent that needs it."""
     if agent is topology.INDEXER:
         return partial(indexer.handle, index())
     handlers: dict[topology.Agent, Handler] = {
         topology.FRONTIER: partial(_importing, frontier.handle, rows.TABLES),
         topology.SITEMAP: sitemap.handle,
-        topology.EXTRACTOR: extractor.handle,
+        topology.EXTRACTOR: partial(extractor.handle, read=read),
         topology.HISTORY: partial(_importing, history.handle, history.TABLES),
     }
     return handlers[agent]

@@ -2,11 +2,13 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 import streams.extract
@@ -29,11 +31,32 @@ class Reading(NamedTuple):
     batch: UrlsDiscovered
 
 
-def read_page(page: PageFetched) -> Reading:
+class UnreadablePage(Struct, frozen=True):
+    """Reading the page raised an error, or ended or hung its process."""
+
+    cause: str
+
+
+ReadPages = Callable[[Iterable[PageFetched]], Iterator[tuple[PageFetched, Reading | UnreadablePage]]]
+
+
+def read_here(
+    pages: Iterable[PageFetched], *, links: bool = True
+) -> Iterator[tuple[PageFetched, Reading | UnreadablePage]]:
+    """In the calling process, unlike a runtime's `Readers`."""
+    for page in pages:
+        try:
+            reading: Reading | UnreadablePage = read_page(page, links=links)
+        except Exception as error:  # noqa: BLE001
+            reading = UnreadablePage(f"{type(error).__name__}: {error}")
+        yield page, reading
+
+
+def read_page(page: PageFetched, *, links: bool = True) -> Reading:
     found = extract(unpacked(page.body).read(), page.url, page.headers, is_root=page.is_root)
     draft = replace(found.draft, record=without_session_ids(found.draft.record))
     facts = _facts(page, found, draft.record)
-    links, skipped = ((), {}) if page.is_probe else _links(page.url, found)
+    kept, skipped = _links(page.url, found) if links and not page.is_probe else ((), {})
     # Product and category pages repeat the shop's markup, or describe a maker.
     stores = draft.record.stores if facts.kind is Kind.PAGE else ()
     batch = UrlsDiscovered(
@@ -42,7 +65,7 @@ def read_page(page: PageFetched) -> Reading:
         source=page.url,
         fetched_at=page.fetched_at,
         origin=Origin.PROBE if page.is_probe else Origin.FETCH,
-        links=links,
+        links=kept,
         skipped=skipped,
         stores=stores,
         page=facts,

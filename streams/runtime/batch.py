@@ -47,7 +47,16 @@ def run_batch(agent: Agent, handle: Handler, messages: Sequence[Message], store:
                 raise
             dead |= culprits
         else:
-            return Outcome([*outputs, *dead.values()], state.changes())
+            events = [*outputs, *dead.values()]
+            for letter in (event for event in events if isinstance(event, DeadLetter)):
+                log.warning(
+                    "The %s could not handle %r from %s: %s",
+                    agent.name,
+                    letter.key,
+                    letter.topic,
+                    letter.error,
+                )
+            return Outcome(events, state.changes())
 
 
 def _find_culprits(
@@ -62,7 +71,6 @@ def _find_culprits(
             raise
         except Exception as error:  # noqa: BLE001
             cause = f"{type(error).__name__}: {error}"
-            log.warning("The %s could not handle %r from %s: %s", agent.name, key, topic.name, cause)
             culprits[number] = DeadLetter(
                 agent=agent.name, topic=topic.name, key=key, value=value, error=cause
             )

@@ -14,6 +14,7 @@ from streams.errors import KraulError
 from streams.events import Event, ShopChanged
 from streams.runtime.batch import Outcome, run_batch
 from streams.runtime.embedded.log import Log
+from streams.runtime.readers import Readers
 from streams.runtime.service.endpoints import serving
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
@@ -46,15 +47,20 @@ class Runner:
         self._index = index
         self._settings = settings
         self._monitor = Monitor()
-        self._handlers = {agent: handler_for(agent, lambda: index) for agent in CONSUMERS.values()}
+        self._readers = Readers()
+        self._handlers = {
+            agent: handler_for(agent, lambda: index, self._readers.read) for agent in CONSUMERS.values()
+        }
         self._has_news = {agent: asyncio.Event() for agent in CONSUMERS.values()}
 
     def settle(self) -> None:
         """Runs all agents but the fetcher until none has anything left."""
-        while any(self._step(agent) for agent in CONSUMERS.values()):
-            pass
+        with self._readers:
+            while any(self._step(agent) for agent in CONSUMERS.values()):
+                pass
         self._index.refresh()
         self._log.compact()
+        self._log.shrink()
 
     def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
         """A signal is the normal end with `follow`. Without, it raises KeyboardInterrupt."""
@@ -63,11 +69,12 @@ class Runner:
         # An unapplied pause, removal or Retry-After must count before the first request.
         while self._step(topology.FRONTIER):
             pass
-        was_stopped = asyncio.run(self._run(known_shops, follow=follow, on_progress=on_progress))
-        if not was_stopped:
-            self.settle()
-        elif not follow:
-            raise KeyboardInterrupt
+        with self._readers:
+            was_stopped = asyncio.run(self._run(known_shops, follow=follow, on_progress=on_progress))
+            if not was_stopped:
+                self.settle()
+            elif not follow:
+                raise KeyboardInterrupt
 
     async def _run(self, known_shops: list[str], *, follow: bool, on_progress: Callable[[], None]) -> bool:
         async with (
@@ -83,6 +90,9 @@ class Runner:
                     fetcher.failure(),
                     stop.wait(),
                 )
+            if stop.is_set():
+                # Or the end would wait for the batch in hand.
+                self._readers.close()
             return stop.is_set()
 
     async def _supervise(self, fetcher: Fetcher, *, follow: bool, on_progress: Callable[[], None]) -> None:

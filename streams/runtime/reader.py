@@ -1,0 +1,148 @@
+"""One process that reads pages.
+
+It is forked, which takes milliseconds where importing the extractor again would take half a second. That is
+safe beside other threads because it runs only pure code: it takes no lock, and uses no file of its parent's.
+"""
+
+import ctypes
+import fcntl
+import gc
+import os
+import signal
+import socket
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from threading import Lock
+from typing import NamedTuple, NoReturn
+
+import msgspec
+
+from streams.agents.reading import Reading, UnreadablePage, read_here
+from streams.errors import KraulError
+from streams.events import PageFetched
+
+STOPPED = "Extraction was stopped."
+
+_SOCKET_BYTES = 1024 * 1024
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+_KEPT_BYTES = 32 * 1024 * 1024
+
+_decode_request = msgspec.msgpack.Decoder(tuple[PageFetched, bool]).decode
+_decode_answer = msgspec.msgpack.Decoder(Reading | UnreadablePage).decode
+
+
+class _Process(NamedTuple):
+    pid: int
+    pipe: Connection
+    lifeline: int
+
+
+class Reader:
+    """For one thread at a time, though any may dismiss it."""
+
+    def __init__(self, cpu_seconds: float) -> None:
+        self._cpu_seconds = cpu_seconds
+        self._process: _Process | None = None
+        self._is_dismissed = False
+        self._lock = Lock()
+
+    def read(self, page: PageFetched, links: bool) -> Reading | UnreadablePage:
+        # The first death may have had another cause than this page, such as a lack of memory.
+        for _ in range(2):
+            pipe = self._pipe()
+            with suppress(EOFError, OSError):
+                pipe.send_bytes(msgspec.msgpack.encode((page, links)))
+                answer: Reading | UnreadablePage = _decode_answer(pipe.recv_bytes())
+                return answer
+            status = self.clear_away()
+            if status == -signal.SIGPROF:
+                return UnreadablePage(f"Extraction took more than {self._cpu_seconds:g} s of CPU time.")
+        if self._is_dismissed:
+            raise KraulError(STOPPED)
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return UnreadablePage(f"The page ended its extraction process ({cause}).")
+
+    def dismiss(self) -> None:
+        with self._lock:
+            self._is_dismissed = True
+            if self._process:
+                os.kill(self._process.pid, signal.SIGKILL)
+
+    def clear_away(self) -> int:
+        """Waits for a process that is ending, and gives its exit status."""
+        with self._lock:
+            process, self._process = self._process, None
+        if process is None:
+            return 0
+        process.pipe.close()
+        _, status = os.waitpid(process.pid, 0)
+        os.close(process.lifeline)
+        return os.waitstatus_to_exitcode(status)
+
+    def _pipe(self) -> Connection:
+        with self._lock:
+            if self._is_dismissed:
+                raise KraulError(STOPPED)
+            try:
+                self._process = self._process or _fork(self._cpu_seconds)
+            except OSError as error:
+                raise KraulError(f"Cannot start an extraction process: {error}") from error
+            return self._process.pipe
+
+
+def _fork(cpu_seconds: float) -> _Process:
+    ours, theirs = socket.socketpair()
+    lifeline, their_lifeline = socket.socketpair()
+    with ours, theirs, lifeline, their_lifeline:
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
+        if (pid := os.fork()) == 0:
+            _live(theirs.fileno(), their_lifeline.fileno(), cpu_seconds)
+        return _Process(pid, Connection(ours.detach()), lifeline.detach())
+
+
+def _live(pipe: int, lifeline: int, cpu_seconds: float) -> NoReturn:
+    try:
+        # The parent's objects are never collected here, and a page's objects all die together.
+        gc.disable()
+        gc.freeze()
+        _part_from_the_parent(pipe, lifeline)
+        _keep_freed_memory()
+        with suppress(EOFError, ConnectionError):
+            _serve(Connection(pipe), cpu_seconds)
+    except BaseException:  # noqa: BLE001
+        os.write(2, traceback.format_exc().encode())
+    finally:
+        os._exit(1)
+
+
+def _serve(pipe: Connection, cpu_seconds: float) -> NoReturn:
+    while True:
+        page, links = _decode_request(pipe.recv_bytes())
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+        [(_, answer)] = read_here([page], links=links)
+        pipe.send_bytes(msgspec.msgpack.encode(answer))
+        gc.collect(0)
+
+
+def _part_from_the_parent(pipe: int, lifeline: int) -> None:
+    signal.set_wakeup_fd(-1)
+    # Terminals and service managers signal all processes at once. That is for the parent to act on.
+    for ignored in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ignored, signal.SIG_IGN)
+    for fatal in (signal.SIGPROF, signal.SIGIO):
+        signal.signal(fatal, signal.SIG_DFL)
+    # Only the parent holds the lifeline's other end. When that closes, SIGIO ends even a loop in C code.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    # A copy of a descriptor would keep a connection open, or a lock held.
+    for descriptor in {int(name) for name in os.listdir("/dev/fd")} - {0, 1, 2, pipe, lifeline}:  # noqa: PTH208
+        with suppress(OSError):
+            os.close(descriptor)
+
+
+def _keep_freed_memory() -> None:
+    """A page takes megabytes. glibc would hand them back, for the next page to fault them in again."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        for parameter in (_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD):
+            mallopt(parameter, _KEPT_BYTES)

@@ -1,0 +1,153 @@
+"""No known page crashes or hangs the extractor, so these tests plant the fault, which a fork inherits."""
+
+import os
+import signal
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from streams.agents import reading
+from streams.agents.bodies import pack
+from streams.agents.reading import UnreadablePage, read_page
+from streams.errors import KraulError
+from streams.events import PageFetched
+from streams.runtime.readers import Readers
+from tests.support.command import wait_until
+from tests.support.shop import page, product
+
+FAULTY_KRAUL = """
+import ctypes, os, pathlib, re, sys
+from streams.agents import reading
+from streams.cli.main import main
+from streams.runtime import readers
+
+def extract(body, url, *rest, real=reading.extract, **options):
+    if url.endswith("/crash"):
+        ctypes.string_at(0)
+    if url.endswith("/hang"):
+        pathlib.Path("pid.new").write_text(str(os.getpid()))
+        os.rename("pid.new", "hanging.pid")
+        re.fullmatch("(a*)*b", "a" * 100)
+    if url.endswith("/raise"):
+        raise ValueError("no good")
+    return real(body, url, *rest, **options)
+
+reading.extract = extract
+readers.Readers.__init__.__defaults__ = (None, float(sys.argv.pop(1)))
+main()
+"""
+
+
+def fetched(path, body=None):
+    return PageFetched(
+        shop="tee.example",
+        epoch=1,
+        url=f"https://tee.example{path}",
+        fetched_at=datetime(2026, 1, 1, tzinfo=UTC),
+        body=pack((body or product(f"Tee {path}", "8.90", ("/gruen", "Grüner Tee"))).encode()),
+    )
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@pytest.fixture
+def tell_pids(monkeypatch):
+    """Each page's answer is the id of the process that read it."""
+    monkeypatch.setattr(reading, "read_page", lambda *_, **__: UnreadablePage(str(os.getpid())))
+
+
+def pids_of(readers, pages):
+    return {int(answer.cause) for _, answer in readers.read(fetched(f"/{n}") for n in range(pages))}
+
+
+@pytest.fixture
+def faulty_crawl(kraul):
+    started = []
+
+    def start(shop, cpu_seconds):
+        arguments = [str(cpu_seconds), "crawl", "--allow-private", "--delay", "0", shop.url]
+        command = [sys.executable, "-c", FAULTY_KRAUL, *arguments]
+        started.append(subprocess.Popen(command, cwd=kraul.folder, env=kraul.env))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def test_readings_come_in_order_and_equal_those_made_in_place():
+    pages = [fetched(f"/{n}") for n in range(100)] + [
+        fetched("/noindex", '<meta name="robots" content="none">')
+    ]
+    with Readers(3) as readers:
+        assert list(readers.read(pages)) == [(each, read_page(each)) for each in pages]
+        [(_, without_links)] = readers.read(pages[:1], links=False)
+    assert read_page(pages[0]).batch.links
+    assert not without_links.batch.links
+
+
+def test_a_stream_is_read_only_a_little_ahead():
+    pages = iter([fetched("/tee")] * 1000)
+    with Readers(2) as readers:
+        next(readers.read(pages))
+    assert len(list(pages)) > 900
+
+
+def test_a_few_pages_take_one_process_and_many_take_all(tell_pids):
+    with Readers(3) as readers:
+        assert len(pids_of(readers, 5)) == 1
+        pids = pids_of(readers, 2000)
+    assert len(pids - {os.getpid()}) == 3
+    assert not any(map(is_running, pids))
+
+
+def test_a_process_killed_from_outside_costs_no_page(tell_pids):
+    with Readers(1) as readers:
+        [first] = pids_of(readers, 1)
+        os.kill(first, signal.SIGKILL)
+        [second] = pids_of(readers, 3)
+    assert second != first
+
+
+def test_no_page_is_blamed_for_a_closed_pool():
+    readers = Readers()
+    readers.close()
+    with pytest.raises(KraulError, match="stopped"):
+        list(readers.read([fetched("/tee")]))
+
+
+def test_a_page_that_crashes_hangs_or_raises_becomes_a_dead_letter(kraul, shop, faulty_crawl):
+    paths = ["/a", "/crash", "/b", "/hang", "/c", "/raise", "/d"]
+    shop.pages = {"/": page(*paths)} | {path: product(f"Tee {path}") for path in paths}
+    assert faulty_crawl(shop, cpu_seconds=1).wait(60) == 0
+    assert kraul.records(shop).keys() == {"/", "/a", "/b", "/c", "/d"}
+    letters = kraul.lines("dead-letters", "--json")
+    assert {letter["key"].removeprefix(shop.url): letter["error"] for letter in letters} == {
+        "/crash": "The page ended its extraction process (Segmentation fault).",
+        "/hang": "Extraction took more than 1 s of CPU time.",
+        "/raise": "ValueError: no good",
+    }
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_a_hanging_process_ends_with_its_parent_and_the_page_is_kept(kraul, shop, faulty_crawl, ending):
+    shop.pages = {"/": page("/hang"), "/hang": product("Sencha")}
+    crawl = faulty_crawl(shop, cpu_seconds=120)
+    note = kraul.folder / "hanging.pid"
+    wait_until(note.exists)
+    pid = int(note.read_text())
+    assert is_running(pid)
+    crawl.send_signal(ending)
+    crawl.wait(30)
+    wait_until(lambda: not is_running(pid), patience=30)
+    kraul.crawl(shop)
+    assert kraul.records(shop)["/hang"]["heading"] == "Sencha"
