@@ -172,6 +172,9 @@ class Failure(StrEnum):
     BOT_CHALLENGE = "bot-challenge"
     NOT_HTML = "not-html"
     TOO_LARGE = "too-large"
+    HEADERS_TOO_LARGE = "headers-too-large"
+    BROKEN_RESPONSE = "broken-response"
+    TOO_MANY_WILDCARDS = "too-many-wildcards"
 
 
 class Validators(Struct, frozen=True, omit_defaults=True):

@@ -35,7 +35,9 @@ class Topic:
         return msgspec.msgpack.encode(event) if self.carries_bytes else msgspec.json.encode(event)
 
     def decode(self, value: bytes) -> Event:
-        event = self._decoder.decode(value)
+        return self.readable(self._decoder.decode(value))
+
+    def readable(self, event: Event) -> Event:
         if event.format > events.FORMAT:
             raise KraulError(f"An event in {self.name} has format {event.format}, from a newer Kraul.")
         return event

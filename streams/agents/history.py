@@ -1,6 +1,7 @@
 """Notices when a product really changes its price or availability, appears or goes."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ class Baseline(Struct, frozen=True, kw_only=True, omit_defaults=True):
 BASELINES = Table("baselines", Baseline)
 OFFERS = Table("offers", Offer)
 """Each distinct offer of a URL, keyed by when it was first seen."""
-TABLES = (BASELINES, OFFERS)
+TABLES: tuple[Table[Any], ...] = (BASELINES, OFFERS)
 
 
 def handle(events: Sequence[PageExtracted | PageGone], state: State) -> list[Event]:

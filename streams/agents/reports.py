@@ -7,8 +7,17 @@ from streams.agents.frontier.answers import Answer, answer_to
 from streams.agents.http import Response
 from streams.agents.schedule import Request
 from streams.crawl.pacing import parse_retry_after
-from streams.crawl.robots import robots_text
-from streams.events import Event, PageConfirmed, PageFetched, Purpose, SitemapFetched, UrlVisited, Validators
+from streams.crawl.robots import has_too_many_wildcards, robots_text
+from streams.events import (
+    Event,
+    Failure,
+    PageConfirmed,
+    PageFetched,
+    Purpose,
+    SitemapFetched,
+    UrlVisited,
+    Validators,
+)
 
 # A validator goes back to the shop in a header, where it must stay one value.
 _SAFE_IN_A_HEADER = re.compile(r"[ -~]{1,256}")
@@ -24,6 +33,8 @@ def events_of(request: Request, response: Response) -> list[Event]:
 def _visit(request: Request, response: Response) -> UrlVisited:
     body, now = response.body, response.finished_at
     retry_after = response.header("retry-after") if body is None else None
+    robots_txt = robots_text(unpacked(body).read()) if body and request.purpose is Purpose.ROBOTS else None
+    is_too_costly = robots_txt is not None and has_too_many_wildcards(robots_txt)
     return UrlVisited(
         shop=request.shop,
         epoch=request.epoch,
@@ -33,13 +44,13 @@ def _visit(request: Request, response: Response) -> UrlVisited:
         started_at=response.started_at,
         finished_at=now,
         status=response.status,
-        failure=response.failure,
+        failure=Failure.TOO_MANY_WILDCARDS if is_too_costly else response.failure,
         location=response.header("location"),
         retry_after=parse_retry_after(retry_after, now) if retry_after else None,
         validators=request.validators if response.status == 304 else _validators(response),
         nothing_else_due=request.nothing_else_due,
         robots_of=request.robots_of,
-        robots_txt=robots_text(unpacked(body).read()) if body and request.purpose is Purpose.ROBOTS else None,
+        robots_txt=None if is_too_costly else robots_txt,
     )
 
 

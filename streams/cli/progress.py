@@ -13,7 +13,6 @@ from streams.agents.frontier.rows import SHOPS
 from streams.cli.output import note
 from streams.records import Kind
 from streams.runtime.installation import Installation
-from streams.state import State
 
 _LINE_INTERVAL = 10.0
 _LINE_INTERVAL_OF_A_SERVICE = 300.0
@@ -54,10 +53,26 @@ def showing_progress(installation: Installation, *, follow: bool) -> Iterator[Ca
         yield update
 
 
+@contextmanager
+def counting(what: str) -> Iterator[Callable[[int], None]]:
+    console = Console(stderr=True)
+    next_line = time.monotonic() + _LINE_INTERVAL
+
+    def update(count: int) -> None:
+        nonlocal next_line
+        spinner.update(f"{what}: {count}")
+        if not console.is_terminal and time.monotonic() >= next_line:
+            next_line = time.monotonic() + _LINE_INTERVAL
+            note(f"{what}: {count}")
+
+    with console.status("starting") as spinner:
+        yield update
+
+
 def _totals(installation: Installation) -> Counter[str]:
     totals: Counter[str] = Counter()
-    store = installation.store
-    for name in store.owners(SHOPS.name):
-        if (shop := State(store).get(SHOPS, name)) and not (shop.config.removed or shop.config.paused):
+    for _, _, value in installation.store.rows(SHOPS.name):
+        shop = SHOPS.decode(value)
+        if not (shop.config.removed or shop.config.paused):
             totals.update(shop.counts, shops=1, requests=shop.visits)
     return totals

@@ -14,7 +14,7 @@ from streams.crawl.shop_config import ShopEntry, Wishes, configure
 from streams.crawl.shop_list import MAX_LIST_BYTES, parse_delay, parse_tags, read_shop_list
 from streams.errors import KraulError
 from streams.events import RobotsMode, ShopChanged
-from streams.settings import Settings
+from streams.settings import MAX_INTERVAL, Settings
 
 shop_list_option = click.option(
     "--shops",
@@ -35,6 +35,12 @@ def with_wishes(command: Command) -> Command:
         "--max-pages", type=click.IntRange(min=1), metavar="N", help="Known pages a shop.  [default: 100000]"
     )
     @click.option(
+        "--max-interval",
+        type=click.FloatRange(min=1 / 24, max=MAX_INTERVAL),
+        metavar="DAYS",
+        help="The longest time between two visits to a page.  [default: 7]",
+    )
+    @click.option(
         "--robots",
         type=click.Choice([mode.value for mode in RobotsMode], case_sensitive=False),
         help="lenient is for shops whose owner asked to be listed.  [default: strict]",
@@ -50,6 +56,7 @@ def with_wishes(command: Command) -> Command:
             tags=None if tags is None else parse_tags(tags),
             delay=None if delay is None else parse_delay(delay),
             max_pages=options.pop("max_pages"),
+            max_interval=options.pop("max_interval"),
             robots=None if robots is None else RobotsMode(robots),
         )
         command(wishes=wishes, **options)

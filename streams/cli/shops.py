@@ -16,7 +16,10 @@ from streams.runtime.installation import Installation, open_installation
 from streams.settings import Settings
 from streams.state import State
 
-_LISTED_FIELDS = ("shop", "address", "name", "postcode", "tags", "delay", "max_pages", "robots", "paused")
+_LISTED_FIELDS = (
+    *("shop", "address", "name", "postcode", "tags", "delay"),
+    *("max_pages", "max_interval", "robots", "paused", "hidden"),
+)
 
 shops_argument = click.argument("addresses", metavar="SHOP...", nargs=-1, required=True)
 
@@ -79,22 +82,15 @@ def list_(settings: Settings, as_json: bool) -> None:
             print_json({name: getattr(config, name) for name in _LISTED_FIELDS})
         return
     print_table(
-        ("Shop", "Address", "Name", "Postcode", "Tags", "Delay", "Max pages", "Robots", "Paused"),
-        [
-            (
-                c.shop,
-                c.address,
-                c.name,
-                c.postcode,
-                ", ".join(c.tags),
-                c.delay,
-                c.max_pages,
-                c.robots,
-                "yes" * c.paused,
-            )
-            for c in configs
-        ],
+        [name.replace("_", " ").capitalize() for name in _LISTED_FIELDS],
+        [[_cell(getattr(config, name)) for name in _LISTED_FIELDS] for config in configs],
     )
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, tuple):
+        return ", ".join(value)
+    return "yes" * value if isinstance(value, bool) else value
 
 
 @shops.command()
@@ -117,8 +113,16 @@ def resume(settings: Settings, addresses: tuple[str, ...]) -> None:
 @shops_argument
 @with_settings
 def remove(settings: Settings, addresses: tuple[str, ...]) -> None:
-    """Stop visiting shops, and take their pages out of the index."""
+    """Stop visiting shops, and take their pages out of the index and their bodies out of the log."""
     _change(settings, addresses, "Removed", removed=True)
+
+
+@shops.command()
+@shops_argument
+@with_settings
+def confirm(settings: Settings, addresses: tuple[str, ...]) -> None:
+    """Accept that shops have shrunk: carry out the held removals, and end the alarm."""
+    _change(settings, addresses, "Confirmed the losses of", losses_confirmed_at=datetime.now(UTC))
 
 
 def _change(settings: Settings, addresses: Sequence[str], done: str, **values: object) -> None:

@@ -32,6 +32,8 @@ _RATE_BY_CHANGEFREQ = {
 _ANNOUNCEMENTS_FOR_A_VERDICT = 20
 _ANNOUNCEMENTS_REMEMBERED = 200
 _LEAST_TRUE_SHARE = 0.2
+_HITS_FOR_A_PROOF = 2.5
+_PROVING_SHARE = 0.8
 
 
 class Tally(Struct, frozen=True, array_like=True):
@@ -67,6 +69,11 @@ def lastmod_is_trusted(record: Tally) -> bool:
     return record.among < _ANNOUNCEMENTS_FOR_A_VERDICT or record.hits >= _LEAST_TRUE_SHARE * record.among
 
 
+def lastmod_is_proven(record: Tally) -> bool:
+    """Where prices change fast, even a meaningless lastmod is often right. So this asks for more."""
+    return record.hits >= _HITS_FOR_A_PROOF and record.hits >= _PROVING_SHARE * record.among
+
+
 def sitemap_interval(record: Tally) -> timedelta:
     """A sitemap that has shown that it tells of changes is the cheapest way to learn of them."""
-    return timedelta(hours=4 if record.hits >= 3 and lastmod_is_trusted(record) else 24)
+    return timedelta(hours=4 if lastmod_is_proven(record) else 24)

@@ -19,6 +19,7 @@ class Wishes(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] | None = None
     delay: float | None = None
     max_pages: int | None = None
+    max_interval: float | None = None
     robots: RobotsMode | None = None
 
     def given(self) -> dict[str, object]:
@@ -49,6 +50,8 @@ def configure(known: ShopChanged | None, entry: ShopEntry, defaults: Settings, n
             changed_at=now,
             delay=defaults.delay,
             max_pages=defaults.max_pages,
+            max_interval=defaults.max_interval,
+            hidden=known.hidden if known else (),
         )
     elif entry.typed.strip().lower() == known.shop:
         address = known.address

@@ -45,7 +45,7 @@ class Installation(Protocol):
     def settle(self) -> None:
         """Lets published events take effect, with no request to any shop, where no running agent will.
 
-        Returns once they have.
+        Beside an embedded crawl it returns at once, since that takes them up within a second.
         """
 
     def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:

@@ -8,7 +8,7 @@ from streams.crawl import rhythm
 from streams.events import Link, PageFacts
 from streams.records import Kind
 
-_PEAK_LIFETIME = timedelta(days=14)
+PEAK_LIFETIME = timedelta(days=14)
 
 
 def longest_interval(shop: ShopState) -> timedelta:
@@ -38,7 +38,7 @@ def observe(shop: ShopState, page: PageState, facts: PageFacts, now: datetime) -
     if old is None or last_seen_at is None or Kind.PRODUCT not in {old.kind, facts.kind}:
         return
     # A recheck has to catch only the changes that the sitemap does not tell of.
-    was_told = announcements > 0 and rhythm.lastmod_is_trusted(shop.lastmod_record)
+    was_told = announcements > 0 and rhythm.lastmod_is_proven(shop.lastmod_record)
     is_surprise = old.offer != facts.offer and not was_told
     days = max((now - last_seen_at) / timedelta(days=1), 0.0)
     products = max(shop.counts.get(Kind.PRODUCT, 0), 1)
@@ -75,7 +75,7 @@ def note_peak(shop: ShopState, now: datetime, *, anew: bool = False) -> None:
     """The recent best, against which a collapse of products or prices shows."""
     products, priced = shop.counts.get(Kind.PRODUCT, 0), shop.counts.get("priced", 0)
     peak = shop.peak
-    if anew or peak is None or now - peak.at > _PEAK_LIFETIME:
+    if anew or peak is None or now - peak.at > PEAK_LIFETIME:
         shop.peak = Peak(products, priced, now)
     elif products >= peak.products and priced >= peak.priced:
         shop.peak = Peak(products, priced, max(now, peak.at))

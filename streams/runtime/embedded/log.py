@@ -55,6 +55,7 @@ class Log:
             " FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if is_empty:
+            self._db.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.executescript(_SCHEMA)
         elif application != _APPLICATION_ID:
@@ -128,6 +129,10 @@ class Log:
                         _DROP[topic.retention], {"topic": topic.name, "start": start, "end": end}
                     )
                     self._move(compactor, end)
+
+    def shrink(self) -> None:
+        """Gives back the space that compaction has freed, and with it what erased bodies have left there."""
+        self._db.executescript("PRAGMA incremental_vacuum")
 
     def _reader(self, agent: Agent) -> str:
         # Each index has its own place in the log, so that one added later gets all of it.

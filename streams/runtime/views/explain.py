@@ -90,6 +90,8 @@ def _page_verdict(shop: ShopState, page: PageState) -> tuple[str, str]:
     gone = page.gone or (GoneReason.NOINDEX if page.facts and page.facts.noindex else None)
     if gone:
         return gone.value, f"Not in the index: {wording.GONE[gone]}."
+    if page.is_live and page.doubt:
+        return "held", f"In the index until its removal is confirmed: {wording.GONE[page.doubt.reason]}."
     if page.is_live:
         trouble = page.stand_in or (page.answer if page.failures else None)
         return (

@@ -44,6 +44,8 @@ class ShopStatus(Struct, frozen=True, kw_only=True):
     priced: int = 0
     gone: int = 0
     failing: int = 0
+    held: int = 0
+    """Pages that seem to have vanished, and stay in the index until that is confirmed."""
     skipped: dict[str, int] = {}
     """Links not followed, by reason. A link counts each time it is met."""
     cause: Cause | None = None
@@ -84,6 +86,7 @@ def _status(state: State, config: ShopChanged, now: datetime) -> ShopStatus:
         priced=counts.get("priced", 0),
         gone=counts.get("gone", 0),
         failing=counts.get("failing", 0),
+        held=counts.get("held", 0),
         skipped=shop.skipped,
         cause=_cause(shop, phase),
         notes=tuple(_notes(state, shop, deferred_until)),
@@ -143,6 +146,8 @@ def _notes(state: State, shop: ShopState, deferred_until: datetime | None) -> It
         yield f"reached its limit of {shop.config.max_pages} pages; raise it with --max-pages"
     if deferred_until:
         yield f"deferred until {deferred_until:%Y-%m-%d %H:%M} UTC"
+    if held := shop.counts.get("held"):
+        yield f"removals held until a later visit or `kraul shops confirm`: {held}"
     if failing := shop.counts.get("failing"):
         yield f"failing pages, deferred to a later try: {failing}"
     for url, sitemap in state.scan(SITEMAPS, shop.config.shop):

@@ -1,0 +1,117 @@
+"""A whole installation as gzipped JSON Lines: a header, then one event a line."""
+
+import gzip
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+from more_itertools import chunked, constrained_batches
+from msgspec import Raw, Struct
+
+from streams.agents import history
+from streams.agents.frontier import rows
+from streams.errors import KraulError
+from streams.events import Event, StateImported, StoredRow
+from streams.runtime.installation import Installation
+from streams.state import Table
+from streams.topology import (
+    PAGE_EXTRACTED,
+    PAGE_GONE,
+    SHOP_CHANGED,
+    STATE_IMPORTED,
+    TOPICS,
+    Retention,
+    topic_of,
+)
+
+FORMAT = 1
+
+_ROWS_AT_ONCE = 500
+_BYTES_AT_ONCE = 8 * 1024 * 1024
+_LONGEST_LINE = 128 * 1024 * 1024
+_TABLES: tuple[Table[Any], ...] = (*history.TABLES, *rows.TABLES)
+# Records come before the bodies that are extracted anew, so that compaction keeps the new ones. Shops come
+# last: until they are in, an import counts as unfinished and can be run again.
+_TOPICS = sorted(
+    (topic for topic in TOPICS.values() if topic.retention is not Retention.BRIEF),
+    key=lambda topic: (topic is SHOP_CHANGED, topic not in {PAGE_EXTRACTED, PAGE_GONE}),
+)
+
+
+class _Header(Struct, frozen=True):
+    kraul_backup: int
+
+
+class _Line(Struct, frozen=True):
+    topic: str
+    event: Raw
+
+
+def write_backup(installation: Installation, file: BinaryIO) -> Counter[str]:
+    """Returns the number of events of each topic."""
+    counts: Counter[str] = Counter()
+    # Bodies are compressed already; the fastest level wins back what Base64 adds.
+    with gzip.open(file, "wb", compresslevel=1) as lines, installation.snapshot():
+        lines.write(msgspec.json.encode(_Header(FORMAT)) + b"\n")
+        for event in _everything(installation):
+            name = topic_of(event).name
+            counts[name] += 1
+            lines.write(msgspec.json.encode({"topic": name, "event": event}) + b"\n")
+    return counts
+
+
+def check_backup(path: Path) -> Counter[str]:
+    """Reads all of it, so that a damaged one is refused before anything is stored."""
+    return Counter(topic_of(event).name for event, _ in _read(path))
+
+
+def restore(installation: Installation, path: Path) -> None:
+    if installation.shops():
+        raise KraulError("A backup goes into an empty installation only. Give another --data or namespace.")
+    for topic, events in groupby(_read(path), key=lambda sized: topic_of(sized[0])):
+        for batch in constrained_batches(
+            events, _BYTES_AT_ONCE, get_len=lambda sized: sized[1], strict=False
+        ):
+            installation.publish([event for event, _ in batch])
+        if topic is STATE_IMPORTED:
+            # An agent that met the events before its state would take them for news.
+            installation.settle()
+    installation.settle()
+
+
+def _everything(installation: Installation) -> Iterator[Event]:
+    """State comes first. Where there is no snapshot, the topics are then newer than it, which is harmless."""
+    for table in _TABLES:
+        for owner, found in groupby(installation.store.rows(table.name), key=lambda row: row[0]):
+            stored = (StoredRow(table.name, key, Raw(value)) for _, key, value in found)
+            yield from (StateImported(key=owner, rows=tuple(some)) for some in chunked(stored, _ROWS_AT_ONCE))
+    for topic in _TOPICS:
+        yield from installation.read(topic)
+
+
+def _read(path: Path) -> Iterator[tuple[Event, int]]:
+    """Each event with its size."""
+    try:
+        with gzip.open(path) as file:
+            yield from _events(iter(lambda: file.readline(_LONGEST_LINE), b""))
+    except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
+        raise KraulError(f"{path} is damaged, or no backup from `kraul log export`: {error}") from None
+
+
+def _events(lines: Iterable[bytes]) -> Iterator[tuple[Event, int]]:
+    lines = iter(lines)
+    found = msgspec.json.decode(next(lines, b""), type=_Header).kraul_backup
+    if found > FORMAT:
+        raise KraulError(
+            f"The backup has format {found}, from a newer Kraul. This one reads format {FORMAT}."
+        )
+    for text in lines:
+        line = msgspec.json.decode(text, type=_Line)
+        if line.topic not in TOPICS:
+            raise KraulError(f"The backup has a topic {line.topic!r}, perhaps from a newer Kraul.")
+        topic = TOPICS[line.topic]
+        yield topic.readable(msgspec.json.decode(line.event, type=topic.event_type)), len(text)

@@ -1,0 +1,37 @@
+"""Rows that a command needs for a while, and that may be too many for memory."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from streams.errors import KraulError
+from streams.runtime import store
+from streams.state import Row, State, Table
+
+
+class Scratch:
+    """SQLite unlinks the file as it opens it, so even `kill -9` leaves nothing behind."""
+
+    def __enter__(self) -> Self:
+        self._db = sqlite3.connect("")
+        self._db.executescript(f"PRAGMA journal_mode = OFF; {store.SCHEMA}")
+        self._store = store.SqliteStore(self._db)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    @contextmanager
+    def batch(self) -> Iterator[State]:
+        state = State(self._store)
+        yield state
+        try:
+            with self._db:
+                self._store.apply(state.changes())
+        except sqlite3.OperationalError as error:
+            raise KraulError(f"Cannot write a temporary file: {error}. TMPDIR says where it goes.") from None
+
+    def rows(self, table: Table[Row]) -> Iterator[Row]:
+        """In the order of their owners."""
+        return (table.decode(value) for _, _, value in self._store.rows(table.name))

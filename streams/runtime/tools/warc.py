@@ -1,0 +1,163 @@
+"""Pages as WARC, for archives and other crawlers."""
+
+import io
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from more_itertools import constrained_batches
+from warcio import ArchiveIterator, StatusAndHeaders, WARCWriter
+from warcio.exceptions import ArchiveLoadFailed
+
+from streams.agents.bodies import MAX_PAGE_BYTES, pack, unpacked
+from streams.agents.frontier.rows import PAGES, SHOPS
+from streams.crawl.links import Skip, page_url
+from streams.crawl.scope import shop_of
+from streams.crawl.shop_config import ShopEntry, changed, configure
+from streams.crawl.urls import Url
+from streams.errors import KraulError
+from streams.events import PageFetched
+from streams.runtime.installation import Installation
+from streams.runtime.tools.stored_pages import stored_pages
+from streams.settings import BOT_NAME, VERSION, Settings
+from streams.state import State
+
+TAKEN = "taken"
+
+_BYTES_AT_ONCE = 8 * 1024 * 1024
+# A stored body is decoded and whole, which these headers would deny.
+_OF_THE_TRANSFER = {"content-encoding", "content-length", "transfer-encoding"}
+
+
+class _Capture(NamedTuple):
+    url: str
+    fetched_at: datetime
+    headers: tuple[tuple[str, str], ...]
+    body: bytes
+
+
+def write_warc(installation: Installation, file: BinaryIO, *, shop: str | None, compress: bool) -> int:
+    """Returns the number of pages."""
+    writer = WARCWriter(file, gzip=compress, warc_version="1.1")
+    writer.write_record(writer.create_warcinfo_record("", {"software": f"{BOT_NAME}/{VERSION}"}))
+    count = 0
+    for page in stored_pages(installation, shop):
+        body = unpacked(page.body).read()
+        headers = [(name, value) for name, value in page.headers if name not in _OF_THE_TRANSFER]
+        record = writer.create_warc_record(
+            page.url,
+            "response",
+            payload=io.BytesIO(body),
+            length=len(body),
+            http_headers=StatusAndHeaders(
+                "200 OK", [*headers, ("content-length", str(len(body)))], "HTTP/1.1"
+            ),
+            warc_headers_dict={"WARC-Date": f"{page.fetched_at:%Y-%m-%dT%H:%M:%S.%fZ}"},
+        )
+        writer.write_record(record)
+        count += 1
+    return count
+
+
+def origins_in(path: Path) -> list[str]:
+    """Reads all of it, so that a damaged file is refused before anything is stored."""
+    return list(dict.fromkeys(Url.split(capture.url).origin for capture in _captures(path, Counter())))
+
+
+def add_missing_shops(installation: Installation, origins: list[str], settings: Settings) -> list[str]:
+    """They start paused: an archive may hold any site, and nobody has asked to crawl it."""
+    known, now = installation.shops(), datetime.now(UTC)
+    homes = {shop.scope.origin for name in known if (shop := State(installation.store).get(SHOPS, name))}
+    missing = {shop_of(origin): origin for origin in reversed(origins) if shop_of(origin) not in known}
+    configs = [
+        changed(configure(None, ShopEntry(origin), settings, now), now, paused=True)
+        for origin in missing.values()
+        if origin not in homes
+    ]
+    installation.publish(configs)
+    installation.settle()
+    return sorted(config.shop for config in configs)
+
+
+def import_pages(installation: Installation, path: Path) -> Counter[str]:
+    """Returns how many responses were taken, and how many were left for which reason."""
+    counts: Counter[str] = Counter()
+    pages = _new_pages(installation, path, counts)
+    for batch in constrained_batches(
+        pages, _BYTES_AT_ONCE, get_len=lambda page: len(page.body), strict=False
+    ):
+        installation.publish(batch)
+        counts[TAKEN] += len(batch)
+    installation.settle()
+    return counts
+
+
+def _new_pages(installation: Installation, path: Path, counts: Counter[str]) -> Iterator[PageFetched]:
+    shops = {
+        name: shop for name in installation.shops() if (shop := State(installation.store).get(SHOPS, name))
+    }
+    # A shop that has moved keeps the name of its first address.
+    shops = {shop_of(shop.scope.root): shop for shop in shops.values()} | shops
+    taken: dict[str, datetime] = {}
+    for capture in _captures(path, counts):
+        shop = shops.get(shop_of(capture.url))
+        if shop is None or shop.config.removed or capture.url not in shop.scope:
+            counts[Skip.OFF_SHOP.value] += 1
+            continue
+        url, config = shop.scope.respell(capture.url), shop.config
+        known = State(installation.store).get(PAGES, config.shop, url)
+        latest = taken.get(url) or (known and known.read_at)
+        if latest and latest >= capture.fetched_at:
+            counts["not-newer"] += 1
+            continue
+        taken[url] = capture.fetched_at
+        yield PageFetched(
+            shop=config.shop,
+            epoch=config.epoch,
+            url=url,
+            fetched_at=capture.fetched_at,
+            headers=capture.headers,
+            is_root=shop.is_root(url),
+            body=pack(capture.body),
+        )
+
+
+def _captures(path: Path, left_out: Counter[str]) -> Iterator[_Capture]:
+    try:
+        with path.open("rb") as file:
+            for record in ArchiveIterator(file, check_digests="raise"):
+                if record.rec_type == "response" and record.http_headers:
+                    capture = _capture(record)
+                    if isinstance(capture, str):
+                        left_out[capture] += 1
+                    else:
+                        yield capture
+    except (OSError, ValueError, ArchiveLoadFailed) as error:
+        raise KraulError(f"{path} is damaged, or no WARC file: {str(error).strip()[:200]}") from None
+
+
+def _capture(record: Any) -> _Capture | str:
+    """Or why it is no page."""
+    http = record.http_headers
+    url = page_url(record.rec_headers.get_header("WARC-Target-URI", ""), listed=True)
+    fetched_at = datetime.fromisoformat(record.rec_headers.get_header("WARC-Date", "")).astimezone(UTC)
+    if http.get_statuscode() != "200" or "html" not in http.get_header("Content-Type", "html").lower():
+        return "no-page"
+    if isinstance(url, Skip):
+        return url.value
+    # It would outrank every fetch until then.
+    if fetched_at > datetime.now(UTC):
+        return "from-the-future"
+    body = record.content_stream().read(MAX_PAGE_BYTES + 1)
+    if len(body) > MAX_PAGE_BYTES:
+        return "too-large"
+    if (
+        record.raw_stream.read(1)
+        or record.raw_stream.limit
+        or record.rec_headers.get_header("WARC-Truncated")
+    ):
+        return "truncated"
+    headers = ((name.lower(), value) for name, value in http.headers)
+    return _Capture(url, fetched_at, tuple(h for h in headers if not h[0].startswith("set-cookie")), body)
