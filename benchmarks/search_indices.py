@@ -25,9 +25,13 @@ def scratch_index(server=None):
                 yield index
         finally:
             if server:
-                with closing(SearchServer(settings)) as connection:
-                    for name in connection.request("GET", f"/{namespace}-*/_alias").body:
-                        connection.request("DELETE", f"/{name}")
+                delete_indices(settings)
+
+
+def delete_indices(settings):
+    with closing(SearchServer(settings)) as connection:
+        for name in connection.request("GET", f"/{settings.namespace}-*/_alias").body:
+            connection.request("DELETE", f"/{name}")
 
 
 def write(index, records):

@@ -1,0 +1,78 @@
+"""Measures Kraul's speed beside Scrapy's and Crawlee's, and at size. Needs Linux and nginx.
+
+    python -m benchmarks.speed CORPUS [ROW...]
+
+The corpus has the format that benchmarks/extraction.py describes. All shops are served on loopback.
+"""
+
+import argparse
+import os
+import resource
+import sys
+from pathlib import Path
+
+from benchmarks.speed import real_pages, scale
+from benchmarks.speed.installations import Servers, new_kraul
+from benchmarks.speed.processes import BenchmarkError
+
+ROWS = {
+    "peers": lambda given: real_pages.peers(given.corpus, given.shops, given.rounds, given.peers),
+    "replay": lambda given: real_pages.replay(given.corpus, given.shops, given.rounds),
+    "commands": lambda given: real_pages.commands(given.corpus, given.rounds),
+    "sitemap": lambda given: scale.sitemap(given.rounds),
+    "hanging": lambda given: scale.hanging_shops(given.paused_shops, given.seconds),
+    "growth": lambda given: scale.growth(given.pages),
+    "frontier": lambda given: scale.frontier(given.urls, None),
+    "kafka": lambda given: real_pages.kafka(given.corpus, given.shops, given.rounds, given.servers),
+    "kafka-frontier": lambda given: scale.frontier(given.urls, given.servers),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("rows", nargs="*", metavar="row", help=f"{', '.join(ROWS)} (all)")
+    for name, default, meaning in (
+        ("--rounds", 3, "runs of which the median counts"),
+        ("--shops", 10, "shops that serve the corpus"),
+        ("--paused-shops", 2000, "shops of the row `hanging`"),
+        ("--seconds", 60, "length of a run of the row `hanging`"),
+        ("--pages", 100_000, "pages of the larger crawls of the row `growth`, in whole thousands"),
+        ("--urls", 5_000_000, "URLs of the frontier rows"),
+    ):
+        parser.add_argument(name, type=int, default=default, metavar="N", help=f"{meaning} ({default})")
+    parser.add_argument(
+        "--peers", type=Path, default=Path(".peers"), metavar="DIR", help="the peers' environment (.peers)"
+    )
+    parser.add_argument("--kafka", metavar="HOST:PORT", help="for the Kafka rows; see `make servers`")
+    parser.add_argument("--elasticsearch", metavar="URL", help="likewise")
+    given = parser.parse_intermixed_args()
+    given.servers = Servers(given.kafka, given.elasticsearch) if given.kafka and given.elasticsearch else None
+    if not (given.corpus / "cases.jsonl").exists():
+        parser.error(f"{given.corpus} has no cases.jsonl")
+    if unknown := set(given.rows) - ROWS.keys():
+        parser.error(f"no row is named {min(unknown)}")
+    return given
+
+
+def main() -> None:
+    given = parse_arguments()
+    sys.stdout.reconfigure(line_buffering=True)
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    with new_kraul() as kraul:
+        # So that no measured run compiles a module.
+        kraul.run("demo")
+    for row in given.rows or ROWS:
+        print(f"\n== {row}: {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}")
+        if row.startswith("kafka") and not given.servers:
+            print("Left out: it needs --kafka and --elasticsearch.")
+        else:
+            ROWS[row](given)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BenchmarkError as error:
+        sys.exit(str(error))

@@ -1,0 +1,118 @@
+"""Many shops from one nginx, each on a loopback address of its own."""
+
+import gzip
+import ipaddress
+import socket
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.speed.processes import BenchmarkError, wait_until
+
+_FIRST_ADDRESS = ipaddress.ip_address("127.10.0.1")
+_FIRST_HANGING_ADDRESS = ipaddress.ip_address("127.20.0.1")
+_CONFIGURATION = """
+daemon off; master_process off; pid nginx.pid; error_log stderr;
+events {{ worker_connections 16000; }}
+http {{
+    log_format short '$server_addr $uri $status $msec $request_time';
+    access_log access.log short;
+    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
+    scgi_temp_path temp; uwsgi_temp_path temp;
+    default_type text/html; charset utf-8; sendfile on; log_not_found off;
+    keepalive_requests 1000000;
+    server {{
+        {listen}
+        root site;
+        location = /robots.txt {{ default_type text/plain; return 200 "User-agent: *\\nAllow: /\\n"; }}
+        location = /sitemap.xml {{ default_type application/gzip; try_files /$server_addr.xml.gz =404; }}
+        {locations}
+    }}
+}}
+"""
+_MENU = "".join(f'<li><a href="/artikel/{number}">Tee {number}</a>' for number in range(1, 10))
+_FURTHER = "".join(f'<li><a href="/artikel/${{n}}{digit}">Tee ${{n}}{digit}</a>' for digit in range(10))
+_PRODUCT = (
+    '<!doctype html><html lang="de"><title>Tee $n</title><script type="application/ld+json">'
+    '{"@context": "https://schema.org", "@type": "Product", "name": "Tee $n", "sku": "T-$n",'
+    ' "description": "Ein milder grüner Tee aus der ersten Ernte, von Hand verpackt.",'
+    ' "offers": {"@type": "Offer", "price": "8.90", "priceCurrency": "EUR", "availability": "InStock"}}'
+    f'</script><nav><ul>{_MENU}</ul></nav><main><h1>Tee $n</h1><p class="price">8,90 €</p>'
+    f"<button>In den Warenkorb</button><h2>Ähnliche Artikel</h2><ul>{_FURTHER}</ul></main>"
+)
+ENDLESS = f"""
+location = / {{ return 200 '<!doctype html><h1>Laden</h1><nav><ul>{_MENU}</ul></nav>'; }}
+location ~ ^/artikel/(?<n>[0-9]+)$ {{ return 200 '{_PRODUCT}'; }}
+"""
+"""Small product pages, each of which leads to ten new ones. Only a page limit ends the crawl."""
+
+
+class Request(NamedTuple):
+    address: str
+    path: str
+    status: int
+    started: float
+    ended: float
+
+
+class Shops:
+    def __init__(self, folder: Path, addresses: list[str], port: int) -> None:
+        self.site = folder / "site"
+        """The files that every shop serves."""
+        self.addresses = addresses
+        self.urls = [f"http://{address}:{port}/" for address in addresses]
+        self._log = folder / "access.log"
+
+    def requests(self) -> list[Request]:
+        lines = (line.split() for line in self._log.read_text().split("\n")[:-1])
+        return [
+            Request(address, path, int(status), float(ended) - float(taken), float(ended))
+            for address, path, status, ended, taken in lines
+        ]
+
+    def forget_requests(self) -> None:
+        self._log.write_bytes(b"")
+
+    def write_sitemaps(self, size: int) -> None:
+        for address, url in zip(self.addresses, self.urls, strict=True):
+            entries = "".join(
+                f"<url><loc>{url}artikel/{number}</loc><lastmod>2026-01-15</lastmod></url>"
+                for number in range(1, size + 1)
+            )
+            text = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+            (self.site / f"{address}.xml.gz").write_bytes(gzip.compress(text.encode(), 1))
+
+
+@contextmanager
+def serving(count: int, locations: str = "") -> Iterator[Shops]:
+    addresses = [str(_FIRST_ADDRESS + number) for number in range(count)]
+    with socket.create_server((addresses[0], 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory(prefix="kraul-shops-") as name:
+        folder = Path(name)
+        (folder / "site").mkdir()
+        listen = " ".join(f"listen {address}:{port};" for address in addresses)
+        configuration = _CONFIGURATION.format(listen=listen, locations=locations)
+        (folder / "nginx.conf").write_text(configuration, encoding="utf-8")
+        try:
+            nginx = subprocess.Popen(["nginx", "-e", "stderr", "-p", name, "-c", "nginx.conf"])
+        except FileNotFoundError:
+            raise BenchmarkError("nginx is not on the PATH. On Debian: apt-get install nginx") from None
+        try:
+            wait_until((folder / "nginx.pid").exists, nginx)
+            yield Shops(folder, addresses, port)
+        finally:
+            nginx.terminate()
+            nginx.wait()
+
+
+@contextmanager
+def hanging(count: int) -> Iterator[list[str]]:
+    """The URLs of shops that take every connection and never answer."""
+    with ExitStack() as stack:
+        addresses = (str(_FIRST_HANGING_ADDRESS + number) for number in range(count))
+        listeners = [stack.enter_context(socket.create_server((address, 0))) for address in addresses]
+        yield ["http://{}:{}/".format(*listener.getsockname()) for listener in listeners]
