@@ -1,31 +1,37 @@
 """The one place that speaks HTTP to shops: one request a call, and no cookie, retry or redirect."""
 
 import asyncio
+import re
 import socket
-import time
+import string
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from urllib.parse import quote
 
 import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 from yarl import URL
 
 from streams.agents.bodies import MAX_PAGE_BYTES, Packer
+from streams.agents.names import Resolver
 from streams.crawl.addresses import is_public
 from streams.crawl.robots import MAX_ROBOTS_BYTES
-from streams.crawl.sitemaps import MAX_SITEMAP_BYTES
+from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES
 from streams.events import Failure, Purpose, Validators
 from streams.settings import Settings
 
 MAX_HEADER_BYTES = 64 * 1024
+MAX_HEADERS = 500
+MAX_BYTES_OF_ALL_HEADERS = 256 * 1024
 
 _CHUNK_BYTES = 256 * 1024
-_ADDRESS_LIFETIME = 300
 _SITEMAP_TIME_FACTOR = 10
-_HTML_TYPES = {"text/html", "application/xhtml+xml"}
+_MAY_BE_HTML = re.compile(r"text/html|application/xhtml\+xml|;|$", re.IGNORECASE)
+# aiohttp tells these from other parse errors by their message alone.
+_HEADERS_TOO_LARGE = re.compile(r"Got more than|Too many headers")
 _FILE_LIMITS = {Purpose.ROBOTS: MAX_ROBOTS_BYTES, Purpose.SITEMAP: MAX_SITEMAP_BYTES}
 
 
@@ -57,15 +63,16 @@ class Http:
         self._by_address: dict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(settings.requests_per_address)
         )
-        self._addresses: dict[str, tuple[float, list[str]]] = {}
+        self._resolver = Resolver(settings.requests_at_once)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
-                limit=0, ttl_dns_cache=_ADDRESS_LIFETIME, socket_factory=self._socket
+                limit=0, resolver=self._resolver, use_dns_cache=False, socket_factory=self._socket
             ),
             cookie_jar=aiohttp.DummyCookieJar(),
             middlewares=(_without_silent_retry,),
             max_line_size=MAX_HEADER_BYTES,
             max_field_size=MAX_HEADER_BYTES,
+            max_headers=MAX_HEADERS,
             headers={
                 "User-Agent": settings.user_agent,
                 "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
@@ -75,6 +82,7 @@ class Http:
 
     async def close(self) -> None:
         await self._session.close()
+        await self._resolver.close()
 
     async def get(self, url: str, purpose: Purpose, validators: Validators | None = None) -> Response:
         started_at = datetime.now(UTC)
@@ -95,30 +103,19 @@ class Http:
         async with self._session.get(
             url, headers=conditions, allow_redirects=False, timeout=timeout
         ) as response:
+            headers = _headers(response)
             body, failure = await _read(response, purpose)
-            headers = tuple(
-                (name.decode("latin-1").lower(), value.decode("utf-8", "replace"))
-                for name, value in response.raw_headers
-                if not name.lower().startswith(b"set-cookie")
-            )
             return Response(started_at, datetime.now(UTC), response.status, headers, body, failure)
 
     @asynccontextmanager
     async def _turn(self, host: str) -> AsyncIterator[None]:
-        addresses = await self._resolve(host)
+        async with asyncio.timeout(self._settings.timeout):
+            addresses = await self._resolver.addresses(host)
         if not self._settings.allow_private and not any(map(is_public, addresses)):
             raise _FailedError(Failure.PRIVATE_ADDRESS)
         # The lowest address stands for all, so that hosts with the same ones share a cap.
         async with self._by_address[min(addresses)], self._all_requests:
             yield
-
-    async def _resolve(self, host: str) -> list[str]:
-        expires, addresses = self._addresses.get(host, (0.0, []))
-        if expires <= time.monotonic():
-            found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-            addresses = [str(address[0]) for *_, address in found]
-            self._addresses[host] = (time.monotonic() + _ADDRESS_LIFETIME, addresses)
-        return addresses
 
     def _socket(self, address_info: aiohttp.AddrInfoType) -> socket.socket:
         # The check that counts: a name may resolve differently the second time.
@@ -145,31 +142,43 @@ async def _without_silent_retry(
         raise _FailedError(_failure(error)) from error
 
 
+def _headers(response: aiohttp.ClientResponse) -> tuple[tuple[str, str], ...]:
+    if sum(len(name) + len(value) for name, value in response.raw_headers) > MAX_BYTES_OF_ALL_HEADERS:
+        raise _FailedError(Failure.HEADERS_TOO_LARGE)
+    named = ((name.decode("latin-1").lower(), value) for name, value in response.raw_headers)
+    return tuple(
+        # A target goes back to the shop as the bytes that it came in, whatever their charset.
+        (name, quote(value, string.punctuation) if name == "location" else value.decode("utf-8", "replace"))
+        for name, value in named
+        if not name.startswith("set-cookie")
+    )
+
+
 async def _read(response: aiohttp.ClientResponse, purpose: Purpose) -> tuple[bytes | None, Failure | None]:
     if response.headers.get("cf-mitigated") == "challenge":
         return None, Failure.BOT_CHALLENGE
+    if not 200 <= response.status < 300:
+        # Read too, since the pause begins when the shop has finished. The status holds however that ends.
+        with suppress(aiohttp.ClientError, HttpProcessingError, OSError):
+            await _receive(response, MAX_PAGE_BYTES, lambda _: None)
+        return None, None
     is_page = purpose not in _FILE_LIMITS
-    is_wanted = 200 <= response.status < 300
-    if (
-        is_wanted
-        and is_page
-        and "Content-Type" in response.headers
-        and response.content_type not in _HTML_TYPES
-    ):
+    if is_page and not _MAY_BE_HTML.match(response.headers.get("Content-Type", "")):
         return None, Failure.NOT_HTML
-    # An error page is read too: the request is over, and the pause begins, when the shop has finished.
-    room = _FILE_LIMITS.get(purpose, MAX_PAGE_BYTES)
     packer = Packer()
+    is_whole = await _receive(response, _FILE_LIMITS.get(purpose, MAX_PAGE_BYTES), packer.add)
+    # The readers of robots.txt and sitemaps use what lies within the limit. Half a page would mislead.
+    return (None, Failure.TOO_LARGE) if is_page and not is_whole else (packer.finish(), None)
+
+
+async def _receive(response: aiohttp.ClientResponse, room: int, take: Callable[[bytes], None]) -> bool:
+    """Returns whether the body ended within that many bytes, counted after decompression."""
     async for chunk in response.content.iter_chunked(_CHUNK_BYTES):
-        if is_wanted:
-            packer.add(chunk)
+        take(chunk)
         room -= len(chunk)
         if room < 0:
-            break
-    if not is_wanted:
-        return None, None
-    # The readers of robots.txt and sitemaps use what lies within the limit. Half a page would mislead.
-    return (None, Failure.TOO_LARGE) if room < 0 and is_page else (packer.finish(), None)
+            return False
+    return True
 
 
 def _failure(error: Exception) -> Failure:
@@ -182,5 +191,9 @@ def _failure(error: Exception) -> Failure:
             return Failure.UNKNOWN_HOST
         case TimeoutError():
             return Failure.TIMEOUT
+        case aiohttp.ClientResponseError() if _HEADERS_TOO_LARGE.match(error.message):
+            return Failure.HEADERS_TOO_LARGE
+        case aiohttp.ClientResponseError() | aiohttp.ClientPayloadError() | HttpProcessingError():
+            return Failure.BROKEN_RESPONSE
         case _:
             return Failure.CONNECTION_FAILED
