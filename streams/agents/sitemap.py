@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from streams.events import Event, Link, SitemapFacts, SitemapFetched, UrlsDiscov
 from streams.state import State
 
 _LINKS_PER_BATCH = 1000
+_CLOCK_ERROR = timedelta(days=1)
 
 
 def handle(events: Sequence[SitemapFetched], _: State) -> list[Event]:
@@ -32,7 +34,9 @@ def _batches(event: SitemapFetched) -> Iterator[UrlsDiscovered]:
         if isinstance(url, Skip):
             skipped[url.value] += 1
         else:
-            links.append(replace(entry, url=url))
+            # A date in the future would hide every real change until then.
+            is_credible = entry.lastmod and entry.lastmod <= event.fetched_at + _CLOCK_ERROR
+            links.append(replace(entry, url=url, lastmod=entry.lastmod if is_credible else None))
     # Where the page limit bites, it should keep what the shop values most.
     links.sort(key=lambda link: DEFAULT_PRIORITY if link.priority is None else link.priority, reverse=True)
     unencoded = (e.url[:MAX_URL_LENGTH] for e in sitemap.entries if not e.url.isascii() or " " in e.url)

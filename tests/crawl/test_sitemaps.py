@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from streams.crawl.sitemaps import MAX_SITEMAP_BYTES, SitemapProblem, read_sitemap
+from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES, SitemapProblem
+from streams.crawl.sitemaps import read_sitemap
 from tests.support.shop import urlset
 
 A, B = "https://tee.example/a", "https://tee.example/b"
