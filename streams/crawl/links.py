@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from functools import lru_cache
 
-from streams.crawl import actions, variants
+from streams.crawl import actions, traps, variants
 from streams.crawl.sessions import hides_session, without_session
 from streams.crawl.urls import MAX_URL_LENGTH, Url, normalise
 from streams.records import System
@@ -21,6 +21,8 @@ class Skip(Enum):
     FILTER = "filter"
     FILE = "not-a-page"
     TRAP = "repeating-path"
+    CALENDAR = "calendar"
+    BARREN = "barren-chain"
     NOFOLLOW = "nofollow"
     OFF_SHOP = "off-shop"
     DISALLOWED = "disallowed"
@@ -36,8 +38,6 @@ _FILE = re.compile(
     r"|rar|7z|exe|dmg|apk|mp[34]|mov|avi|webm|wav|ogg|woff2?|ttf|ics|vcf)$",
     re.IGNORECASE,
 )
-# A relative link on a page that answers at any depth makes paths grow for ever.
-_MAX_REPEATS_OF_A_SEGMENT = 3
 
 
 def harmless(url: str, system: System | None = None, *, base: str | None = None) -> str | Skip:
@@ -60,11 +60,12 @@ def page_url(url: str, system: System | None = None, *, listed: bool = False) ->
     if isinstance(safe, Skip):
         return safe
     parts = Url.split(safe)
-    segments = parts.path.split("/")
     if _FILE.search(parts.path):
         return Skip.FILE
-    if any(segments.count(segment) > _MAX_REPEATS_OF_A_SEGMENT for segment in segments if len(segment) > 1):
+    if traps.repeats_itself(parts):
         return Skip.TRAP
+    if not listed and traps.is_calendar_sheet(parts):
+        return Skip.CALENDAR
     if not listed and actions.is_search(parts, system):
         return Skip.SEARCH
     if not listed and variants.has_facet_path(parts, system):

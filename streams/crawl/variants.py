@@ -37,6 +37,10 @@ _CHOICE = _names(
     variant varselid option_values attribute_\w+
     """
 )
+# Turns the sheets of a calendar, or picks the day of a booking.
+_DATE = re.compile(
+    r"(?:.*[\W_])?(?:date|datum|day|week|woche|kw|month|monat|year|jahr)\]?=\d[\d./-]*$", re.IGNORECASE
+)
 _CHOICE_BY_SYSTEM = {
     System.SHOPWARE_5: _names("o n s f c min max free delivery cf var l number group"),
     System.SHOPWARE_6: _names("manufacturer rating shipping-free"),
@@ -55,6 +59,7 @@ _SHOPIFY_COLLECTION = re.compile(r"/collections/[^/]+(?=/products/)")
 _PAGE_NUMBER = _names("p page paged pg pgnr seite spage start offset product-page")
 _FIRST_PAGE = re.compile(r"(p|page|seite|spage)=1$|pgnr=0$", re.IGNORECASE)
 _IDENTIFIER = _names(r"\w*id cl cat(egory)? cpath kat(egorie)? product artikel info route controller a k")
+_LIST_JOINT = re.compile(r",|%2C|%7C")
 _SCRIPT = re.compile(r"^/$|\.(php|aspx?|jsp|cgi|cfm|pl)$", re.IGNORECASE)
 
 
@@ -67,7 +72,7 @@ def plain(url: Url, system: System | None, *, listed: bool) -> Url:
     if not _routes_by_query(url):
         unwanted.append(_FIRST_PAGE)
     if not listed:
-        unwanted.append(_CHOICE)
+        unwanted += [_CHOICE, _DATE]
         if system in _CHOICE_BY_SYSTEM:
             unwanted.append(_CHOICE_BY_SYSTEM[system])
     if system is System.SHOPIFY:
@@ -84,9 +89,11 @@ def combines_facets(url: Url, is_known: Callable[[str], bool]) -> bool:
     """Recognises filters of any name by how they combine.
 
     Facets can be applied in any order: if `?a&b` is offered, so were `?a` and `?b`. In a shop that routes by
-    query, `?category&product` has only one such parent.
+    query, `?category&product` has only one such parent. The same goes for the values in `?a=1,2`.
     """
     parameters = url.parameters
+    if sum(is_known(str(parent)) for parent in _with_one_value_less(url)) >= 2:
+        return True
     if len(parameters) < 2:
         return False
     # Where the query routes, `?page=2` may be the home page's own second page and no parent at all.
@@ -96,6 +103,18 @@ def combines_facets(url: Url, is_known: Callable[[str], bool]) -> bool:
         optional = parameters
     parents = (url.with_parameters([p for p in parameters if p != dropped]) for dropped in optional)
     return sum(is_known(str(parent)) for parent in parents) >= 2
+
+
+def _with_one_value_less(url: Url) -> set[Url]:
+    parents = set()
+    for parameter in url.parameters:
+        name, _, value = parameter.partition("=")
+        if (joint := _LIST_JOINT.search(value)) and not _IDENTIFIER.match(parameter):
+            values = value.split(joint[0])
+            for fewer in (values[1:], values[:-1]):
+                shorter = f"{name}={joint[0].join(fewer)}"
+                parents.add(url.with_parameters([shorter if p == parameter else p for p in url.parameters]))
+    return parents
 
 
 def _routes_by_query(url: Url) -> bool:

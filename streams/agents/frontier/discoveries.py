@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from streams.agents.frontier import canonicals, freshness, labelling, probe, removal, sitemaps
-from streams.agents.frontier.admission import admit
+from streams.agents.frontier.admission import admit, ends_a_barren_chain, note_product
 from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import PageState, Problem, Trouble
 from streams.crawl import pacing
@@ -13,7 +13,7 @@ from streams.crawl.hiding import is_hidden
 from streams.crawl.labels import LinkLabel
 from streams.crawl.links import Skip
 from streams.events import GoneReason, Origin, PageFacts, UrlsDiscovered
-from streams.records import Obstacle
+from streams.records import Kind, Obstacle
 
 _MAX_STAND_INS_IN_A_ROW = 10
 
@@ -37,11 +37,14 @@ def _take_links(ledger: Ledger, batch: UrlsDiscovered) -> None:
     scope, now, is_listed = ledger.shop.scope, batch.fetched_at, batch.page is None
     for reason, count in batch.skipped.items():
         ledger.skip(reason, count)
+    is_barren = ends_a_barren_chain(ledger, batch.source)
     for link in batch.links:
         if link.is_sitemap:
-            sitemaps.add(ledger, link.url, batch.source, now)
+            sitemaps.add_below(ledger, link.url, batch.source, now)
         elif link.url not in scope:
             ledger.skip(Skip.OFF_SHOP)
+        elif is_barren and ledger.page(scope.respell(link.url)) is None:
+            ledger.skip(Skip.BARREN)
         elif admit(ledger, url := scope.respell(link.url), batch.source, now, listed=is_listed):
             if link.text:
                 labelling.offer(ledger, url, LinkLabel(link.text, link.in_menu, batch.source))
@@ -96,6 +99,8 @@ def _note_facts(ledger: Ledger, batch: UrlsDiscovered, facts: PageFacts) -> None
             page.gone = page.gone_since = None
         page.read_at, page.facts, page.stand_in = now, replace(facts, canonical=canonical), None
         freshness.plan_recheck(shop, page)
+    if facts.kind is Kind.PRODUCT:
+        note_product(ledger, url)
     if canonical:
         admit(ledger, canonical, url, now, listed=True)
     canonicals.review(ledger, url, now)

@@ -189,6 +189,8 @@ class PageState(Visited, kw_only=True, omit_defaults=True):
     """How often its lastmod has moved since it was last seen."""
     changes: Tally = Tally()
     seen_at: datetime | None = None
+    leads_to_products: bool = False
+    """Whether it is a product, or the first page that linked to one."""
     was_fetched: bool = False
     """Whether the index may hold a record."""
     facts: PageFacts | None = None

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from streams.agents.frontier.answers import MAX_REDIRECTS, Answer, answer_to, note_visit
+from streams.agents.frontier.answers import Answer, answer_to, note_visit
 from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import SITEMAPS, SitemapState
 from streams.crawl.links import Skip, harmless
@@ -11,6 +11,8 @@ from streams.crawl.urls import Url
 from streams.events import UrlsDiscovered, UrlVisited
 
 MAX_SITEMAPS = 5000
+MAX_SITEMAP_HOPS = 10
+"""Indexes and redirects on the way to a sitemap."""
 
 
 def look_for(ledger: Ledger, now: datetime) -> None:
@@ -46,12 +48,17 @@ def add(ledger: Ledger, written: str, found_on: str, now: datetime, hops: int = 
         url = shop.scope.respell(url)
     if ledger.state.get(SITEMAPS, ledger.name, url) is not None:
         return True
-    if shop.counts.get("sitemaps", 0) >= MAX_SITEMAPS:
+    if shop.counts.get("sitemaps", 0) >= MAX_SITEMAPS or hops > MAX_SITEMAP_HOPS:
         ledger.skip(Skip.SITEMAP_LIMIT)
         return False
     shop.counts["sitemaps"] = shop.counts.get("sitemaps", 0) + 1
     ledger.state.put(SITEMAPS, ledger.name, url, SitemapState(found_on=found_on, due_at=now, hops=hops))
     return True
+
+
+def add_below(ledger: Ledger, written: str, parent: str, now: datetime) -> None:
+    sitemap = ledger.state.get(SITEMAPS, ledger.name, parent)
+    add(ledger, written, parent, now, sitemap.hops + 1 if sitemap else 1)
 
 
 def apply(ledger: Ledger, visit: UrlVisited) -> None:
@@ -68,8 +75,8 @@ def apply(ledger: Ledger, visit: UrlVisited) -> None:
     ledger.state.put(SITEMAPS, ledger.name, visit.url, sitemap)
     if answer is Answer.FOUND:
         shop.awaited_sitemap, sitemap.fetched_at = visit.url, visit.finished_at
-    elif answer in {Answer.MOVED, Answer.REDIRECTED} and sitemap.hops < MAX_REDIRECTS:
-        add(ledger, visit.location or "", visit.url, visit.finished_at, sitemap.hops + 1)
+    elif answer in {Answer.MOVED, Answer.REDIRECTED}:
+        add_below(ledger, visit.location or "", visit.url, visit.finished_at)
 
 
 def note_batch(ledger: Ledger, batch: UrlsDiscovered) -> bool:

@@ -35,6 +35,7 @@ SKIPS = {
     Skip.FILTER: "it is a filtered view of another page",
     Skip.FILE: "it is a file, not a page",
     Skip.TRAP: "its path repeats itself",
+    Skip.CALENDAR: "it is a sheet of a calendar",
     Skip.OFF_SHOP: "it lies outside the shop's host or path",
     Skip.DISALLOWED: "robots.txt disallows it",
     Skip.HIDDEN: "the operator has hidden it",

@@ -1,0 +1,23 @@
+"""Sets of URLs that have no end."""
+
+import re
+
+from streams.crawl.urls import Url
+
+_MAX_REPEATS_OF_A_SEGMENT = 3
+# Both must show: a shop may sell calendars, and an article number may look like a date.
+_CALENDAR = re.compile(
+    r"/(?:[a-z-]*[ck]alend[ae]r|events?|termine?|veranstaltung(?:en)?|agenda)/(?:[a-z]+/){0,2}"
+    r"(?:1[89]|2\d)\d\d(?:[/-]\d\d?){1,2}/?$",
+    re.IGNORECASE,
+)
+
+
+def repeats_itself(url: Url) -> bool:
+    """A relative link on a page that answers at any depth makes paths grow for ever."""
+    segments = [segment for segment in url.path.split("/") if len(segment) > 1]
+    return any(segments.count(segment) > _MAX_REPEATS_OF_A_SEGMENT for segment in segments)
+
+
+def is_calendar_sheet(url: Url) -> bool:
+    return _CALENDAR.search(url.path) is not None
