@@ -16,7 +16,8 @@ BOT_NAME = "Kraul"
 VERSION = "0.1.0"
 SETTINGS_FILE = Path("kraul.toml")
 MAX_DELAY = 86_400
-MAX_INTERVAL = 30
+MIN_INTERVAL, MAX_INTERVAL = 0.05, 30
+"""In days."""
 
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Count = Annotated[int, Meta(ge=1)]
@@ -41,7 +42,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     # What a newly added shop starts with.
     delay: Annotated[float, Meta(ge=0, le=MAX_DELAY)] = 1.0
     max_pages: Count = 100_000
-    max_interval: Annotated[float, Meta(ge=1 / 24, le=MAX_INTERVAL)] = 7.0
+    max_interval: Annotated[float, Meta(ge=MIN_INTERVAL, le=MAX_INTERVAL)] = 7.0
     """The most days between two visits to a page."""
 
     contact_url: Annotated[str, Meta(pattern=r"\A(https?://|mailto:)[!-'*-~]+\Z")] | None = None

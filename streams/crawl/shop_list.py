@@ -13,7 +13,7 @@ from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopEntry, Wishes
 from streams.errors import KraulError
 from streams.events import RobotsMode
-from streams.settings import MAX_DELAY
+from streams.settings import MAX_DELAY, MAX_INTERVAL, MIN_INTERVAL
 
 MAX_LIST_BYTES = 32 * 1024 * 1024
 
@@ -26,6 +26,7 @@ _TITLES = {
     "tags": "tags tag keywords stichworte stichwörter schlagworte schlagwörter",
     "delay": "delay pause crawldelay verzögerung",
     "max_pages": "maxpages",
+    "max_interval": "maxinterval",
     "robots": "robots robotstxt",
 }
 _COLUMN_BY_TITLE = {title: column for column, titles in _TITLES.items() for title in titles.split()}
@@ -71,6 +72,15 @@ def parse_delay(text: str) -> float:
     return seconds
 
 
+def parse_interval(text: str) -> float:
+    number = re.fullmatch(r"(\d+(?:[.,]\d+)?|[.,]\d+)\s*(?:d|days?|tage?)?", text.strip(), re.IGNORECASE)
+    if number is None or not MIN_INTERVAL <= (days := float(number[1].replace(",", "."))) <= MAX_INTERVAL:
+        raise KraulError(
+            f"the interval {text!r} is not a number of days from {MIN_INTERVAL} to {MAX_INTERVAL}"
+        )
+    return days
+
+
 def _parse_max_pages(text: str) -> int:
     if not re.fullmatch(r"[1-9]\d*|[1-9]\d{0,2}([.,' ]\d{3})+", text):
         raise KraulError(f"max pages {text!r} is not a whole number above 0")
@@ -95,6 +105,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "tags": parse_tags,
     "delay": parse_delay,
     "max_pages": _parse_max_pages,
+    "max_interval": parse_interval,
     "robots": _parse_robots,
 }
 
