@@ -1,13 +1,15 @@
 """Kafka and search servers on loopback, for trying Kraul and for its tests. Not for production.
 
-`python deploy/servers.py start|stop [SERVER ...]`. Needs only the standard library.
+`python deploy/servers.py start|stop|download [SERVER ...]`. Needs only the standard library.
 """
 
 import argparse
 import base64
 import fcntl
 import json
+import operator
 import os
+import random
 import shutil
 import signal
 import socket
@@ -15,7 +17,8 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -36,6 +39,8 @@ STANDING = CACHE / "running"
 
 START_SECONDS = 180
 QUICK_START = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+PORTS = range(20_000, 32_000)
+"""Below those that the system hands to clients, one of whom could take a server's port while it restarts."""
 ADVICE = {
     "java": "Java 17 or later (Debian: apt install default-jre-headless)",
     "mvn": "Maven (Debian: apt install maven)",
@@ -64,9 +69,10 @@ class MissingToolError(ServerError):
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port: int = probe.getsockname()[1]
-        return port
+    for port in random.SystemRandom().sample(PORTS, 100):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise ServerError("No port is free.")
 
 
 @contextmanager
@@ -90,6 +96,12 @@ def _run(*command: object, cwd: Path | None = None) -> None:
         raise ServerError(f"{command[0]} failed:\n{(done.stdout + done.stderr)[-3000:]}")
 
 
+def _maven(*arguments: str, cwd: Path) -> None:
+    # Its local repository does not bear two at once.
+    with _locked(CACHE / "maven.lock"):
+        _run("mvn", "-q", "-B", *arguments, cwd=cwd)
+
+
 @contextmanager
 def _downloading(folder: Path) -> Iterator[bool]:
     """Yields whether the folder has yet to be filled. An interrupted download starts afresh."""
@@ -101,29 +113,28 @@ def _downloading(folder: Path) -> Iterator[bool]:
         done.touch()
 
 
-def conda_package(name: str, *packages: str) -> Path:
+def _conda_package(name: str, *packages: str) -> Path:
     folder = CACHE / name
     with _downloading(folder) as needed:
         if needed:
             _require("micromamba")
             print(f"Downloading {name} ...", file=sys.stderr)
-            _run(
-                "micromamba",
-                "create",
-                "-qy",
-                "-p",
-                folder,
-                "--override-channels",
-                "-c",
-                "conda-forge",
-                *packages,
-            )
+            options = ["-qy", "-p", folder, "--override-channels", "-c", "conda-forge"]
+            with _locked(CACHE / "micromamba.lock"):
+                _run("micromamba", "create", *options, *packages)
     return folder
+
+
+def deploy_tools() -> Path:
+    """The folder of the programs that check the other files in deploy/."""
+    return _conda_package("deploy-tools", "docker-compose", "kustomize", "prometheus") / "bin"
 
 
 def _opensearch_and_java() -> Path:
     # Java 21 is the one release that all three search servers run on.
-    return conda_package(f"opensearch-{OPENSEARCH_VERSION}", f"opensearch={OPENSEARCH_VERSION}", "openjdk=21")
+    return _conda_package(
+        f"opensearch-{OPENSEARCH_VERSION}", f"opensearch={OPENSEARCH_VERSION}", "openjdk=21"
+    )
 
 
 class Server:
@@ -140,6 +151,9 @@ class Server:
 
     @property
     def address(self) -> str:
+        raise NotImplementedError
+
+    def _download(self) -> Path:
         raise NotImplementedError
 
     def _prepare(self) -> dict[str, Any]:
@@ -245,6 +259,7 @@ class Kafka(Server):
             "process.roles": "broker,controller",
             "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{self.controller}",
             "controller.listener.names": "CONTROLLER",
+            "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL",
             "controller.quorum.voters": f"1@{self.controller}",
             "log.dirs": self.folder / "data",
             "auto.create.topics.enable": "false",
@@ -273,8 +288,7 @@ class Kafka(Server):
             )
         return {"args": [*java, "kafka.Kafka", file]}
 
-    @staticmethod
-    def _download() -> Path:
+    def _download(self) -> Path:
         folder = CACHE / f"kafka-{KAFKA_VERSION}"
         with _downloading(folder) as needed:
             if needed:
@@ -282,7 +296,7 @@ class Kafka(Server):
                 print(f"Downloading {folder.name} ...", file=sys.stderr)
                 folder.mkdir()
                 (folder / "pom.xml").write_text(KAFKA_POM)
-                _run("mvn", "-q", "-B", "dependency:copy-dependencies", "-DoutputDirectory=libs", cwd=folder)
+                _maven("dependency:copy-dependencies", "-DoutputDirectory=libs", cwd=folder)
         return folder / "libs"
 
 
@@ -305,9 +319,6 @@ class SearchServer(Server):
         folder = self.folder / "config"
         folder.mkdir(parents=True, exist_ok=True)
         return folder
-
-    def _download(self) -> Path:
-        raise NotImplementedError
 
     def _prepare(self) -> dict[str, Any]:
         home = self._download()
@@ -367,15 +378,7 @@ class Elasticsearch(SearchServer):
                 print(f"Downloading {name} ...", file=sys.stderr)
                 folder.mkdir()
                 artifact = f"org.elasticsearch.distribution.integ-test-zip:elasticsearch:{self.version}:zip"
-                _run(
-                    "mvn",
-                    "-q",
-                    "-B",
-                    "dependency:copy",
-                    f"-Dartifact={artifact}",
-                    "-DoutputDirectory=.",
-                    cwd=folder,
-                )
+                _maven("dependency:copy", f"-Dartifact={artifact}", "-DoutputDirectory=.", cwd=folder)
                 shutil.unpack_archive(folder / f"{name}.zip", folder)
                 (folder / f"{name}.zip").unlink()
                 _run("chmod", "-R", "a+rX", folder)
@@ -395,9 +398,14 @@ SERVERS: dict[str, type[Server]] = {
 }
 
 
+def at_once(jobs: Iterable[Callable[[], object]]) -> None:
+    with ThreadPoolExecutor(len(SERVERS) + 1) as threads:
+        list(threads.map(operator.call, jobs))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["start", "stop"])
+    parser.add_argument("action", choices=["start", "stop", "download"])
     parser.add_argument("names", nargs="*", metavar="SERVER", help=", ".join(SERVERS))
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - SERVERS.keys():
@@ -405,11 +413,15 @@ def main() -> None:
     names = arguments.names or (["kafka", "opensearch"] if arguments.action == "start" else SERVERS)
     servers = [SERVERS[name](STANDING / name) for name in names]
     try:
-        for server in servers:
-            server.launch() if arguments.action == "start" else server.stop()
-        for server in servers if arguments.action == "start" else ():
-            server.start()
-            print(f"export {server.variable}={server.address}")
+        if arguments.action == "start":
+            at_once(server.start for server in servers)
+            for server in servers:
+                print(f"export {server.variable}={server.address}")
+        elif arguments.action == "stop":
+            at_once(server.stop for server in servers)
+        else:
+            # Without names, all that the tests need.
+            at_once([*(server._download for server in servers), *([] if arguments.names else [deploy_tools])])
     except ServerError as error:
         sys.exit(str(error))
 

@@ -48,10 +48,9 @@ def tools_required():
         pytest.skip(str(advice))
 
 
-def start(server):
+def start(*some):
     with tools_required():
-        server.start()
-    return server
+        servers.at_once(server.start for server in some)
 
 
 def new_folder():
@@ -62,7 +61,8 @@ def new_folder():
 def _shared(name):
     standing = servers.SERVERS[name](servers.STANDING / name)
     server = standing if standing.pid else servers.SERVERS[name](Path(os.environ[FOLDER_VARIABLE]) / name)
-    _in_use[name] = start(server)
+    start(server)
+    _in_use[name] = server
     return server.address
 
 
@@ -93,6 +93,10 @@ def namespace():
     """A prefix of the test's own. Topics and indices that start with it are deleted afterwards."""
     name = f"test{uuid.uuid4().hex[:10]}"
     yield name
+    clear_namespace(name)
+
+
+def clear_namespace(name):
     for server in _in_use.values():
         if isinstance(server, servers.Kafka):
             asyncio.run(_delete_topics(server.address, name))

@@ -6,14 +6,17 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from datetime import UTC, datetime
 
 from aiokafka.admin import AIOKafkaAdminClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from streams.events import ShopChanged
+from streams.runtime.kafka.connection import partition_of
 from streams.runtime.kafka.installation import KafkaInstallation
 from streams.settings import Secret, Settings
 from tests.support.command import Kraul
-from tests.support.shop import page, product
+from tests.support.shop import Shop, page, product
 
 
 def eventually(condition, patience=90):
@@ -58,6 +61,24 @@ def administer(broker, action):
 def catalogue(count):
     paths = [f"/p{number}" for number in range(count)]
     return {"/": page(*paths)} | {path: product(f"Tee {path[1:]}") for path in paths}
+
+
+def shop_in_each_partition(partitions):
+    """So that every worker owns one. The caller closes them."""
+    by_partition = {}
+    while len(by_partition) < partitions:
+        shop = Shop()
+        if by_partition.setdefault(partition_of(shop.name, partitions), shop) is not shop:
+            shop.close()
+    return list(by_partition.values())
+
+
+def added(shop, delay):
+    """What `kraul shops add` publishes."""
+    now = datetime.now(UTC)
+    return ShopChanged(
+        shop=shop.name, epoch=1, address=f"{shop.url}/", changed_at=now, delay=delay, max_pages=1000
+    )
 
 
 class Worker:
@@ -144,4 +165,4 @@ class Site(Kraul):
         for worker in self.workers:
             worker.kill()
             # Shown if the test has failed.
-            print(f"--- {worker.data.parent.name}\n{worker.log}")
+            print(f"--- {worker.data.parent}\n{worker.log}")

@@ -25,7 +25,7 @@ DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
 @pytest.fixture(scope="module")
 def tools():
     with tools_required():
-        return servers.conda_package("deploy-tools", "docker-compose", "kustomize", "prometheus") / "bin"
+        return servers.deploy_tools()
 
 
 def output_of(*command):
@@ -94,7 +94,8 @@ def test_compose_runs_as_processes(compose, elasticsearch_server, open_site, sho
         )
         for name, value in compose["kafka"]["environment"].items()
     } | {"log.dirs": broker.folder / "data"}
-    site = open_site(start(broker).address, elasticsearch_server, namespace)
+    start(broker)
+    site = open_site(broker.address, elasticsearch_server, namespace)
     ours = {name: service for name, service in compose.items() if "build" in service}
     web = ours.pop("web")
     try:

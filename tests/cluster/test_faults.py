@@ -1,214 +1,239 @@
-"""Two workers crawl six shops, and something breaks. The index must be the same, and no shop may notice."""
+"""Two workers crawl four shops, and something breaks. The index must be the same, and no shop may notice."""
 
 import shutil
 import signal
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
 from deploy import servers
 from streams.agents.frontier.rows import SHOPS
-from streams.runtime.kafka.connection import partition_of
+from streams.crawl.shop_config import changed
 from streams.state import State
 from streams.topology import DEAD_LETTER
-from tests.cluster.support import Site, catalogue, eventually
-from tests.servers import new_folder, start
-from tests.support.shop import Reply, Shop, page, product, urlset
+from tests.cluster.support import Site, added, catalogue, eventually, shop_in_each_partition
+from tests.servers import clear_namespace, new_folder, start
+from tests.support.shop import Reply, page, product, urlset
 
-PARTITIONS = 6
-PRODUCTS = 16
-DELAY = 0.25
+PARTITIONS = 4
+PRODUCTS = 40
+"""Enough that a crawl with its pause outlasts any fault."""
+DELAY = 1.0
 # A busy machine can make the shop's own thread note its answer late.
-SLACK = 0.05
+SLACK = 0.1
 
 
-@pytest.fixture(scope="module")
-def broker():
-    server = start(servers.Kafka(new_folder()))
-    yield server
-    server.kill()
+class Crawl(ExitStack):
+    """It keeps its pause until the fault is over, and then hurries to the end."""
 
+    def __init__(self, folder, kafka, search):
+        super().__init__()
+        self.folder, self.kafka, self.search = folder, kafka, search
+        self.shops = [self.enter_context(closing(shop)) for shop in shop_in_each_partition(PARTITIONS)]
+        for shop in self.shops:
+            shop.pages = catalogue(PRODUCTS) | {
+                "/sitemap.xml": urlset(f"{shop.url}/listed", f"{shop.url}/gone"),
+                "/listed": product("Nur in der Sitemap"),
+                "/p1": product("Tee p1", "8.90", ("/late", "Zubehör")),
+                "/late": page(h1=None),
+                "/p2": page(head='<meta name="robots" content="noindex">'),
+            }
+        self._hurried_at = None
 
-@pytest.fixture(scope="module")
-def search_server():
-    server = start(servers.OpenSearch(new_folder()))
-    yield server
-    server.kill()
+    def own(self, kind):
+        """A server that no other test minds being stopped."""
+        server = kind(new_folder())
+        self.callback(server.kill)
+        start(server)
+        return server
 
+    def set_up(self):
+        namespace = f"test{uuid.uuid4().hex[:10]}"
+        self.callback(clear_namespace, namespace)
+        self.site = Site(self.folder, self.kafka, self.search, namespace, PARTITIONS)
+        self.installation = self.enter_context(self.site.installation())
+        self.callback(self.site.stop)
 
-@pytest.fixture(scope="module")
-def shops():
-    """One in each partition, so that every worker has shops to lose."""
-    by_partition = {}
-    while len(by_partition) < PARTITIONS:
-        shop = Shop()
-        if by_partition.setdefault(partition_of(shop.name, PARTITIONS), shop) is not shop:
-            shop.close()
-    for shop in by_partition.values():
-        shop.pages = catalogue(PRODUCTS) | {
-            "/sitemap.xml": urlset(f"{shop.url}/listed", f"{shop.url}/gone"),
-            "/listed": product("Nur in der Sitemap"),
-            "/p1": product("Tee p1", "8.90", ("/late", "Zubehör")),
-            "/late": page(h1=None),
-            "/p2": page(head='<meta name="robots" content="noindex">'),
-        }
-    yield list(by_partition.values())
-    for shop in by_partition.values():
-        shop.close()
-
-
-def outcome(installation):
-    """The index without its timestamps, and the tallies that half a batch would falsify."""
-    installation.index.refresh()
-    records = [replace(record, fetched_at=None) for record in installation.index.records()]
-    state = State(installation.store)
-    return records, {name: state.get(SHOPS, name).counts for name in installation.store.owners(SHOPS.name)}
-
-
-@pytest.fixture(scope="module")
-def undisturbed(broker, search_server, shops, tmp_path_factory):
-    site = Site(
-        tmp_path_factory.mktemp("undisturbed"), broker.address, search_server.address, "calm", PARTITIONS
-    )
-    site.crawl(*shops)
-    with site.installation() as installation:
-        records, counts = outcome(installation)
-    assert len(records) == PARTITIONS * (PRODUCTS + 2)
-    assert sum(record.heading == "Zubehör" for record in records) == PARTITIONS
-    return records, counts
-
-
-class Crawl:
-    def __init__(self, site, shops, undisturbed):
-        self.site, self._shops, self._undisturbed = site, shops, undisturbed
-
-    def begin(self, delay=DELAY):
-        self._delay = delay
-        for shop in self._shops:
-            shop.requests.clear()
+    def begin(self):
+        self.set_up()
         workers = [self.site.worker(), self.site.worker()]
         for worker in workers:
             worker.ready()
-        self.site("shops", "add", "--delay", delay, *(shop.url for shop in self._shops))
-        eventually(lambda: all(len(shop.requests) >= 5 for shop in self._shops))
-        assert all(worker.metric("kraul_visits_total") for worker in workers)
-        assert not self.is_fetched
+        self.installation.publish([added(shop, DELAY) for shop in self.shops])
+        eventually(lambda: all(len(shop.page_paths) >= 3 for shop in self.shops))
+        for worker in workers:
+            self.must_take_part(worker)
         return workers
 
-    @property
-    def is_fetched(self):
-        return all(shop.pages.keys() <= set(shop.paths) for shop in self._shops)
+    def must_take_part(self, worker):
+        eventually(lambda: worker.metric("kraul_visits_total"))
+        assert not any(map(is_fetched, self.shops))
 
-    def must_end_well(self):
-        eventually(lambda: self.is_fetched, patience=150)
-        with self.site.installation() as installation:
-            deadline = time.monotonic() + 60
-            while (result := outcome(installation)) != self._undisturbed and time.monotonic() < deadline:
-                time.sleep(0.5)
-            assert result == self._undisturbed
-            eventually(lambda: not any(installation.lag().values()))
-            assert outcome(installation) == self._undisturbed
-            assert not list(installation.read(DEAD_LETTER))
-        for shop in self._shops:
-            assert min(shop.gaps) >= self._delay - SLACK
+    def must_go_on(self):
+        """Two more requests to every shop, so that each has seen a pause since."""
+        seen = {shop: len(shop.requests) for shop in self.shops}
+        eventually(lambda: all(len(s.requests) >= count + 2 or is_fetched(s) for s, count in seen.items()))
+
+    def hurry(self):
+        self._hurried_at = time.time()
+        now = datetime.now(UTC)
+        self.installation.publish(
+            [changed(each, now, delay=0) for each in self.installation.shops().values()]
+        )
+        eventually(lambda: all(map(is_fetched, self.shops)))
+
+    def finish(self):
+        if not self._hurried_at:
+            self.must_go_on()
+            self.hurry()
+        eventually(lambda: not any(self._counts(shop).get("waiting") for shop in self.shops))
+        self.installation.settle()
+        assert not list(self.installation.read(DEAD_LETTER))
+        for shop in self.shops:
+            assert min(shop.gaps) >= 0
+            paced = zip(shop.gaps, shop.requests[1:], strict=True)
+            assert min(gap for gap, then in paced if then.started < self._hurried_at) >= DELAY - SLACK
             # Only a request that was under way at a change of owner is made again.
-            assert len(shop.paths) - len(set(shop.paths)) <= 3
-        for worker in self.site.workers:
-            if worker.process.returncode is None:
-                worker.ready().terminate()
+            assert len(shop.paths) - len(set(shop.paths)) <= 4
+        outcome = self.outcome()
+        running = [worker for worker in self.site.workers if worker.process.returncode is None]
+        servers.at_once(worker.ready().terminate for worker in running)
+        return outcome
+
+    def outcome(self):
+        """The index without times and ports, and the tallies that half a batch would falsify."""
+        records = [
+            replace(record, fetched_at=None, last_seen_at=None)
+            for record in self.installation.index.records()
+        ]
+        return [
+            (
+                [
+                    msgspec.json.encode(r).decode().replace(shop.name, "shop")
+                    for r in records
+                    if r.shop == shop.name
+                ],
+                {name: count for name, count in self._counts(shop).items() if count},
+            )
+            for shop in self.shops
+        ]
+
+    def _counts(self, shop):
+        return State(self.installation.store).get(SHOPS, shop.name).counts
 
 
-@pytest.fixture
-def own_site(broker, search_server, open_site):
-    for server in (broker, search_server):
-        server.start()
-    return open_site(broker.address, search_server.address, f"n{uuid.uuid4().hex[:8]}", partitions=PARTITIONS)
+def is_fetched(shop):
+    return {*shop.pages, "/gone"} <= set(shop.paths)
 
 
-@pytest.fixture
-def crawl(own_site, shops, undisturbed):
-    return Crawl(own_site, shops, undisturbed)
+def the_search_server_is_stopped_for_30_seconds(crawl):
+    server = crawl.own(servers.OpenSearch)
+    crawl.search = server.address
+    workers = crawl.begin()
+    server.stop()
+    back_at = time.monotonic() + 30
+    eventually(lambda: any("indexer" in worker.waiting for worker in workers))
+    crawl.must_go_on()
+    crawl.hurry()
+    time.sleep(max(back_at - time.monotonic(), 0))
+    server.start()
+    for worker in workers:
+        worker.ready()
 
 
-@pytest.mark.parametrize("victim", [0, 1])
-def test_a_worker_is_killed(crawl, victim):
-    crawl.begin()[victim].kill()
-    crawl.must_end_well()
-
-
-def test_a_third_worker_joins_and_the_first_leaves(crawl):
-    first, _ = crawl.begin(delay=0.6)
-    third = crawl.site.worker()
-    eventually(lambda: third.metric("kraul_visits_total"))
-    first.terminate()
-    crawl.must_end_well()
-
-
-def test_the_broker_is_killed_and_restarted(crawl, broker):
+def the_broker_is_killed_and_restarted(crawl):
+    broker = crawl.own(servers.Kafka)
+    crawl.kafka = broker.address
     workers = crawl.begin()
     broker.kill()
     eventually(lambda: all("frontier" in worker.waiting for worker in workers))
     broker.start()
-    crawl.must_end_well()
 
 
-def test_the_search_server_is_away_for_30_seconds(crawl, search_server):
-    workers = crawl.begin()
-    search_server.stop()
-    back_at = time.monotonic() + 30
-    eventually(lambda: any("indexer" in worker.waiting for worker in workers))
-    eventually(lambda: crawl.is_fetched)
-    time.sleep(max(back_at - time.monotonic(), 0))
-    search_server.start()
-    crawl.must_end_well()
+def either_worker_is_killed_and_a_third_joins(crawl):
+    first, second = crawl.begin()
+    first.kill()
+    crawl.must_go_on()
+    crawl.must_take_part(crawl.site.worker())
+    second.kill()
 
 
-def test_local_state_is_wiped_under_a_running_worker_and_a_stopped_one(crawl):
+def local_state_is_wiped_under_a_running_worker_and_a_stopped_one(crawl):
     running, stopped = crawl.begin()
     shutil.rmtree(running.data, ignore_errors=True)
     eventually(lambda: "restored from Kafka" in running.log)
     stopped.terminate()
     shutil.rmtree(stopped.data)
-    crawl.site.worker(name=stopped.data.parent.name)
-    crawl.must_end_well()
+    crawl.must_take_part(crawl.site.worker(name=stopped.data.parent.name))
 
 
-def test_a_frozen_worker_that_thaws_leaves_its_former_shop_alone(own_site, shop):
-    shop.pages = catalogue(20)
-    frozen = own_site.worker("frontier").ready()
-    own_site.worker("sitemap", "extractor", "indexer", "history").ready()
-    own_site("shops", "add", "--delay", 2, shop.url)
-    eventually(lambda: frozen.metric("kraul_events_handled_total") >= 2)
+def a_worker_freezes_and_thaws_after_it_has_lost_its_shops(crawl):
+    frozen, _ = crawl.begin()
     frozen.process.send_signal(signal.SIGSTOP)
-    seen = len(shop.requests)
-    own_site.worker("frontier")
-    eventually(lambda: len(shop.requests) > seen)
+    crawl.must_go_on()
     frozen.process.send_signal(signal.SIGCONT)
-    eventually(lambda: len(shop.requests) > seen + 1)
-    assert min(shop.gaps) >= 2 - SLACK
-    frozen.ready().terminate()
 
 
-def test_retry_after_holds_across_a_change_of_owner(own_site, shop):
-    shop.pages = {"/": [Reply(status=429, headers={"Retry-After": 6}), page()]}
-    first = own_site.worker().ready()
-    own_site("shops", "add", "--delay", 0, shop.url)
-    eventually(lambda: first.metric("kraul_visits_total", outcome="4xx") >= 2)
-    first.terminate()
-    own_site.worker()
+# The longest first.
+FAULTS = [
+    the_search_server_is_stopped_for_30_seconds,
+    the_broker_is_killed_and_restarted,
+    either_worker_is_killed_and_a_third_joins,
+    local_state_is_wiped_under_a_running_worker_and_a_stopped_one,
+    a_worker_freezes_and_thaws_after_it_has_lost_its_shops,
+]
+
+
+@pytest.fixture(scope="module")
+def outcomes(request, kafka_server, opensearch_server, tmp_path_factory):
+    """Three crawls run at a time, since each mostly waits."""
+
+    def disturbed(fault, folder):
+        with Crawl(folder, kafka_server, opensearch_server) as crawl:
+            fault(crawl)
+            return crawl.finish()
+
+    def undisturbed(folder):
+        with Crawl(folder, kafka_server, opensearch_server) as crawl:
+            crawl.set_up()
+            crawl.site.crawl(*crawl.shops)
+            return crawl.outcome()
+
+    chosen = [
+        item.callspec.params.get("fault") for item in request.session.items if hasattr(item, "callspec")
+    ]
+    with ThreadPoolExecutor(3) as threads:
+        yield {
+            fault: threads.submit(disturbed, fault, tmp_path_factory.mktemp(fault.__name__))
+            for fault in FAULTS
+            if fault in chosen
+        } | {None: threads.submit(undisturbed, tmp_path_factory.mktemp("undisturbed"))}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_crawl_ends_as_if_undisturbed(outcomes, fault):
+    expected = outcomes[None].result()
+    for records, _ in expected:
+        assert len(records) == PRODUCTS + 2
+        assert sum('"heading":"Zubehör"' in record for record in records) == 1
+    assert outcomes[fault].result() == expected
+
+
+def test_retry_after_holds_across_a_change_of_owner(site, shop):
+    shop.pages = {"/": [Reply(status=429, headers={"Retry-After": 5}), page()]}
+    workers = [site.worker("frontier"), site.worker("frontier")]
+    for worker in workers:
+        worker.ready()
+    with site.installation() as installation:
+        installation.publish([added(shop, 0)])
+    # The first is robots.txt.
+    eventually(lambda: sum(worker.metric("kraul_visits_total", outcome="4xx") for worker in workers) >= 2)
+    max(workers, key=lambda worker: worker.metric("kraul_visits_total")).terminate()
     eventually(lambda: shop.paths.count("/") == 2)
-    assert shop.gap_after("/") >= 6 - SLACK
-
-
-def test_sigterm_ends_a_worker_whose_servers_hang(own_site, shop, broker, search_server):
-    shop.pages = catalogue(200)
-    worker = own_site.worker().ready()
-    own_site("shops", "add", "--delay", 0.05, shop.url)
-    eventually(lambda: len(shop.requests) > 5)
-    with search_server.frozen():
-        time.sleep(0.5)
-        with broker.frozen():
-            time.sleep(0.5)
-            worker.terminate()
+    assert shop.gap_after("/") >= 5 - SLACK

@@ -14,7 +14,7 @@ from deploy import servers
 from streams.runtime.service.logs import Formatter
 from streams.settings import Secret, Settings
 from tests.cluster.support import catalogue, eventually, http
-from tests.servers import new_folder, tools_required
+from tests.servers import new_folder, start
 
 KAFKA_PASSWORD = "kafka-s3cret"
 SEARCH_PASSWORD = "search/s3cret"
@@ -73,10 +73,7 @@ def secured(tmp_path_factory):
     )
     certificate = trustme.LeafCert(pkcs8, certificate.cert_chain_pems[0].bytes(), [])
     kafka, search = secured_kafka(certificate), secured_elasticsearch(certificate)
-    with tools_required():
-        search.launch()
-        kafka.start()
-        search.start()
+    start(kafka, search)
     login = {"authorization": "Basic " + base64.b64encode(f"kraul:{SEARCH_PASSWORD}".encode()).decode()}
     # No more than docs/cluster.md says that Kraul needs.
     rights = {"indices": [{"names": ["test*"], "privileges": ["manage", "read", "write"]}]}

@@ -42,10 +42,11 @@ def test_a_worker_reports_on_itself_and_stops_cleanly(site, shop):
     assert http(f"{worker.url}/healthz")[0] == http(f"{worker.url}/readyz")[0] == 200
     site("shops", "add", "--delay", 0, shop.url)
     eventually(lambda: "/p2" in shop.paths)
-    answered = len(shop.paths) - 1
-    eventually(lambda: worker.metric("kraul_events_handled_total", agent="indexer") >= answered - 2)
-    assert worker.metric("kraul_visits_total", outcome="4xx") == 2
-    assert worker.metric("kraul_events_written_total", topic="page-fetched") == answered - 2
+    pages = len(shop.page_paths) - 1
+    eventually(lambda: worker.metric("kraul_events_handled_total", agent="indexer") == pages)
+    assert worker.metric("kraul_visits_total", outcome="2xx") == pages
+    assert worker.metric("kraul_visits_total", outcome="4xx") == len(shop.paths) - len(shop.page_paths)
+    assert worker.metric("kraul_events_written_total", topic="page-fetched") == pages
     worker.terminate()
     entries = [json.loads(line) for line in worker.log.splitlines()]
     assert {entry["level"] for entry in entries} == {"info"}

@@ -9,6 +9,7 @@ from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.runner import Runner
 from streams.runtime.kafka.tasks import race
+from streams.runtime.readers import Readers
 from streams.runtime.service.monitor import Monitor
 from streams.search.index import open_index
 from streams.topology import CONSUMERS, FRONTIER
@@ -31,6 +32,7 @@ async def run_part(
             await race(side_index.feed(cluster, side, monitor), stop.wait())
             return
         agent = CONSUMERS[part]
-        handle = handler_for(agent, lambda: stack.enter_context(closing(open_index(cluster.settings))))
+        read = stack.enter_context(Readers()).read
+        handle = handler_for(agent, lambda: stack.enter_context(closing(open_index(cluster.settings))), read)
         runner = Runner(cluster, agent, handle, monitor, fetching if agent is FRONTIER else None)
         await race(runner.run(stop), out_of_time())

@@ -12,6 +12,8 @@ from streams.runtime.service.monitor import STARTING, Monitor
 
 PATIENCE_SECONDS = 60
 """For parts that handle nothing at all. It outlasts a worker's death and the change of owner after it."""
+PATIENCE_IN_TROUBLE_SECONDS = 15
+"""For a part that runs here, and says why it cannot work."""
 
 
 async def settle(cluster: Cluster, side: SideIndex) -> None:
@@ -24,11 +26,12 @@ async def settle(cluster: Cluster, side: SideIndex) -> None:
             # Restoring a large state takes as long as it takes.
             if backlog != before or STARTING in troubles.values():
                 before, moved_at = backlog, time.monotonic()
-            elif time.monotonic() - moved_at > PATIENCE_SECONDS:
-                part = next(iter(backlog))
+            part = next(iter(troubles or backlog))
+            patience = PATIENCE_IN_TROUBLE_SECONDS if troubles else PATIENCE_SECONDS
+            if time.monotonic() - moved_at > patience:
                 cause = troubles.get(part, "its workers' /readyz says why").rstrip(".")
                 raise KraulError(
-                    f"The {part} has handled nothing for {PATIENCE_SECONDS} s: {cause}."
+                    f"The {part} has handled nothing for {patience} s: {cause}."
                     " The change is stored, and takes effect once that is mended."
                 )
 
