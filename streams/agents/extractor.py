@@ -55,9 +55,7 @@ def handle(events: Sequence[Input], state: State, read: ReadPages = read_here) -
         batch = None
         match event:
             case PageFetched(erased=True):
-                if parts.extracted is None or parts.extracted.fetched_at <= event.fetched_at:
-                    state.delete(PARTS, event.url)
-                continue
+                has_changed = _erase(parts, event)
             case PageFetched():
                 _, reading = next(readings)
                 if isinstance(reading, UnreadablePage):
@@ -106,6 +104,14 @@ def _take_page(parts: Parts, page: PageFetched, outcome: Draft | GoneReason) -> 
         outcome=outcome,
     )
     return _take(parts, extracted)
+
+
+def _erase(parts: Parts, marker: PageFetched) -> bool:
+    """The label and the 304 stay, since they may be those of a later fetch."""
+    if parts.extracted is None or parts.extracted.fetched_at > marker.fetched_at:
+        return False
+    parts.extracted = None
+    return True
 
 
 def _take_replay(parts: Parts, event: PageReplayed) -> bool:

@@ -14,7 +14,6 @@ from streams.agents.frontier.rows import (
     Visited,
 )
 from streams.crawl.pacing import HORIZON
-from streams.crawl.rhythm import MIN_INTERVAL
 from streams.crawl.robots import read_robots
 from streams.crawl.urls import Url
 from streams.events import Failure, GoneReason, Purpose, Validators
@@ -97,23 +96,10 @@ def _errands(store: Store, state: State, shop: ShopState, now: datetime) -> Iter
     # The probe only serves the pages, so it waits for the first of them.
     if shop.probe.due_at <= now and (first := min(pages, key=lambda page: page.due_at, default=None)):
         pages.insert(0, first._replace(url=shop.probe_url, purpose=Purpose.PROBE))
-    if shop.samples_wanted:
-        pages += _samples(state, name, pages, now)
     not_before = _when_read(state, shop)
     for errand in (*sitemaps, *pages):
         is_delayed = not_before is not None and errand.due_at <= now < not_before
         yield errand._replace(due_at=not_before) if not_before and is_delayed else errand
-
-
-def _samples(state: State, name: str, heads: list[_Errand], now: datetime) -> list[_Errand]:
-    """Rechecks ahead of their time, which show how much of a shop has vanished."""
-    return [
-        _Errand(head.url, head.purpose, now)
-        for head in heads
-        if (page := state.get(PAGES, name, head.url))
-        and page.visited_at
-        and page.visited_at < now - MIN_INTERVAL
-    ]
 
 
 def _when_read(state: State, shop: ShopState) -> datetime | None:

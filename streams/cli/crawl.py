@@ -1,3 +1,4 @@
+import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import BinaryIO
@@ -5,7 +6,7 @@ from typing import BinaryIO
 import click
 from msgspec.structs import replace
 
-from streams.cli.options import allow_private_option, contact_url_option, with_settings
+from streams.cli.options import allow_private_option, contact_url_option, service_options, with_settings
 from streams.cli.output import note
 from streams.cli.progress import showing_progress
 from streams.cli.shop_options import Named, shop_list_option, with_wishes
@@ -17,6 +18,8 @@ from streams.runtime.installation import Installation, open_installation
 from streams.runtime.service.logs import set_up_logging
 from streams.runtime.views.status import Phase, ShopStatus, shop_statuses
 from streams.settings import Settings
+
+log = logging.getLogger(__name__)
 
 _INTERRUPTED = 130
 _CAUSES_IN_AN_ERROR = 3
@@ -30,6 +33,7 @@ _CAUSES_IN_AN_ERROR = 3
 @contact_url_option
 @click.option("--refresh", is_flag=True, help="Make every known URL due now.")
 @click.option("--follow", is_flag=True, help="Keep going, and visit pages as they come due.")
+@service_options
 @with_settings
 def crawl(
     settings: Settings,
@@ -67,7 +71,8 @@ def run_crawl(
         requests = {"crawl_requested_at": now} | ({"refresh_requested_at": now} if refresh else {})
         configs = [replace(config, **requests) for config in configs]
         if not settings.contact_url and not settings.allow_private:
-            note("Tip: --contact-url (or KRAUL_CONTACT_URL) tells shop owners who is crawling them.")
+            tip = "Tip: --contact-url (or KRAUL_CONTACT_URL) tells shop owners who is crawling them."
+            (log.warning if follow else note)(tip)
         _run(installation, configs, follow=follow)
         statuses = shop_statuses(installation.store, installation.shops().values())
     print_shops(statuses)

@@ -85,9 +85,9 @@ def import_(settings: Settings, path: Path) -> None:
 
 
 def _import_warc(settings: Settings, path: Path) -> None:
-    origins = warc.origins_in(path)
+    roots = warc.roots_in(path)
     with open_installation(settings, create=True) as installation:
-        for shop in warc.add_missing_shops(installation, origins, settings):
+        for shop in warc.add_missing_shops(installation, roots, settings):
             note(f"Added {shop}, paused. To crawl it: kraul shops resume {shop}")
         counts = warc.import_pages(installation, path)
     taken = counts.pop(warc.TAKEN, 0)

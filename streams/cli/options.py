@@ -23,6 +23,22 @@ contact_url_option = click.option(
 )
 
 
+def service_options(command: Command) -> Command:
+    """For what runs until it is stopped."""
+    options = (
+        click.option("--log-json", is_flag=True, default=None, help="Log JSON, one object a line."),
+        click.option(
+            "--metrics-port",
+            metavar="PORT",
+            help="Their port.  [default: 9464, or a free one if it is taken]",
+        ),
+        click.option(
+            "--metrics-host", metavar="HOST", help="Where to serve metrics and health.  [default: 127.0.0.1]"
+        ),
+    )
+    return functools.reduce(lambda decorated, option: option(decorated), options, command)
+
+
 def with_settings(command: Command) -> Command:
     """Adds `--data`, and passes `Settings` as the first argument.
 

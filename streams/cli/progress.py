@@ -1,5 +1,6 @@
 """Live progress on stderr: a bar in a terminal, and a line now and then in a log file."""
 
+import logging
 import math
 import time
 from collections import Counter
@@ -13,6 +14,8 @@ from streams.agents.frontier.rows import SHOPS
 from streams.cli.output import note
 from streams.records import Kind
 from streams.runtime.installation import Installation
+
+log = logging.getLogger(__name__)
 
 _LINE_INTERVAL = 10.0
 _LINE_INTERVAL_OF_A_SERVICE = 300.0
@@ -41,7 +44,7 @@ def showing_progress(installation: Installation, *, follow: bool) -> Iterator[Ca
             known = totals["known"]
             bar.update(task, description=text, completed=known - totals["waiting"], total=known + 1)
         else:
-            note(text)
+            (log.info if follow else note)(text)
         next_update = started + max(interval, (time.monotonic() - started) / _SHARE_OF_THE_TIME)
 
     bar = Progress(*columns, console=console, transient=True)

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from tests.support.command import Kraul, wait_until
+from tests.support.command import Kraul, timeless, wait_until
 from tests.support.shop import Reply, page, product, urlset
 
 
@@ -15,10 +15,6 @@ def stock(shop, count):
     }
     shop.pages |= {f"/k{number}": page(f"/p{number}", h1=None) for number in range(1, count, 2)}
     shop.pages |= {f"/p{number}": product(f"Tee {number}", f"{number}.50") for number in range(count)}
-
-
-def timeless(records):
-    return {url: record | {"fetched_at": None} for url, record in records.items()}
 
 
 def test_after_kills_and_interrupts_the_same_command_loses_nothing(kraul, shop, tmp_path_factory):

@@ -4,7 +4,7 @@ from time import time
 import pytest
 
 from tests.support.command import wait_until
-from tests.support.shop import Reply, page, product, redirect
+from tests.support.shop import PROBE, Reply, page, product, redirect
 
 # Clocks of different threads and processes agree only so far.
 SLACK = 0.01
@@ -19,7 +19,7 @@ def catalogue(count, **reply):
 def test_one_request_at_a_time_with_a_pause_after_each(kraul, shop):
     shop.pages = catalogue(3, takes=0.05) | {"/p2": redirect("/p0"), "/p1": Reply(status=404)}
     kraul.crawl(shop, delay=0.2)
-    assert sorted(shop.paths) == ["/", "/p0", "/p1", "/p2", "/robots.txt", "/sitemap.xml"]
+    assert sorted(shop.paths) == ["/", PROBE, "/p0", "/p1", "/p2", "/robots.txt", "/sitemap.xml"]
     assert min(shop.gaps) >= 0.2 - SLACK
 
 

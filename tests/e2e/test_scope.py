@@ -3,7 +3,7 @@ import ssl
 import pytest
 import trustme
 
-from tests.support.shop import Reply, page, product, redirect, urlset
+from tests.support.shop import PROBE, Reply, page, product, redirect, urlset
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_the_crawl_stays_on_the_host_and_below_the_path(kraul, shop, open_shop):
         "/laden/assam": product("Assam"),
     }
     kraul.crawl(shop.url + "/laden")
-    assert set(shop.paths) == set(shop.pages)
+    assert set(shop.paths) == {*shop.pages, f"/laden{PROBE}"}
     assert other.requests == []
     assert kraul.records(shop)["/laden/"]["kind"] == "shop"
 

@@ -14,6 +14,10 @@ def wait_until(condition, patience=90):
         time.sleep(0.01)
 
 
+def timeless(records):
+    return {url: record | {"fetched_at": None, "last_seen_at": None} for url, record in records.items()}
+
+
 class Kraul:
     def __init__(self, folder, **variables):
         self.folder = folder

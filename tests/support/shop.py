@@ -28,6 +28,7 @@ class Seen:
     started: float
     # Taken before the answer is sent, so that a gap is never measured shorter than the client left it.
     answered: float | None = None
+    status: int | None = None
 
 
 def redirect(location, status=301):
@@ -136,6 +137,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.hangs_up:
             self.close_connection = True
             return
+        if "ETag" in reply.headers and reply.headers["ETag"] == self.headers["If-None-Match"]:
+            reply = Reply(status=304)
+        seen.status = reply.status
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         self.send_response(reply.status)
         for name, value in (

@@ -70,7 +70,7 @@ class Simulation(Agents):
         entry = ShopEntry(address, Wishes(**wishes))
         self._configure(configure(self.configs.get(entry.shop), entry, Settings(), self.now))
 
-    def change(self, name, **values):
+    def change(self, name, /, **values):
         self._configure(changed(self.configs[name], self.now, **values))
 
     def shop(self, name):

@@ -33,8 +33,11 @@ def observe(shop: ShopState, page: PageState, facts: PageFacts, now: datetime) -
     """Compares what a visit found with what the page had before."""
     old, last_seen_at, announcements = page.facts, page.seen_at, page.announcements
     page.seen_at, page.announcements, page.doubt = now, 0, None
-    shop.vanished_in_a_row = 0
-    shop.seen_in_a_row += 1
+    # The root is checked after each loss, and would make every one seem the first.
+    if facts.kind is not Kind.SHOP:
+        shop.vanished_in_a_row = 0
+        shop.seen_in_a_row += 1
+        shop.note_recheck(has_vanished=False)
     if old is None or last_seen_at is None or Kind.PRODUCT not in {old.kind, facts.kind}:
         return
     # A recheck has to catch only the changes that the sitemap does not tell of.

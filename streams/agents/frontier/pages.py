@@ -13,8 +13,7 @@ _DOUBT_BY_ANSWER = {Answer.MISSING: GoneReason.NOT_FOUND, Answer.FORBIDDEN: Gone
 
 
 def apply(ledger: Ledger, visit: UrlVisited) -> None:
-    shop, url, now, answer = ledger.shop, visit.url, visit.finished_at, answer_to(visit)
-    shop.samples_wanted = max(shop.samples_wanted - 1, 0)
+    url, now, answer = visit.url, visit.finished_at, answer_to(visit)
     record(ledger, visit)
     if answer in {Answer.MOVED, Answer.REDIRECTED}:
         _follow(ledger, url, visit.location or "", now, for_good=answer is Answer.MOVED)

@@ -10,6 +10,7 @@ from streams.agents.frontier import canonicals, freshness, labelling
 from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import DOUBTED, PAGES, Doubt
 from streams.crawl.hiding import is_hidden
+from streams.crawl.rhythm import MIN_INTERVAL
 from streams.events import GoneReason
 
 BRAKE_PAGES = 20
@@ -18,8 +19,7 @@ UNCONFIRMED_LIFETIME = timedelta(days=30)
 _FORGOTTEN_AFTER = timedelta(days=30)
 _FORBIDDEN_BEFORE_A_ROOT_CHECK = 10
 _SEEN_BEFORE_A_DECISION = 50
-# Rechecks come one by one, so a mass removal would slip through as many small ones. Each vanished page
-# therefore calls up this many others: where most are gone, the chain reaches all of them.
+_LOSSES_THAT_CALL_FOR_A_SAMPLE = 2
 _SAMPLES_FOR_EACH = 3
 
 
@@ -61,8 +61,8 @@ def doubt(ledger: Ledger, url: str, reason: GoneReason, now: datetime) -> None:
         freshness.plan_recheck(shop, page)
     shop.vanished_in_a_row += 1
     shop.seen_in_a_row = 0
-    if is_live and shop.counts["live"] > BRAKE_PAGES and max(shop.vanished_in_a_row, shop.undecided) > 1:
-        shop.samples_wanted += _SAMPLES_FOR_EACH
+    if is_live:
+        shop.note_recheck(has_vanished=True)
     if reason is GoneReason.FORBIDDEN and shop.vanished_in_a_row % _FORBIDDEN_BEFORE_A_ROOT_CHECK == 0:
         ledger.check_root(now)
 
@@ -74,10 +74,11 @@ def is_over(ledger: Ledger) -> bool:
 
 def decide(ledger: Ledger, now: datetime, *, by_the_operator: bool = False) -> None:
     shop = ledger.shop
-    shop.samples_wanted = 0
     doubts = _doubts(ledger)
     vanished = sum(is_live for _, _, is_live in doubts)
     is_most = vanished > max(BRAKE_PAGES, shop.counts.get("live", 0) / 2)
+    if vanished and not (by_the_operator or is_most) and _take_a_sample(ledger, doubts, now):
+        return
     for url, found, is_live in doubts:
         if by_the_operator or found.is_confirmed or not (is_live and is_most):
             remove(ledger, url, found.reason, now)
@@ -85,6 +86,26 @@ def decide(ledger: Ledger, now: datetime, *, by_the_operator: bool = False) -> N
             with ledger.editing(url) as page:
                 page.doubt = Doubt(found.reason, is_held=True)
                 page.make_due(now + timedelta(days=1), routine=True)
+
+
+def _take_a_sample(ledger: Ledger, doubts: list[tuple[str, Doubt, bool]], now: datetime) -> bool:
+    """Rechecks come one by one, so a mass loss would slip through as many small ones.
+
+    While the latest visits keep finding losses, ever more pages are called up ahead of their time. Returns
+    whether any were.
+    """
+    if ledger.shop.losses.hits < _LOSSES_THAT_CALL_FOR_A_SAMPLE:
+        return False
+    began = min(page.visited_at or now for url, _, _ in doubts if (page := ledger.page(url)))
+    unseen = [
+        url
+        for url, page in ledger.state.scan(PAGES, ledger.name)
+        if page.is_live and page.due_at and page.visited_at and page.visited_at < began - MIN_INTERVAL
+    ]
+    wanted = max(BRAKE_PAGES, _SAMPLES_FOR_EACH * len(doubts))
+    for url in sorted(unseen)[:: max(len(unseen) // wanted, 1)]:
+        ledger.make_due(url, now)
+    return bool(unseen)
 
 
 def excuse_the_forbidden(ledger: Ledger, now: datetime) -> None:

@@ -20,6 +20,8 @@ FIRST_RECHECK_LANE = 102
 """Lane 0 is the operator's. What is new or changed takes 1 to 101 by priority. Routine rechecks follow."""
 PROBE_NAME = "kraul-404-check"
 
+_RECHECKS_REMEMBERED = 6
+
 
 class Trouble(StrEnum):
     """Why a shop cannot be crawled."""
@@ -88,7 +90,8 @@ class ShopState(Struct, kw_only=True):
     stand_ins_in_a_row: int = 0
     vanished_in_a_row: int = 0
     seen_in_a_row: int = 0
-    samples_wanted: int = 0
+    losses: Tally = Tally()
+    """Of vanished pages, among the latest visits to live ones."""
     probe: Probe = field(default_factory=Probe)
     changes: Tally = Tally()
     """Of offers, among the days that all its products were watched."""
@@ -115,6 +118,9 @@ class ShopState(Struct, kw_only=True):
     @property
     def probe_url(self) -> str:
         return self.probe.next_hop or self.scope.root + PROBE_NAME
+
+    def note_recheck(self, *, has_vanished: bool) -> None:
+        self.losses = self.losses.observe(has_vanished, 1, _RECHECKS_REMEMBERED)
 
     def is_root(self, url: str) -> bool:
         """Whether it is on the way to the home page, in any spelling of the site."""

@@ -61,20 +61,22 @@ def write_warc(installation: Installation, file: BinaryIO, *, shop: str | None, 
     return count
 
 
-def origins_in(path: Path) -> list[str]:
+def roots_in(path: Path) -> list[str]:
     """Reads all of it, so that a damaged file is refused before anything is stored."""
-    return list(dict.fromkeys(Url.split(capture.url).origin for capture in _captures(path, Counter())))
+    return list(dict.fromkeys(f"{Url.split(capture.url).origin}/" for capture in _captures(path, Counter())))
 
 
-def add_missing_shops(installation: Installation, origins: list[str], settings: Settings) -> list[str]:
+def add_missing_shops(installation: Installation, roots: list[str], settings: Settings) -> list[str]:
     """They start paused: an archive may hold any site, and nobody has asked to crawl it."""
     known, now = installation.shops(), datetime.now(UTC)
-    homes = {shop.scope.origin for name in known if (shop := State(installation.store).get(SHOPS, name))}
-    missing = {shop_of(origin): origin for origin in reversed(origins) if shop_of(origin) not in known}
+    homes = {
+        f"{shop.scope.origin}/" for name in known if (shop := State(installation.store).get(SHOPS, name))
+    }
+    missing = {shop_of(root): root for root in reversed(roots) if shop_of(root) not in known}
     configs = [
-        changed(configure(None, ShopEntry(origin), settings, now), now, paused=True)
-        for origin in missing.values()
-        if origin not in homes
+        changed(configure(None, ShopEntry(root), settings, now), now, paused=True)
+        for root in missing.values()
+        if root not in homes
     ]
     installation.publish(configs)
     installation.settle()
