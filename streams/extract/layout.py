@@ -4,11 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from enum import IntFlag, auto
-from functools import cached_property, lru_cache
-from itertools import accumulate, islice
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate, chain, compress, count, islice
 from math import sqrt
-from typing import NamedTuple
+from operator import attrgetter
 
+from msgspec import Struct
+from msgspec.structs import replace
 from selectolax.lexbor import LexborNode
 
 from streams.extract import wording
@@ -34,6 +36,10 @@ class Zone(IntFlag):
     STRUCK = auto()
     LINKED = auto()
     """Inside a link to another page."""
+
+    # A flag's own operators take microseconds, and these run for every element.
+    __or__ = cache(IntFlag.__or__)  # type: ignore[assignment]
+    __and__ = cache(IntFlag.__and__)  # type: ignore[assignment]
 
 
 NOWHERE = Zone(0)
@@ -81,7 +87,7 @@ _BUY_NAMES = re.compile(
 )
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, gc=False):
     zone: Zone
     level: int
     """How many elements up from the heading lies the first that holds this place too."""
@@ -91,21 +97,17 @@ class Place(NamedTuple):
     """A hash of the tags and classes that lead here: the members of a list share theirs."""
 
 
+_OUTSIDE = Place(NOWHERE, 0, 0, 0)
+
+
 class Layout:
     def __init__(self, page: Page, h1s: dict[str, LexborNode], names: Sequence[str]) -> None:
         """`names` are what the page's title and markup call its subject."""
         self.page = page
-        self.nodes: list[LexborNode] = []
-        self.runs: list[str] = []
         body = page.tree.body
-        for node in body.traverse(include_text=True, skip_empty=True) if body else ():
-            if (text := node.text_content) and (run := " ".join(text[: MAX_RUN * 4].split())):
-                self.nodes.append(node)
-                self.runs.append(run[:MAX_RUN])
-                if len(self.runs) == MAX_RUNS:
-                    break
+        self.nodes, self.runs = _runs_in(body) if body else ([], [])
         self.text = "\n".join(self.runs)
-        self.starts = [0, *accumulate(len(run) + 1 for run in self.runs)]
+        self.starts = [0, *accumulate([len(run) + 1 for run in self.runs])]
         self._places: dict[int, Place] = {}
         self.heading = self._find_heading(h1s, [name for name in names if name])
         self.title = text_of(self.heading) if self.heading else ""
@@ -131,7 +133,7 @@ class Layout:
 
     @cached_property
     def _run_of_node(self) -> dict[int, int]:
-        return {node.mem_id: run for run, node in enumerate(self.nodes)}
+        return dict(zip(map(attrgetter("mem_id"), self.nodes), count()))
 
     def holds_heading(self, element: LexborNode) -> bool:
         return element.mem_id in self._holders
@@ -140,41 +142,37 @@ class Layout:
         """Marks an element as presenting another page."""
         if not self.holds_heading(element):
             place = self.place_of(element)
-            self._places[element.mem_id] = place._replace(zone=place.zone | Zone.LINKED)
+            self._places[element.mem_id] = replace(place, zone=place.zone | Zone.LINKED)
 
     def place(self, run: int) -> Place:
         return self.place_of(self.nodes[run].parent)
 
     def place_of(self, element: LexborNode | None) -> Place:
         unplaced = []
-        while element is not None and element.is_element_node and element.mem_id not in self._places:
+        while element is not None and element.mem_id not in self._places and element.is_element_node:
             unplaced.append(element)
             element = element.parent
-        place = (self._places.get(element.mem_id) if element else None) or Place(NOWHERE, 0, 0, 0)
+        place = _OUTSIDE if element is None else self._places.get(element.mem_id, _OUTSIDE)
         for inner in reversed(unplaced):
             place = self._places[inner.mem_id] = self._inside(place, inner)
         return place
 
     def _inside(self, outer: Place, element: LexborNode) -> Place:
         tag, attributes = element.tag or "", element.attributes
-        classes = attributes.get("class") or ""
-        zone = _zone_of_names(
-            f" {tag if '-' in tag else ''} {classes[:300]} {(attributes.get('id') or '')[:100]} "
+        zone, role = _zone_and_role(
+            tag, (attributes.get("class") or "")[:300], (attributes.get("id") or "")[:100]
         )
-        if tag in _ZONE_OF_TAG:
-            zone |= _ZONE_OF_TAG[tag]
-        style = (attributes.get("style") or "").lower()
-        if "hidden" in attributes or (style and _HIDING_STYLE.search(style)):
+        if "hidden" in attributes:
             zone |= Zone.HIDDEN
-        if "line-through" in style:
-            zone |= Zone.STRUCK
+        if style := attributes.get("style"):
+            zone |= _zone_of_style(style.lower())
         if tag == "a" and self.page.leads_away(attributes.get("href")):
             zone |= Zone.LINKED
         return Place(
             outer.zone | zone if zone else outer.zone,
             outer.level,
             element.mem_id if tag in _LINE_MAKERS else outer.line,
-            hash((outer.path, tag, classes.strip().partition(" ")[0].rstrip("0123456789"))),
+            hash((outer.path, role)),
         )
 
     def starts_line(self, run: int) -> bool:
@@ -190,8 +188,8 @@ class Layout:
 
     def own_runs(self, before: int, after: int) -> Iterator[int]:
         """The runs near the heading: those after it first, then those before it, nearest first."""
-        yield from range(self.start, min(self.start + after, len(self.runs)))
-        yield from range(self.start - 1, max(self.start - before, -1), -1)
+        later = range(self.start, min(self.start + after, len(self.runs)))
+        return chain(later, range(self.start - 1, max(self.start - before, -1), -1))
 
     @cached_property
     def recommendations_start(self) -> int:
@@ -216,7 +214,7 @@ class Layout:
                 label = attributes.get("value") or attributes.get("alt") or ""
             else:
                 continue
-            names = " ".join(attributes.get(name) or "" for name in ("class", "id", "name", "src"))
+            names = " ".join(filter(None, map(attributes.get, ("class", "id", "name", "src"))))
             label = label or attributes.get("title") or attributes.get("aria-label") or ""
             if wording.BUY.search(label[:60].lower()) or _BUY_NAMES.search(names[:400].lower()):
                 found.append(element)
@@ -275,7 +273,24 @@ class Layout:
         return None
 
 
+def _runs_in(body: LexborNode) -> tuple[list[LexborNode], list[str]]:
+    """The text nodes that hold more than space, and their tidied texts."""
+    texts = filter(attrgetter("is_text_node"), body.traverse(include_text=True, skip_empty=True))
+    nodes = list(islice(texts, 2 * MAX_RUNS))
+    runs = [" ".join((node.text_content or "")[: MAX_RUN * 4].split())[:MAX_RUN] for node in nodes]
+    return list(compress(nodes, runs))[:MAX_RUNS], list(filter(None, runs))[:MAX_RUNS]
+
+
+def _zone_of_style(style: str) -> Zone:
+    hidden = Zone.HIDDEN if _HIDING_STYLE.search(style) else NOWHERE
+    return hidden | Zone.STRUCK if "line-through" in style else hidden
+
+
 # The pages of a shop share their class names.
 @lru_cache(maxsize=8192)
-def _zone_of_names(names: str) -> Zone:
-    return Zone(sum({Zone[found.lastgroup or ""] for found in _ZONE_NAMES.finditer(names.lower())}))
+def _zone_and_role(tag: str, classes: str, identifier: str) -> tuple[Zone, int]:
+    """The role is the same for like members of a list."""
+    names = f" {tag if '-' in tag else ''} {classes} {identifier} ".lower()
+    zone = Zone(sum({Zone[found.lastgroup or ""] for found in _ZONE_NAMES.finditer(names)}))
+    role = hash((tag, classes.strip().partition(" ")[0].rstrip("0123456789")))
+    return zone | _ZONE_OF_TAG.get(tag, NOWHERE), role

@@ -24,7 +24,7 @@ _DIRECTIVES_WITH_A_VALUE = {"max-snippet", "max-image-preview", "max-video-previ
 _ADDRESSEE = re.compile(r"\s*+([a-z*][\w*.-]*+)\s*+:")
 
 
-class PageLink(Struct, frozen=True):
+class PageLink(Struct, frozen=True, gc=False):
     url: str
     text: str = ""
     in_menu: bool = False
@@ -33,18 +33,14 @@ class PageLink(Struct, frozen=True):
 
 def links_of(page: Page) -> tuple[PageLink, ...]:
     in_menu = menu_anchors(page)
-    urls: dict[str, str | None] = {}
     links = []
     for element in page.elements["a"] + page.elements["area"]:
         attributes = element.attributes
-        href = (attributes.get("href") or "").partition("#")[0]
-        if href not in urls:
-            urls[href] = page.resolve(href)
-        if url := urls[href]:
+        if (href := attributes.get("href")) and (url := page.resolve(href.partition("#")[0])):
             text = tidy(element.text(separator=" ", strip=True)[:2000], MAX_LINK_TEXT) or _stand_in_text(
                 element, attributes
             )
-            nofollow = "nofollow" in (attributes.get("rel") or "").lower()
+            nofollow = "rel" in attributes and "nofollow" in (attributes["rel"] or "").lower()
             links.append(PageLink(url, text, element.mem_id in in_menu, nofollow))
     links += (PageLink(url) for target in _textless_targets(page) if (url := _target(page, target)))
     return tuple(dict.fromkeys(links))
@@ -63,14 +59,14 @@ def menu_anchors(page: Page) -> set[int]:
             )
             first = menu.css_first("a")
             if first is not None and first.mem_id not in group:
-                group.update(anchor.mem_id for anchor in menu.css("a"))
+                group.update([anchor.mem_id for anchor in menu.css("a")])
     return entries - others
 
 
 def _stand_in_text(element: LexborNode, attributes: dict[str, str | None]) -> str:
     image = element.css_first("img[alt]")
     texts = image.attrs.get("alt") if image else None, *map(attributes.get, ("alt", "title", "aria-label"))
-    return next(filter(None, (tidy(text, MAX_LINK_TEXT) for text in texts)), "")
+    return next((line for text in texts if text and (line := tidy(text, MAX_LINK_TEXT))), "")
 
 
 def _textless_targets(page: Page) -> Iterator[str]:

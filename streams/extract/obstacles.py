@@ -20,7 +20,7 @@ _CHALLENGE_CODE = re.compile(
     _Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI), /\.well-known/sgcaptcha, anubis_challenge,
     AwsWafIntegration\.(?:getToken|checkForceRefresh), sec-if-cpt-container, sucuri_cloudproxy_js,
     /validateCaptcha
-    """)
+    """).encode()
 )
 _CHALLENGE = re.compile(
     either(r"""

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from ada_url import join_url
+from msgspec import Struct
 from selectolax.lexbor import LexborNode
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 from streams.extract.limits import parse
 from streams.extract.text import tidy
@@ -18,13 +18,19 @@ Headers = Sequence[tuple[str, str]]
 _MAX_URL = 8000
 _MAX_SELECTS = 20
 _PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif")
+# Most links need no more than the origin put in front: no escaping, and no dot segment.
+_PLAIN_PATH = re.compile(
+    r"(?!//)(?:/(?!\.|%2[eE])[\w.~!$&()*+,;=:@%-]{0,200}+){1,20}+(?:\?[\w.~!$&()*+,;=:@%/?-]{0,1000}+)?",
+    re.ASCII,
+)
+_AROUND_THE_CONTENT = {"body", "html", "-document"}
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?:[-_]([a-z]{2}))?\b", re.IGNORECASE)
 _INDEXED = (
     "a, area, base, button, frame, h1, iframe, input, link, meta, script, select, style, svg, textarea, title"
 )
 
 
-class Script(NamedTuple):
+class Script(Struct, frozen=True):
     type: str
     src: str
     text: str
@@ -33,19 +39,13 @@ class Script(NamedTuple):
 class Page:
     def __init__(self, body: bytes, url: str | None, headers: Headers = ()) -> None:
         self.headers = headers
-        # On a page that breaks off just here, w3lib 2.6 panics, past any `except Exception`.
-        if body[-5:].lower() == b"<meta":
-            body += b">"
-        _, self.html = html_to_unicode(next(iter(self.header("content-type")), None), body)
+        self.html = _in_utf8(body, next(iter(self.header("content-type")), None))
         self.tree = parse(self.html)
         # Every query walks the whole tree, so one query fetches all the tags that are looked up by name.
         self.elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
         for element in self.tree.css(_INDEXED):
             self.elements[element.tag].append(element)
-        self.scripts = [
-            Script(attribute(script, "type").lower(), attribute(script, "src"), script.text())
-            for script in self.elements["script"]
-        ]
+        self.scripts = list(map(_script, self.elements["script"]))
         titles = (title for title in self.elements["title"] if not is_within(title, "svg"))
         self.title = next((tidy(title.text()) for title in titles), "")
         self.selected_options = [
@@ -63,6 +63,8 @@ class Page:
         self.url = url or self._own_address()
         declared_base = next(filter(None, (attribute(base, "href") for base in self.elements["base"])), "")
         self._base = _absolute(self.url, declared_base) or self.url
+        root = _absolute(self._base, "/")
+        self._origin = root and root[:-1]
 
     def header(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key == name]
@@ -95,7 +97,13 @@ class Page:
 
     def resolve(self, reference: str | None) -> str | None:
         """The absolute http(s) URL, if the reference makes one."""
-        return _absolute(self._base, reference) if reference else None
+        if not reference:
+            return None
+        if self._origin and _PLAIN_PATH.fullmatch(path := reference.removeprefix(self._origin)):
+            return self._origin + path
+        if reference.startswith("javascript:"):
+            return None
+        return _absolute(self._base, reference)
 
     @cached_property
     def addresses(self) -> set[str]:
@@ -161,7 +169,9 @@ def ancestors(node: LexborNode, limit: int) -> list[LexborNode]:
     """The nearest `limit` elements around a node, innermost first, short of the body."""
     found: list[LexborNode] = []
     parent = node.parent
-    while parent is not None and len(found) < limit and parent.tag not in {"body", "html", "-document"}:
+    for _ in range(limit):
+        if parent is None or parent.tag in _AROUND_THE_CONTENT:
+            break
         found.append(parent)
         parent = parent.parent
     return found
@@ -175,6 +185,21 @@ def address(url: str) -> str:
     """The path and query of an absolute URL, without a closing slash."""
     path, mark, query = url.partition("#")[0].partition("//")[2].partition("/")[2].partition("?")
     return f"/{path.rstrip('/')}{mark}{query}"
+
+
+def _script(element: LexborNode) -> Script:
+    attributes = element.attributes
+    kind, source = attributes.get("type") or "", attributes.get("src") or ""
+    return Script(kind.strip().lower(), source.strip(), element.text())
+
+
+def _in_utf8(body: bytes, content_type: str | None) -> bytes:
+    # The parser reads UTF-8, so most pages need no decoding. A byte order mark outranks the header.
+    if http_content_type_encoding(content_type) == "utf-8" and body[:1].isascii():
+        return body
+    # On a page that breaks off just here, w3lib 2.6 panics, past any `except Exception`.
+    closed = body + b">" if body[-5:].lower() == b"<meta" else body
+    return html_to_unicode(content_type, closed)[1].encode(errors="replace")
 
 
 def _absolute(base: str | None, reference: str) -> str | None:

@@ -1,6 +1,7 @@
 """Which software a shop runs on. The crawler drops URLs on the strength of this, so only sure signs count."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from streams.extract.page import Page
@@ -71,6 +72,13 @@ _SIGNS = {
         body_classes=("woocommerce", "woocommerce-page", "woocommerce-no-js"),
     ),
 }
+_ALL_SIGNS = [
+    (system, place, sign)
+    for system, signs in _SIGNS.items()
+    for place, group in signs._asdict().items()
+    for sign in group
+]
+_NONE = [(None, 0), (None, 0)]
 _OPENING = 4000
 _START_OF_SCRIPT = 1000
 _COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
@@ -85,11 +93,8 @@ def system_of(page: Page) -> System | None:
         "code": " ".join(script.text[:_START_OF_SCRIPT] for script in page.scripts),
         "body_classes": page.body_classes,
         "cookies": " ".join(cookie.partition("=")[0] for cookie in page.header("set-cookie")).lower(),
-        "comments": " ".join(_COMMENT.findall(page.html[:_OPENING])).lower(),
+        "comments": " ".join(_COMMENT.findall(page.html[:_OPENING].decode(errors="replace"))).lower(),
     }
-    counts = {
-        system: sum(any(sign in places[place] for sign in group) for place, group in signs._asdict().items())
-        for system, signs in _SIGNS.items()
-    }
-    first, second = sorted(counts, key=counts.__getitem__, reverse=True)[:2]
-    return first if counts[first] > counts[second] else None
+    seen = {(system, place) for system, place, sign in _ALL_SIGNS if sign in places[place]}
+    (first, most), (_, next_most), *_ = [*Counter(system for system, _ in seen).most_common(2), *_NONE]
+    return first if most > next_most else None

@@ -25,6 +25,9 @@ HOSTILE = {
     ),
     "attributes": lambda n: "<a " + " ".join(f"a{i}=1" for i in range(n)) + ">",
     "attributes that hold tags": lambda n: "<a " + " ".join(f'a{i}="<b>"' for i in range(n)) + ">",
+    "tidy attributes": lambda n: (
+        "<a" + "".join(f' {"".join(chr(97 + int(d)) for d in str(i))}="1"' for i in range(n)) + ">"
+    ),
     "tags in a style that is none": lambda n: "<svg><style>" + "<g>" * (n // 2) + "</x>" * (n // 2),
     "attributes of the body": lambda n: "".join(f"<body a{i}>" for i in range(n)),
     "nested items": lambda n: ITEM * (n // 10),

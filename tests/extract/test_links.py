@@ -1,7 +1,11 @@
 # ruff: noqa: E501 - a line of HTML reads best unbroken
 import pytest
+from ada_url import join_url
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from streams.extract import PageLink, extract
+from streams.extract.page import Page
 from tests.extract.pages import html, read, record_of
 
 
@@ -125,3 +129,38 @@ def test_without_a_url_the_page_names_its_own():
 )
 def test_charsets(body, content_type):
     assert extract(body, None, [("content-type", content_type)]).draft.record.heading == "Grüße €"
+
+
+URL_PIECES = [
+    *"/ / / . .. %2e %2E ? # a ä % \\ ' \" ^ | ` { : @ ; = &".split(),
+    " ",
+    "\t",
+    "https://tee.example",
+]
+
+
+@settings(max_examples=1000)
+@given(
+    st.sampled_from(["https://tee.example/a/b?c", "https://du:geheim@tee.example:8443/", "http://[::1]/"]),
+    st.lists(st.sampled_from(URL_PIECES), min_size=1, max_size=6).map("".join),
+)
+def test_the_short_cut_for_plain_paths_resolves_as_a_browser_does(base, reference):
+    for written in (reference, f"/{reference}"):
+        try:
+            expected = join_url(base, written)
+        except ValueError:
+            expected = ""
+        assert Page(b"", base).resolve(written) == (expected if expected.startswith("http") else None)
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("<a href=/>Grün</a>".encode("utf-16"), "Grün"),
+        ("<a href=/>Grün</a>".encode("utf-8-sig"), "Grün"),
+        ("<a href=/>Grün</a>".encode("latin-1"), "Gr\ufffdn"),
+    ],
+)
+def test_bytes_that_belie_a_header_of_utf_8(body, text):
+    [link] = extract(body, "https://tee.example/", [("content-type", "text/html; charset=utf-8")]).links
+    assert link.text == text

@@ -30,9 +30,16 @@ class Cards:
         self._layout = layout
         self._tags = tags
         self._cards: dict[int, Card | None] = {}
+        self._around_run: dict[int, Card | None] = {}
+        self._tiles: dict[PriceTag, Card | None] = {}
 
     def of(self, tag: PriceTag) -> Card | None:
         """The tile that the tag is in, if it is one of several like tiles about different things."""
+        if tag not in self._tiles:
+            self._tiles[tag] = self._tile_of(tag)
+        return self._tiles[tag]
+
+    def _tile_of(self, tag: PriceTag) -> Card | None:
         card = self._around(tag)
         if card is None:
             return None
@@ -53,8 +60,13 @@ class Cards:
         return start is not None and 0 < tag.run - start <= 4
 
     def _around(self, tag: PriceTag) -> Card | None:
-        """The smallest element around a tag that presents something, short of the heading's holders."""
-        for element in ancestors(self._layout.nodes[tag.run], 10):
+        if tag.run not in self._around_run:
+            self._around_run[tag.run] = self._smallest_card_around(self._layout.nodes[tag.run])
+        return self._around_run[tag.run]
+
+    def _smallest_card_around(self, node: LexborNode) -> Card | None:
+        """Short of the heading's holders."""
+        for element in ancestors(node, 10):
             if self._layout.holds_heading(element):
                 break
             if element.mem_id not in self._cards:
@@ -64,16 +76,16 @@ class Cards:
         return None
 
     def _as_card(self, element: LexborNode) -> Card | None:
-        parts: dict[str | None, list[LexborNode]] = {}
-        for part in islice(element.traverse(), _MAX_ELEMENTS):
-            parts.setdefault("headline" if part.tag in _HEADLINES else part.tag, []).append(part)
-        anchors = parts.get("a", [])[:5]
+        parts = list(islice(element.traverse(), _MAX_ELEMENTS))
+        tags = [part.tag for part in parts]
+        anchors = [part for part in parts if part.tag == "a"][:5] if "a" in tags else []
         if link := next(filter(self._opens_another_page, anchors), None):
             href = attribute(link, "href")
             return Card(element, href, _title_among([a for a in anchors if attribute(a, "href") == href]))
         # Some small shops sell straight from the list.
-        if "headline" in parts and "img" in parts and ("button" in parts or "form" in parts):
-            return Card(element, parts["headline"][0].text()[:200], None)
+        if "img" in tags and ("button" in tags or "form" in tags) and not _HEADLINES.isdisjoint(tags):
+            headline = next(part for part in parts if part.tag in _HEADLINES)
+            return Card(element, headline.text()[:200], None)
         return None
 
     def _opens_another_page(self, anchor: LexborNode) -> bool:

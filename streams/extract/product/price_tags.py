@@ -29,6 +29,11 @@ _AMOUNT = re.compile(
 _SIGN_AFTER = re.compile(rf"(?: ?\*)?(\s?)({_SIGN})(?![^\W\d])")
 _SIGN_BEFORE = re.compile(rf"(?<![a-zA-Zäöüа-я])({_SIGN})\.?(\s?)\Z")
 _LAST_LETTERS = frozenset(sign[-1] for sign in CURRENCY_SIGNS) | {"."}
+_LAST, _FIRST = (re.escape("".join(sorted(set_))) for set_ in (_LAST_LETTERS, {s[0] for s in CURRENCY_SIGNS}))
+# Passes over the many whole numbers with no sign beside them and no cents after them.
+_START_OF_AMOUNT = re.compile(
+    rf"\d(?<![\d.,]\d)(?:(?<=[{_LAST}]\d)|(?<=[{_LAST}]\s\d)|(?=\d*+\s?[\d.,'’*{_FIRST}]))"
+)
 _CENTS_NAMES = re.compile(r"cent(?!er)|decimal|fraction|sup|small|minor")
 _EQUATION = re.compile(r"(?:\b10* ?(?:kg|g|l|ml) ?=|(?:€|EUR) ?/ ?\w{1,5}\)?:)\s?\Z")
 PRICE_NAMES = re.compile(r"pri[cjxs]|preis|pre[cçz]|cena|amount|money")
@@ -153,9 +158,13 @@ class PriceTags:
 def _amounts(layout: Layout, position: int) -> Iterator[_Amount]:
     text, taken = layout.text, 0
     for _ in range(_MAX_NUMBERS):
-        found = _AMOUNT.search(text, position)
-        if found is None:
+        digit = _START_OF_AMOUNT.search(text, position)
+        if digit is None:
             return
+        found = _AMOUNT.match(text, digit.start())
+        if found is None:
+            position = digit.end()
+            continue
         number, sign, start, end = _with_cents(layout, found)
         position = end
         before = after = None

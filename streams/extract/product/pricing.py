@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
+from msgspec import structs
+
 from streams.extract.layout import Zone
 from streams.extract.markup import Source
 from streams.extract.page import Page
@@ -97,7 +99,7 @@ def _selected_offer(offers: list[Offer], page: Page, shown: ShownPrices) -> Offe
     visible = (tag for tag in shown.beside(best) if tag in shown.candidates and not tag.unit_price)
     # Prices of several variants in like elements are a table to choose from.
     is_table = any(
-        tag.value in prices - {best.value} and tag.place == best.place._replace(line=tag.place.line)
+        tag.value in prices - {best.value} and tag.place == structs.replace(best.place, line=tag.place.line)
         for tag in visible
     )
     return _common(offers if is_table else [offer for offer in offers if offer.price == best.value])

@@ -59,8 +59,9 @@ class ShownDetails:
     def _labelled(self) -> dict[str, str]:
         """The first value after each kind of label, in the same run or the next."""
         values: dict[str, str] = {}
+        runs, end = self._layout.runs, self._layout.recommendations_start
         for run in self._layout.own_runs(12, 400):
-            if len(self._layout.runs[run]) <= 120 and run <= self._layout.recommendations_start:
+            if run <= end and len(runs[run]) <= 120 and _labels_in(runs[run]):
                 for field, value in self._pairs_in(run):
                     if field not in values and (clean := _clean(field, value)) and self._is_own(run):
                         values[field] = clean
@@ -68,8 +69,7 @@ class ShownDetails:
 
     def _pairs_in(self, run: int) -> Iterator[tuple[str, str]]:
         text, *following = self._layout.runs[run : run + 3]
-        may_have_several = ":" in text or "|" in text or "(" in text
-        for found in _LABELLED.finditer(text) if may_have_several else filter(None, [_LABELLED.match(text)]):
+        for found in _labels_in(text):
             field = next(field for field in _LABELS if found[field])
             rest, lead = text[found.end() :], text[: found.start()].rstrip()
             has_colon = ":" in found["colon"]
@@ -156,11 +156,13 @@ class ShownDetails:
         return next(filter(None, urls), None)
 
     def _photo_score(self, image: LexborNode, name: str) -> float:
-        place, width = self._layout.place_of(image), attribute(image, "width")[:5]
+        width = attribute(image, "width")[:5]
+        if (width.isdecimal() and int(width) < 80) or (
+            place := self._layout.place_of(image)
+        ).zone & ELSEWHERE:
+            return 0
         source = attribute(image, "data-src") or attribute(image, "src")
         own_names = f"{names_of(image)} {source.rpartition('/')[2][:200].lower()}"
-        if place.zone & ELSEWHERE or (width.isdecimal() and int(width) < 80):
-            return 0
         is_named = _PHOTO_NAMES.search(" ".join(map(names_of, [image, *ancestors(image, 3)])))
         likeness = overlap(attribute(image, "alt")[:300], name)
         return (
@@ -192,6 +194,12 @@ class ShownDetails:
             parent, text = layout.nodes[run].parent, layout.runs[run]
             if parent and len(text) >= 40 and not wording.SHIPPING.search(text.lower()) and self._is_own(run):
                 yield text_of(parent, MAX_DESCRIPTION) if parent.tag == "p" else tidy(text, MAX_DESCRIPTION)
+
+
+def _labels_in(text: str) -> list[re.Match[str]]:
+    if ":" in text or "|" in text or "(" in text:
+        return list(_LABELLED.finditer(text))
+    return [found] if (found := _LABELLED.match(text)) else []
 
 
 def _all_names_of(element: LexborNode) -> str:

@@ -91,6 +91,7 @@ class ShownPrices:
     def __init__(self, layout: Layout, tags: list[PriceTag], cards: Cards, claimed: set[Decimal]) -> None:
         """`claimed` are the prices that the page states for machines."""
         self._layout = layout
+        self._scores: dict[PriceTag, float] = {}
         self.cards: Cards = cards
         self.claimed: set[Decimal] = claimed
         nearest = sorted(tags, key=self.distance_to_heading)[:_MAX_CANDIDATES]
@@ -128,7 +129,9 @@ class ShownPrices:
         return next((run for run in said if not layout.place(run).zone), len(layout.runs))
 
     def score(self, tag: PriceTag) -> float:
-        return sum(signal.weight * signal.test(self, tag) for signal in SIGNALS)
+        if tag not in self._scores:
+            self._scores[tag] = sum(signal.weight * signal.test(self, tag) for signal in SIGNALS)
+        return self._scores[tag]
 
     @cached_property
     def best(self) -> PriceTag | None:
