@@ -3,7 +3,10 @@ BIN := .venv/bin
 READY := .venv/.ready
 READY_TO_DEVELOP := .venv/.ready-to-develop
 
-.PHONY: run test lint schemas lock
+# Tests start Kraul hundreds of times, and each start would compile it anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test lint wheel browser schemas lock
 
 run: $(READY)
 ifdef SHOPS
@@ -13,8 +16,9 @@ else
 	$(BIN)/kraul demo
 endif
 
-test: lint
-	$(BIN)/pytest
+test:
+	@$(MAKE) --no-print-directory --jobs 3 --output-sync lint wheel browser
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(TESTS)
 
 lint: $(READY_TO_DEVELOP)
 	$(BIN)/ruff check .
@@ -22,11 +26,25 @@ lint: $(READY_TO_DEVELOP)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# As a stranger gets it: dependencies resolved afresh, and no checkout in sight.
+wheel: $(READY_TO_DEVELOP)
+	rm -rf dist
+	$(BIN)/uv build --quiet --python $(BIN)/python
+	folder=$$(mktemp -d) && trap 'rm -rf $$folder' EXIT && \
+		$(BIN)/uv venv --quiet --python $(BIN)/python $$folder/venv && \
+		$(BIN)/uv pip install --quiet --python $$folder/venv dist/*.whl && \
+		cd $$folder && venv/bin/kraul demo > /dev/null && \
+		venv/bin/kraul search Kaffeemaschine --data kraul-demo | grep EUR
+
+# Without Chromium, and without the right to install it, the browser tests are skipped.
+browser:
+	@if [ -z "$$CHROMIUM" ] && ! command -v chromium > /dev/null && command -v apt-get > /dev/null && [ $$(id -u) = 0 ]; \
+	then apt-get update -qq && apt-get install -qq --no-install-recommends chromium > /dev/null; fi
+
 schemas: $(READY)
 	$(BIN)/python -m streams.schemas schemas
 
-lock: $(READY)
-	$(BIN)/pip install --quiet uv
+lock: $(READY_TO_DEVELOP)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		--output-file requirements.lock pyproject.toml
 

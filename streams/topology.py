@@ -35,7 +35,12 @@ class Topic:
         return msgspec.msgpack.encode(event) if self.carries_bytes else msgspec.json.encode(event)
 
     def decode(self, value: bytes) -> Event:
-        return self.readable(self._decoder.decode(value))
+        try:
+            return self.readable(self._decoder.decode(value))
+        except msgspec.ValidationError:
+            # A newer format need not fit this one's fields. It must not pass for a broken event.
+            self.readable((msgspec.msgpack if self.carries_bytes else msgspec.json).decode(value, type=Event))
+            raise
 
     def readable(self, event: Event) -> Event:
         if event.format > events.FORMAT:

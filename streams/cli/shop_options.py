@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from streams.cli.options import Command
 from streams.cli.output import note
 from streams.crawl.shop_config import ShopEntry, Wishes, configure
-from streams.crawl.shop_list import MAX_LIST_BYTES, parse_delay, parse_tags, read_shop_list
+from streams.crawl.shop_list import MAX_LIST_BYTES, parse_delay, parse_interval, parse_tags, read_shop_list
 from streams.errors import KraulError
 from streams.events import RobotsMode, ShopChanged
-from streams.settings import MAX_INTERVAL, Settings
+from streams.settings import Settings
 
 shop_list_option = click.option(
     "--shops",
@@ -36,7 +36,6 @@ def with_wishes(command: Command) -> Command:
     )
     @click.option(
         "--max-interval",
-        type=click.FloatRange(min=1 / 24, max=MAX_INTERVAL),
         metavar="DAYS",
         help="The longest time between two visits to a page.  [default: 7]",
     )
@@ -49,14 +48,16 @@ def with_wishes(command: Command) -> Command:
     @click.option("--postcode", help="The shop's postcode, in place of the one on its pages.")
     @click.option("--tags", metavar="A,B", help="The shop's keywords, in place of those on its root page.")
     @functools.wraps(command)
-    def run(delay: str | None, robots: str | None, tags: str | None, **options: Any) -> None:
+    def run(
+        delay: str | None, robots: str | None, tags: str | None, max_interval: str | None, **options: Any
+    ) -> None:
         wishes = Wishes(
             name=options.pop("name"),
             postcode=options.pop("postcode"),
             tags=None if tags is None else parse_tags(tags),
             delay=None if delay is None else parse_delay(delay),
             max_pages=options.pop("max_pages"),
-            max_interval=options.pop("max_interval"),
+            max_interval=None if max_interval is None else parse_interval(max_interval),
             robots=None if robots is None else RobotsMode(robots),
         )
         command(wishes=wishes, **options)

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -31,6 +32,8 @@ _NAMES_IN_A_LINE = 20
 @with_settings
 def status(settings: Settings, check: bool, stalled_after: float, as_json: bool) -> None:
     """Show each shop's health and each agent's lag."""
+    if math.isnan(stalled_after):
+        raise click.BadParameter("it is not a number.", param_hint="--stalled-after")
     now, patience = datetime.now(UTC), timedelta(hours=stalled_after)
     with open_installation(settings) as installation:
         configs = [config for _, config in sorted(installation.shops().items())]

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -86,9 +87,11 @@ def test_disk_use_follows_the_pages_and_not_the_passes(kraul, shop):
     assert max(sizes) < 1.2 * sizes[0]
 
 
-def test_follow_is_a_service_with_metrics_health_and_a_clean_stop(kraul, shop):
+def test_the_systemd_units_command_is_a_service_with_metrics_health_and_a_clean_stop(kraul, shop):
     stock(shop, 2)
-    crawl = kraul.start_crawl(shop, "--follow", "--log-json")
+    kraul("shops", "add", shop.url, "--delay", 0)
+    unit = (Path(__file__).parents[2] / "deploy/kraul.service").read_text()
+    crawl = kraul.start(*re.search(r"ExecStart=\S+/kraul (.*)", unit)[1].split(), "--allow-private")
     lines = (json.loads(line)["message"] for line in crawl.stderr)
     address = next(found[0] for line in lines if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
     wait_until(

@@ -16,7 +16,7 @@ from streams.runtime.installation import Bookmark
 from streams.search.index import SearchIndex, open_index
 from streams.settings import Settings
 from streams.state import Store
-from streams.topology import CONSUMERS, SHOP_CHANGED, Topic
+from streams.topology import CONSUMERS, INDEXER, SHOP_CHANGED, Topic
 
 if TYPE_CHECKING:
     from streams.runtime.embedded.runner import Runner
@@ -33,6 +33,10 @@ class EmbeddedInstallation:
         try:
             settings.data.mkdir(parents=True, exist_ok=True)
             self._log = Log(path, index_name=_index_name(settings))
+            # Else the records of an index that was deleted, or not copied along, would stay missing.
+            is_lost = not (settings.elasticsearch or (settings.data / "index").exists())
+            if is_lost and self._log.rewind(INDEXER):
+                self.settle()
         except (OSError, sqlite3.Error) as error:
             raise KraulError(f"Cannot use {path}: {error}") from error
 

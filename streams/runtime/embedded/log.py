@@ -117,6 +117,12 @@ class Log:
         count = "SELECT count(*) FROM events WHERE topic = ? AND offset > ?"
         return sum(self._db.execute(count, (topic.name, position)).fetchone()[0] for topic in agent.reads)
 
+    def rewind(self, agent: Agent) -> bool:
+        """Returns whether the agent had read anything."""
+        if has_read := self._position(self._reader(agent)) > 0:
+            self._move(self._reader(agent), 0)
+        return has_read
+
     def compact(self) -> None:
         """Drops what its topic does not keep, once every agent that reads it is past it."""
         with self._transaction():
