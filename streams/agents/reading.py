@@ -140,23 +140,24 @@ def without_session_ids(record: Record) -> Record:
 def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, int]]:
     """One link for each clean URL, with the best of its texts."""
     site = shop_of(source)
-    labels: dict[str, list[LinkLabel]] = {}
+    best: dict[str, LinkLabel | None] = {}
     skipped: Counter[str] = Counter()
     for link in found.links:
         url = Skip.NOFOLLOW if found.nofollow or link.nofollow else page_url(link.url, found.system)
-        if isinstance(url, str) and shop_of(url) != site:
-            url = Skip.OFF_SHOP
-        if isinstance(url, str) and url not in labels and len(labels) >= MAX_LINKS_PER_PAGE:
-            url = Skip.LINK_LIMIT
+        if isinstance(url, str) and url not in best:
+            if shop_of(url) != site:
+                url = Skip.OFF_SHOP
+            elif len(best) >= MAX_LINKS_PER_PAGE:
+                url = Skip.LINK_LIMIT
         if isinstance(url, Skip):
             skipped[url.value] += 1
             continue
-        texts = labels.setdefault(url, [])
+        known = best.setdefault(url, None)
         # "Cheapest first" names a variant, not the page that it is a variant of.
         if says_something(link.text) and _is_no_variant(link.url, url):
-            texts.append(LinkLabel(link.text, link.in_menu, source))
-    best = ((url, max(texts, key=lambda label: label.merit, default=None)) for url, texts in labels.items())
-    links = tuple(Link(url, label.text, label.in_menu) if label else Link(url) for url, label in best)
+            label = LinkLabel(link.text, link.in_menu, source)
+            best[url] = label if known is None or label.merit > known.merit else known
+    links = tuple(Link(url, label.text, label.in_menu) if label else Link(url) for url, label in best.items())
     return links, dict(skipped)
 
 

@@ -1,7 +1,7 @@
 """URLs that do something or belong to one visitor: cart, wish list, comparison, account and search."""
 
 import re
-from itertools import pairwise
+from itertools import filterfalse
 from urllib.parse import unquote
 
 from streams.crawl.urls import Url
@@ -9,8 +9,8 @@ from streams.records import System
 
 
 def _words(pattern: str) -> re.Pattern[str]:
-    """Matches one of these alone, in any case, with `-` standing for any joint or none."""
-    return re.compile("|".join(pattern.replace("-", "[-_]?").split()), re.IGNORECASE)
+    """Matches one of these alone, in lower case, with `-` standing for any joint or none."""
+    return re.compile("|".join(pattern.replace("-", "[-_]?").split()))
 
 
 _VERB = "(add|remove|delete|update|change|clear|edit|toggle|switch)"
@@ -52,7 +52,7 @@ _SEARCH_PARAMETER_BY_SYSTEM = {System.SHOPWARE_5: "q", System.WOOCOMMERCE: "s", 
 _VERB_PARAMETER = _words("a[ck]tion act do task cmd func(tion)? op")
 _ROUTE_PARAMETER = _words("cl controller route (main-)?page seite site view mod(ule?)? s-viewport")
 _ROUTE_TO_AN_ACCOUNT = _words("user payment forgotpwd authentication")
-_EXTENSION = re.compile(r"\.(php|html?|aspx?|jsp|do|js|json)$", re.IGNORECASE)
+_EXTENSION = re.compile(r"\.(php|html?|aspx?|jsp|do|js|json)(?=/|$)")
 
 
 def is_private(url: Url, system: System | None) -> bool:
@@ -62,7 +62,7 @@ def is_private(url: Url, system: System | None) -> bool:
         if _ACTION_PARAMETER.fullmatch(name) or _PRIVATE.fullmatch(name):
             return True
         acts = _VERB_PARAMETER.fullmatch(name)
-        if acts and (_VERB_ALONE.fullmatch(value) or re.search(rf"(?i)(?<![a-z]){_LIST}(?![a-z])", value)):
+        if acts and (_VERB_ALONE.fullmatch(value) or re.search(rf"(?<![a-z]){_LIST}(?![a-z])", value)):
             return True
         if (acts or _ROUTE_PARAMETER.fullmatch(name)) and (
             _is_private_path(value, None) or _ROUTE_TO_AN_ACCOUNT.fullmatch(value)
@@ -85,26 +85,29 @@ def _is_private_path(path: str, system: System | None) -> bool:
     first = _first(segments)
     of_the_system = _PRIVATE_BY_SYSTEM.get(system) if system else None
     return bool(
-        any(_PRIVATE.fullmatch(segment) for segment in segments)
+        any(map(_PRIVATE.fullmatch, segments))
         or _PRIVATE_AT_THE_START.fullmatch(first)
         or (of_the_system and of_the_system.fullmatch(first))
         or (first == "detail" and segments[-1] == "switch")
-        or any(
-            _LIST_BEFORE_A_VERB.fullmatch(noun) and _VERB_ALONE.fullmatch(verb)
-            for noun, verb in pairwise(segments)
-        )
+        or any(map(_is_verb_on_a_list, segments, segments[1:]))
     )
 
 
+def _is_verb_on_a_list(noun: str, verb: str) -> bool:
+    return bool(_LIST_BEFORE_A_VERB.fullmatch(noun) and _VERB_ALONE.fullmatch(verb))
+
+
 def _segments(path: str) -> list[str]:
-    return [_EXTENSION.sub("", segment) for segment in path.split("/") if segment]
+    return list(filter(None, _EXTENSION.sub("", path.lower()).split("/")))
 
 
 def _first(segments: list[str]) -> str:
     """The first segment that is more than a language or the shop's folder."""
-    return next((segment for segment in segments if not _PREFIX.fullmatch(segment)), "")
+    return next(filterfalse(_PREFIX.fullmatch, segments), "")
 
 
 def _pairs(url: Url) -> list[tuple[str, str]]:
-    split = (unquote(parameter).removeprefix("amp;").partition("=") for parameter in url.parameters)
+    if not url.query:
+        return []
+    split = (unquote(parameter).lower().removeprefix("amp;").partition("=") for parameter in url.parameters)
     return [(name, value) for name, _, value in split]

@@ -13,4 +13,6 @@ def pattern_of(url: str) -> str:
 
 def is_hidden(url: str, patterns: Sequence[str]) -> bool:
     # Only the star is special. Brackets cannot occur, since URLs have them escaped.
-    return any(fnmatchcase(pattern_of(url), pattern.replace("?", "[?]")) for pattern in patterns)
+    return bool(patterns) and any(
+        fnmatchcase(pattern_of(url), pattern.replace("?", "[?]")) for pattern in patterns
+    )

@@ -1,6 +1,7 @@
 """Picks the best of the texts that link to a page, whatever order they were found in."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -22,11 +23,18 @@ class LinkLabel(Struct, frozen=True):
     @property
     def merit(self) -> tuple[bool, bool, bool, int, str, str]:
         """A total order. A card's whole text has a price in it or is long; a name's fullest form is best."""
-        fits = len(self.text) <= _MAX_HEADING_LENGTH
-        length = len(self.text) if fits else -len(self.text)
-        return (not _PRICE.search(self.text), fits, self.in_menu, length, self.text, self.source)
+        is_unpriced, fits, length = _form_of(self.text)
+        return (is_unpriced, fits, self.in_menu, length, self.text, self.source)
 
 
+# A shop's menu is on each of its pages.
+@lru_cache(maxsize=16384)
+def _form_of(text: str) -> tuple[bool, bool, int]:
+    fits = len(text) <= _MAX_HEADING_LENGTH
+    return not _PRICE.search(text), fits, len(text) if fits else -len(text)
+
+
+@lru_cache(maxsize=16384)
 def says_something(text: str) -> bool:
     return _SAYS_NOTHING.fullmatch(text) is None
 
@@ -35,4 +43,4 @@ def better_label(known: LinkLabel | None, offered: LinkLabel) -> LinkLabel:
     # A page that has renamed its link takes the old text back.
     if known is None or known.source == offered.source:
         return offered
-    return max(known, offered, key=lambda label: label.merit)
+    return offered if offered.merit > known.merit else known

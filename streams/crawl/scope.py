@@ -29,7 +29,7 @@ def parse_address(typed: str) -> str:
 
 
 def shop_of(url: str) -> str:
-    return Url.split(url).site
+    return url.split("/", 3)[2].removeprefix("www.")
 
 
 class Scope(Struct, frozen=True):
@@ -54,12 +54,14 @@ class Scope(Struct, frozen=True):
         return (url.path + "/").startswith(self.path)
 
     def __contains__(self, url: str) -> bool:
+        if url.startswith(self.root):
+            return True
         parts = Url.split(url)
         return self.has_site(parts) and self.has_path(parts)
 
     def respell(self, url: str) -> str:
         """A URL of the site, as the shop prefers it."""
-        return str(Url.split(url)._replace(origin=self.origin))
+        return url if url.startswith(self.root) else str(Url.split(url)._replace(origin=self.origin))
 
 
 class Move(Enum):

@@ -24,14 +24,19 @@ _IN_PATH = re.compile(
 )
 # "amp;" is what remains of a link that was escaped twice; a semicolon is an old separator.
 _PARAMETER = re.compile(rf"^(?:amp(?:;|%3B))*{_ANY_NAME}(?:=[^;]*;?|$)|[;?]{_ANY_NAME}=[^;]*", re.IGNORECASE)
+# Quick to find, and part of whatever `_IN_PATH` matches.
+_HINT = re.compile(r"sess|sid|zenid|jtlshop|token|scoreid|cfid|\(")
 _ANYWHERE = re.compile(rf"[?&;/]{_ANY_NAME}=", re.IGNORECASE)
 
 
 def without_session(url: Url) -> Url:
+    if not url.query and not _HINT.search(url.path.lower()):
+        return url
     parameters = [rest for parameter in url.parameters if (rest := _PARAMETER.sub("", parameter))]
     return Url(url.origin, _IN_PATH.sub("", url.path) or "/", "&".join(parameters))
 
 
 def hides_session(url: Url) -> bool:
     """Whether an id is left inside a value, such as a URL to return to."""
-    return _ANYWHERE.search(unquote(unquote(f"{url.path}?{url.query}"))) is not None
+    text = unquote(unquote(f"{url.path}?{url.query}"))
+    return "=" in text and _ANYWHERE.search(text) is not None

@@ -15,6 +15,8 @@ _CALENDAR = re.compile(
 
 def repeats_itself(url: Url) -> bool:
     """A relative link on a page that answers at any depth makes paths grow for ever."""
+    if url.path.count("/") <= _MAX_REPEATS_OF_A_SEGMENT:
+        return False
     segments = [segment for segment in url.path.split("/") if len(segment) > 1]
     return any(segments.count(segment) > _MAX_REPEATS_OF_A_SEGMENT for segment in segments)
 

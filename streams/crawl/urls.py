@@ -11,6 +11,8 @@ MAX_URL_LENGTH = 2048
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE_OR_UNSAFE = re.compile(r"%([0-9A-Fa-f]{2})|[%\"<>\\^`{|}\[\] ]")
+# After its root, such a URL has nothing to respell: no escape, query or dot segment.
+_PLAIN = re.compile(r"(https?://[\w.:-]++/)(?:(?!\.)[\w.~,+-]++/?)*+", re.ASCII)
 
 
 class Url(NamedTuple):
@@ -42,9 +44,15 @@ class Url(NamedTuple):
         return f"{self.origin}{self.path}?{self.query}" if self.query else self.origin + self.path
 
 
-@lru_cache(maxsize=8192)
 def normalise(url: str, base: str | None = None) -> str | None:
     """The ASCII form that a browser would request, without fragment or password; None if not http(s)."""
+    if (plain := _PLAIN.fullmatch(url)) and _spelling(plain[1], None) == plain[1]:
+        return url
+    return _spelling(url, base)
+
+
+@lru_cache(maxsize=8192)
+def _spelling(url: str, base: str | None) -> str | None:
     try:
         parsed = ada_url.URL(url, base=base)
     except ValueError:

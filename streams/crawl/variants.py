@@ -65,6 +65,10 @@ _SCRIPT = re.compile(r"^/$|\.(php|aspx?|jsp|cgi|cfm|pl)$", re.IGNORECASE)
 
 def plain(url: Url, system: System | None, *, listed: bool) -> Url:
     """The page of which this URL is a variant. `listed` says that the shop itself names it as a page."""
+    if system is System.SHOPIFY:
+        url = url._replace(path=_SHOPIFY_COLLECTION.sub("", url.path))
+    if not url.query:
+        return url
     unwanted = [_PRESENTATION]
     # Joomla routes by `view`.
     if "option=com_" not in url.query:
@@ -75,8 +79,6 @@ def plain(url: Url, system: System | None, *, listed: bool) -> Url:
         unwanted += [_CHOICE, _DATE]
         if system in _CHOICE_BY_SYSTEM:
             unwanted.append(_CHOICE_BY_SYSTEM[system])
-    if system is System.SHOPIFY:
-        url = url._replace(path=_SHOPIFY_COLLECTION.sub("", url.path))
     kept = [p for p in url.parameters if not any(pattern.match(unquote(p)) for pattern in unwanted)]
     return url.with_parameters(list(dict.fromkeys(kept)))
 

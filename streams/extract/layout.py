@@ -38,8 +38,8 @@ class Zone(IntFlag):
     """Inside a link to another page."""
 
     # A flag's own operators take microseconds, and these run for every element.
-    __or__ = cache(IntFlag.__or__)  # type: ignore[assignment]
-    __and__ = cache(IntFlag.__and__)  # type: ignore[assignment]
+    __or__ = cache(IntFlag.__or__)
+    __and__ = cache(IntFlag.__and__)
 
 
 NOWHERE = Zone(0)

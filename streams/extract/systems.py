@@ -1,7 +1,7 @@
 """Which software a shop runs on. The crawler drops URLs on the strength of this, so only sure signs count."""
 
 import re
-from collections import Counter
+from statistics import multimode
 from typing import NamedTuple
 
 from streams.extract.page import Page
@@ -78,7 +78,6 @@ _ALL_SIGNS = [
     for place, group in signs._asdict().items()
     for sign in group
 ]
-_NONE = [(None, 0), (None, 0)]
 _OPENING = 4000
 _START_OF_SCRIPT = 1000
 _COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
@@ -96,5 +95,5 @@ def system_of(page: Page) -> System | None:
         "comments": " ".join(_COMMENT.findall(page.html[:_OPENING].decode(errors="replace"))).lower(),
     }
     seen = {(system, place) for system, place, sign in _ALL_SIGNS if sign in places[place]}
-    (first, most), (_, next_most), *_ = [*Counter(system for system, _ in seen).most_common(2), *_NONE]
-    return first if most > next_most else None
+    leaders = multimode(system for system, _ in seen)
+    return leaders[0] if len(leaders) == 1 else None

@@ -3,13 +3,16 @@
 import logging
 import sqlite3
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from streams.agents.handlers import Handler
 from streams.errors import KraulError
 from streams.events import DeadLetter, Event
 from streams.state import Change, State, Store
 from streams.topology import Agent, Topic
+
+if TYPE_CHECKING:
+    # Commands that only read the log should not wait for the agents to be imported.
+    from streams.agents.handlers import Handler
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +31,7 @@ class Outcome(NamedTuple):
     changes: list[Change]
 
 
-def run_batch(agent: Agent, handle: Handler, messages: Sequence[Message], store: Store) -> Outcome:
+def run_batch(agent: Agent, handle: "Handler", messages: Sequence[Message], store: Store) -> Outcome:
     """An event that makes the handler raise becomes a dead letter, and leaves no other trace.
 
     An error that is not the event's fault reaches the caller, who tries the batch again or stops.
@@ -60,7 +63,7 @@ def run_batch(agent: Agent, handle: Handler, messages: Sequence[Message], store:
 
 
 def _find_culprits(
-    agent: Agent, handle: Handler, messages: dict[int, Message], store: Store
+    agent: Agent, handle: "Handler", messages: dict[int, Message], store: Store
 ) -> dict[int, Event]:
     culprits: dict[int, Event] = {}
     scratch = State(store)

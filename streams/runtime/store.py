@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 
 from streams.state import Change, Slot
 
@@ -59,13 +60,16 @@ class SqliteStore:
         return heads
 
     def apply(self, changes: Iterable[Change]) -> None:
-        for table, owner, key, value, slot in changes:
-            if value is None:
-                self._db.execute(
-                    'DELETE FROM state WHERE "table" = ? AND owner = ? AND key = ?', (table, owner, key)
-                )
+        for is_deletion, run in groupby(changes, lambda change: change.value is None):
+            if is_deletion:
+                places = [change[:3] for change in run]
+                self._db.executemany('DELETE FROM state WHERE "table" = ? AND owner = ? AND key = ?', places)
             else:
-                place = (slot.lane, (slot.due_at - _UNIX_EPOCH) // _MICROSECOND) if slot else (None, None)
-                self._db.execute(
-                    "REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?)", (table, owner, key, value, *place)
-                )
+                self._db.executemany("REPLACE INTO state VALUES (?, ?, ?, ?, ?, ?)", map(_columns, run))
+
+
+def _columns(change: Change) -> tuple[object, ...]:
+    table, owner, key, value, slot = change
+    if slot is None:
+        return table, owner, key, value, None, None
+    return table, owner, key, value, slot.lane, (slot.due_at - _UNIX_EPOCH) // _MICROSECOND

@@ -133,3 +133,12 @@ def test_a_choice_that_the_shop_lists_is_a_page():
 def test_a_shop_that_redirects_to_a_variant_gets_it():
     assert redirect_target(f"{SHOP}/", "/?currency=EUR&sid=1", None) == f"{SHOP}/?currency=EUR"
     assert redirect_target(f"{SHOP}/alt", "/neu?currency=EUR", None) == f"{SHOP}/neu"
+
+
+@pytest.mark.parametrize("path", "/ /a/b.html /a//b /a/./b /a/.. /.a /a,b+c~d_e/ /a? /%61 /ä".split())
+@pytest.mark.parametrize(
+    "origin", ["https://tee.example", "https://TEE.example:443", "http://127.1", "http://a:b"]
+)
+def test_the_short_cut_for_plain_urls_changes_no_spelling(origin, path):
+    # A fragment is dropped, and takes the URL the long way.
+    assert normalise(origin + path) == normalise(f"{origin}{path}#")

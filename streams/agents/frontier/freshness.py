@@ -67,9 +67,9 @@ def note_listing(ledger: Ledger, url: str, link: Link, now: datetime) -> None:
     if listing == (known.priority, known.changefreq, known.lastmod):
         return
     is_announcement = is_newer and known.visited_at is not None and known.visited_at < now
-    with ledger.editing(url) as page:
-        page.priority, page.changefreq, page.lastmod = listing
-        page.announcements += is_announcement
+    known.priority, known.changefreq, known.lastmod = listing
+    known.announcements += is_announcement
+    ledger.annotate(url, known)
     if is_announcement and rhythm.lastmod_is_trusted(ledger.shop.lastmod_record):
         ledger.make_due(url, now)
 

@@ -19,8 +19,8 @@ def offer(ledger: Ledger, url: str, offered: LinkLabel) -> None:
         if known is None:
             return
         if (best := better_label(known.label, offered)) != known.label:
-            with ledger.editing(url) as page:
-                page.label = best
+            known.label = best
+            ledger.annotate(url, known)
             announce(ledger, url)
         if known.redirects_to is None:
             return

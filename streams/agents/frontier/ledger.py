@@ -24,11 +24,12 @@ class Ledger:
 
     @contextmanager
     def editing(self, url: str) -> Iterator[PageState]:
-        """The only way to add or change a page, since it keeps the shop's counts true. Not to be nested."""
+        """The way to add or change a page that keeps the shop's counts true. Not to be nested."""
         known = self.page(url)
         page = known or PageState()
         marks = _marks(page)
-        self._count(known.tallies() if known else [], -1)
+        if known:
+            self._count(known.tallies(), -1)
         yield page
         # The root has a schedule of its own.
         if url in {self.shop.root.entry, self.shop.root.home}:
@@ -37,6 +38,10 @@ class Ledger:
         self.state.put(PAGES, self.name, url, page)
         for table in marks ^ _marks(page):
             self.state.put(table, self.name, url, None if table in marks else True)
+
+    def annotate(self, url: str, page: PageState) -> None:
+        """Quicker than `editing`, for a known page's label or listing, on which no count depends."""
+        self.state.put(PAGES, self.name, url, page)
 
     def forget(self, url: str) -> None:
         if page := self.page(url):
@@ -85,4 +90,6 @@ class Ledger:
 
 
 def _marks(page: PageState) -> set[Table[bool]]:
+    if not (page.failures or page.doubt):
+        return set()
     return {table for table, applies in ((FAILING, page.failures), (DOUBTED, page.doubt)) if applies}

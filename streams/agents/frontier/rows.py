@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct, field
 
@@ -218,7 +218,7 @@ class PageState(Visited, kw_only=True, omit_defaults=True):
 
     def tallies(self) -> list[str]:
         """The counts of its shop to which this page adds one."""
-        facts = self.facts if self.is_live else None
+        facts = self.facts if self.facts and self.is_live else None
         obstacle = self.stand_in or (facts and facts.obstacle)
         names = (
             # A redirect hands its place on to its target.
@@ -234,7 +234,7 @@ class PageState(Visited, kw_only=True, omit_defaults=True):
             facts and facts.has_price and "priced",
             obstacle and obstacle.value,
         )
-        return [name for name in names if isinstance(name, str)]
+        return cast("list[str]", list(filter(None, names)))
 
 
 class FoundStore(Struct, frozen=True):
