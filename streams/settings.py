@@ -2,10 +2,14 @@
 
 import difflib
 import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from types import NoneType
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -21,6 +25,15 @@ MIN_INTERVAL, MAX_INTERVAL = 0.05, 30
 
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Count = Annotated[int, Meta(ge=1)]
+Contact = Annotated[
+    str, Meta(pattern=r"\A(https?://|mailto:)[!-'*-~]+\Z", description="an http(s) or mailto URL in ASCII")
+]
+Name = Annotated[
+    str, Meta(pattern=r"\A[a-z0-9][a-z0-9_-]*\Z", description="a name of small letters, digits, - and _")
+]
+
+# Kubernetes sets these for every service named kraul or kraul-something.
+_SERVICE_LINK = re.compile(r"^\w*(_SERVICE_(HOST|PORT)|_PORT_\d|_PORT=(tcp|udp)://)")
 
 
 class Secret:
@@ -45,15 +58,15 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_interval: Annotated[float, Meta(ge=MIN_INTERVAL, le=MAX_INTERVAL)] = 7.0
     """The most days between two visits to a page."""
 
-    contact_url: Annotated[str, Meta(pattern=r"\A(https?://|mailto:)[!-'*-~]+\Z")] | None = None
+    contact_url: Contact | None = None
     allow_private: bool = False
-    timeout: Annotated[float, Meta(gt=0, le=600)] = 30.0
+    timeout: Annotated[float, Meta(ge=0.1, le=600)] = 30.0
     requests_per_address: Count = 4
     requests_at_once: Count = 256
     max_backlog: Count = 10_000
     """Pages awaiting extraction at which fetching is held."""
 
-    namespace: Annotated[str, Meta(pattern=r"\A[a-z0-9][a-z0-9_-]*\Z")] | None = None
+    namespace: Name | None = None
     kafka: str | None = None
     kafka_partitions: Count = 12
     kafka_replicas: Count | None = None
@@ -86,34 +99,84 @@ class Settings(Struct, frozen=True, kw_only=True):
         return f"{BOT_NAME}/{VERSION} (product search bot{contact})"
 
 
+_TYPES = Settings.__annotations__
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_Given = tuple[str, str, object]
+"""Where a value stands, the name of its setting, and the value."""
+
+
 def load_settings(**flags: object) -> Settings:
-    """A flag that is None was not given."""
-    names = Settings.__struct_fields__
-    # Other KRAUL_* variables are left alone: Kubernetes sets some for every service named kraul-something.
-    variables = {name: value for name in names if (value := os.environ.get(f"KRAUL_{name.upper()}"))}
-    given = {name: value for name, value in flags.items() if value is not None}
-    values = _read_file(SETTINGS_FILE) | variables | given
+    """A flag that is None was not given, and an empty text is none either."""
+    typed = ((f"--{name.replace('_', '-')}", name, value) for name, value in flags.items())
+    given = {
+        name: (origin, value)
+        for origin, name, value in (*_from_file(SETTINGS_FILE), *_from_variables(), *typed)
+        if value not in (None, "")
+    }
+    return Settings(**{name: _checked(name, origin, value) for name, (origin, value) in given.items()})
+
+
+def _from_file(path: Path) -> Iterator[_Given]:
     try:
-        return msgspec.convert(values, Settings, strict=False, dec_hook=_from_text)
-    except msgspec.ValidationError as error:
-        problem, _, name = str(error).partition(" - at `$.")
-        raise KraulError(f"The setting {name.rstrip('`')} is wrong: {problem}.") from None
-
-
-def _from_text(wanted: type, value: Any) -> Any:
-    return Path(value).expanduser() if wanted is Path else wanted(str(value))
-
-
-def _read_file(path: Path) -> dict[str, object]:
-    if not path.exists():
-        return {}
-    try:
-        written: Mapping[str, object] = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise KraulError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
         raise KraulError(f"{path} is not valid TOML in UTF-8: {error}") from None
-    values = {name.lower().replace("-", "_"): value for name, value in written.items()}
-    for name in values.keys() - set(Settings.__struct_fields__):
-        close = difflib.get_close_matches(name, Settings.__struct_fields__, n=1)
-        hint = f" Did you mean {close[0]}?" if close else ""
-        raise KraulError(f"{path} has an unknown setting, {name}.{hint}")
-    return values
+    names = [key.lower().replace("-", "_") for key in written]
+    for name, value in zip(names, written.values(), strict=True):
+        if isinstance(value, dict):
+            raise KraulError(f"{path} has a section, [{name}]. Kraul's settings stand under no heading.")
+        if name not in _TYPES:
+            hint = f" Did you mean {meant}?" if (meant := _meant_by(name, cutoff=0.6)) else ""
+            raise KraulError(f"{path} has an unknown setting, {name}.{hint}")
+        if names.count(name) > 1:
+            raise KraulError(f"{path} gives {name} twice.")
+        yield f"{name} in {path}", name, value
+
+
+def _from_variables() -> Iterator[_Given]:
+    for variable, value in os.environ.items():
+        name = variable.removeprefix("KRAUL_").lower()
+        if not variable.startswith("KRAUL_") or _SERVICE_LINK.search(f"{variable}={value}"):
+            continue
+        if name in _TYPES:
+            # A file of variables from Windows, or a secret made with echo, leaves a line end.
+            yield variable, name, value.rstrip("\r\n")
+        elif meant := _meant_by(name, cutoff=0.75):
+            raise KraulError(f"{variable} is no setting. Did you mean KRAUL_{meant.upper()}?")
+
+
+def _meant_by(name: str, cutoff: float) -> str | None:
+    extended = (known for known in _TYPES if name.startswith(f"{known}_"))
+    return next(chain(difflib.get_close_matches(name, _TYPES, n=1, cutoff=cutoff), extended), None)
+
+
+def _checked(name: str, origin: str, value: object) -> Any:
+    wanted = _TYPES[name]
+    with suppress(msgspec.ValidationError, RuntimeError):
+        meant = _SWITCHES.get(str(value).lower(), value) if wanted is bool else value
+        checked = msgspec.convert(meant, wanted, strict=False, dec_hook=_from_text)
+        # A German "20.000" must not pass for 20.
+        if not (isinstance(checked, int) and "." in str(value)):
+            return checked
+    shown = "" if Secret in get_args(wanted) else f", not {value!r}"
+    raise KraulError(f"{origin} must be {_described(wanted)}{shown}.")
+
+
+def _from_text(wanted: type, value: object) -> Any:
+    if not isinstance(value, str | Path) or "\0" in str(value):
+        raise TypeError
+    return Path(value).expanduser() if wanted is Path else wanted(value)
+
+
+def _described(wanted: Any) -> str:
+    if NoneType in get_args(wanted):
+        return _described(get_args(wanted)[0])
+    kind, limits = get_args(wanted) or (wanted, None)
+    if limits is None:
+        return {bool: "true or false", Path: "a path"}.get(kind, "text")
+    number = "a whole number" if kind is int else "a number such as 1.5,"
+    return limits.description or f"{number} from {limits.ge} {f'to {limits.le}' if limits.le else 'up'}"
