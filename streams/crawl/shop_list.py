@@ -3,11 +3,11 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bs4 import UnicodeDammit
 
 from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopEntry, Wishes
@@ -30,7 +30,9 @@ _TITLES = {
     "robots": "robots robotstxt",
 }
 _COLUMN_BY_TITLE = {title: column for column, titles in _TITLES.items() for title in titles.split()}
-_EMPTY = {"", "-", "–", "n/a", "#n/a", "#nv", "null"}
+_EMPTY = {"", "-", "–", "n/a", "#n/a", "#nv", "null", "nan"}
+# What copying leaves behind: a terminal's colours, the padding of an export, and Markdown's fences.
+_DEBRIS = re.compile(r"\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]|^```\w*", re.MULTILINE)
 
 
 @dataclass
@@ -50,7 +52,11 @@ def read_shop_list(data: bytes) -> ShopList:
         raise KraulError(f"the list is larger than {MAX_LIST_BYTES >> 20} MB")
     if data.startswith(_WORKBOOK_SIGNATURES):
         raise KraulError("this is a workbook; save it as CSV")
+    # Imported late: it takes a fifth of a second, and most commands read no list.
+    from bs4 import UnicodeDammit
+
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = _DEBRIS.sub("", text)
     # The right separator is the one under which most titles are known.
     headers = [(_find_header(text, separator), separator) for separator in _SEPARATORS]
     header, separator = max(headers, key=lambda found: (len(_known_titles(found[0])), len(found[0].cells)))
@@ -66,15 +72,15 @@ def parse_tags(text: str) -> tuple[str, ...]:
 
 
 def parse_delay(text: str) -> float:
-    number = re.fullmatch(r"(\d+(?:[.,]\d+)?|[.,]\d+)\s*(?:s|se[ck]\w*\.?)?", text.strip(), re.IGNORECASE)
-    if number is None or (seconds := float(number[1].replace(",", "."))) > MAX_DELAY:
+    seconds = _number(text, unit=r"s|se[ck]\w*\.?")
+    if seconds is None or seconds > MAX_DELAY:
         raise KraulError(f"the delay {text!r} is not a number of seconds from 0 to {MAX_DELAY}")
     return seconds
 
 
 def parse_interval(text: str) -> float:
-    number = re.fullmatch(r"(\d+(?:[.,]\d+)?|[.,]\d+)\s*(?:d|days?|tage?)?", text.strip(), re.IGNORECASE)
-    if number is None or not MIN_INTERVAL <= (days := float(number[1].replace(",", "."))) <= MAX_INTERVAL:
+    days = _number(text, unit="d|days?|tage?")
+    if days is None or not MIN_INTERVAL <= days <= MAX_INTERVAL:
         raise KraulError(
             f"the interval {text!r} is not a number of days from {MIN_INTERVAL} to {MAX_INTERVAL}"
         )
@@ -82,9 +88,18 @@ def parse_interval(text: str) -> float:
 
 
 def _parse_max_pages(text: str) -> int:
-    if not re.fullmatch(r"[1-9]\d*|[1-9]\d{0,2}([.,' ]\d{3})+", text):
+    grouped = re.fullmatch(r"([1-9]\d{0,2}(?:[.,'’\s]\d{3})+)(?:[.,]00?)?", text)
+    pages = _number(re.sub(r"\D", "", grouped[1]) if grouped else text, unit="pages|seiten")
+    if not pages or not pages.is_integer():
         raise KraulError(f"max pages {text!r} is not a whole number above 0")
-    return int(re.sub(r"\D", "", text))
+    return int(pages)
+
+
+def _number(text: str, unit: str) -> float | None:
+    """With a decimal point or comma, and perhaps a spreadsheet's exponent."""
+    pattern = rf"((?:\d+(?:[.,]\d+)?|[.,]\d+)(?:e[+-]?\d\d?)?)\s*(?:{unit})?"
+    number = re.fullmatch(pattern, unicodedata.normalize("NFKC", text).strip(), re.IGNORECASE)
+    return float(number[1].replace(",", ".")) if number else None
 
 
 def _parse_robots(text: str) -> RobotsMode:

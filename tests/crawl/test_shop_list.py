@@ -70,3 +70,24 @@ def test_what_is_passed_over_or_mended_is_said():
 def test_what_is_ambiguous_or_wrong_is_named(text, message):
     with pytest.raises(KraulError, match=message):
         read_shop_list(text.encode())
+
+
+@pytest.mark.parametrize(
+    ("column", "written", "meant"),
+    [
+        *(("max_pages", text, 20_000) for text in ("20.000", "20\xa0000", "20000.0", "20.000,00", "2E+04")),
+        *(("delay", text, 1.5) for text in ("1,5E+00", "１．５", "1,500", "1.5 Sek.")),
+        ("delay", "NaN", None),
+        ("max_interval", "0,5 Tage", 0.5),
+        ("name", "\x1b[32mTeehaus\x1b[0m\0", "Teehaus"),
+    ],
+)
+def test_a_cell_as_programs_export_it(column, written, meant):
+    (entry,) = read_shop_list(f"```csv\nurl;{column}\ntee.de;{written}\n```\n".encode()).entries
+    assert getattr(entry.wishes, column) == meant
+
+
+@pytest.mark.parametrize("written", ["0", "1,5", "-3", "9" * 5000, "viele"])
+def test_a_page_limit_is_a_whole_number(written):
+    with pytest.raises(KraulError, match="line 2: max pages"):
+        read_shop_list(f"url;max pages\ntee.de;{written}".encode())
