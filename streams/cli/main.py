@@ -49,6 +49,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except KraulError as error:
             raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            # Click ends quietly, as `kraul export | head` expects.
+            raise
+        except OSError as error:
+            raise click.ClickException(str(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
