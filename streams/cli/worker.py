@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from streams.cli.options import allow_private_option, contact_url_option, with_settings
+from streams.cli.options import allow_private_option, contact_url_option, service_options, with_settings
 from streams.errors import KraulError
 from streams.runtime.service.logs import set_up_logging
 from streams.settings import Settings
@@ -19,13 +19,7 @@ AGENTS = {FRONTIER.name: FRONTIER, FETCHER.name: FRONTIER} | CONSUMERS
 @click.argument("agents", nargs=-1, metavar="[AGENT]...", type=click.Choice(AGENTS, case_sensitive=False))
 @allow_private_option
 @contact_url_option
-@click.option(
-    "--metrics-host", metavar="HOST", help="Where to serve metrics and health.  [default: 127.0.0.1]"
-)
-@click.option(
-    "--metrics-port", metavar="PORT", help="Their port.  [default: 9464, or a free one if it is taken]"
-)
-@click.option("--log-json", is_flag=True, default=None, help="Log JSON, one object a line.")
+@service_options
 @with_settings
 def worker(settings: Settings, agents: tuple[str, ...]) -> None:
     """Run agents on Kafka until SIGTERM or Ctrl-C. Workers with the same agent share its work.

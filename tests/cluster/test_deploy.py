@@ -12,10 +12,10 @@ import pytest
 import yaml
 
 from deploy import servers
-from streams.events import PageFetched, ShopChanged
+from streams.events import PageFetched
 from streams.settings import VERSION, Settings
 from streams.topology import CONSUMERS
-from tests.cluster.support import catalogue, eventually, http
+from tests.cluster.support import added, catalogue, eventually, http
 from tests.servers import new_folder, start, tools_required
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -165,11 +165,8 @@ def test_prometheus_scrapes_a_worker_and_raises_its_alerts(tools, site, shop, tm
         bad = PageFetched(
             shop=shop.name, epoch=1, url=f"{shop.url}/bad", fetched_at=now, headers=(), body=b"?"
         )
-        added = ShopChanged(
-            shop=shop.name, epoch=1, address=f"{shop.url}/", changed_at=now, delay=0, max_pages=9
-        )
         with site.installation() as installation:
-            installation.publish([added, bad])
+            installation.publish([added(shop, 0), bad])
         expected = {
             ("KraulDeadLetters", "extractor"),
             ("KraulAgentStalled", "indexer"),

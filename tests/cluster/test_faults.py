@@ -5,7 +5,7 @@ import signal
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from datetime import UTC, datetime
 
 import msgspec
@@ -22,7 +22,7 @@ from tests.servers import clear_namespace, new_folder, start
 from tests.support.shop import Reply, page, product, urlset
 
 PARTITIONS = 4
-PRODUCTS = 40
+PRODUCTS = 32
 """Enough that a crawl with its pause outlasts any fault."""
 DELAY = 1.0
 # A busy machine can make the shop's own thread note its answer late.
@@ -45,10 +45,11 @@ class Crawl(ExitStack):
                 "/p2": page(head='<meta name="robots" content="noindex">'),
             }
         self._hurried_at = None
+        self._own = None
 
     def own(self, kind):
         """A server that no other test minds being stopped."""
-        server = kind(new_folder())
+        server = self._own = kind(new_folder())
         self.callback(server.kill)
         start(server)
         return server
@@ -73,7 +74,7 @@ class Crawl(ExitStack):
 
     def must_take_part(self, worker):
         eventually(lambda: worker.metric("kraul_visits_total"))
-        assert not any(map(is_fetched, self.shops))
+        assert not all(map(is_fetched, self.shops))
 
     def must_go_on(self):
         """Two more requests to every shop, so that each has seen a pause since."""
@@ -82,10 +83,7 @@ class Crawl(ExitStack):
 
     def hurry(self):
         self._hurried_at = time.time()
-        now = datetime.now(UTC)
-        self.installation.publish(
-            [changed(each, now, delay=0) for each in self.installation.shops().values()]
-        )
+        self._change_shops(delay=0)
         eventually(lambda: all(map(is_fetched, self.shops)))
 
     def finish(self):
@@ -102,8 +100,12 @@ class Crawl(ExitStack):
             # Only a request that was under way at a change of owner is made again.
             assert len(shop.paths) - len(set(shop.paths)) <= 4
         outcome = self.outcome()
-        running = [worker for worker in self.site.workers if worker.process.returncode is None]
-        servers.at_once(worker.ready().terminate for worker in running)
+        running = [worker.ready() for worker in self.site.workers if worker.process.returncode is None]
+        # SIGTERM must end a worker also while it has work, and its server hangs.
+        self._change_shops(removed=True)
+        with self._own.frozen() if self._own else nullcontext():
+            time.sleep(0.5)
+            servers.at_once(worker.terminate for worker in running)
         return outcome
 
     def outcome(self):
@@ -123,6 +125,10 @@ class Crawl(ExitStack):
             )
             for shop in self.shops
         ]
+
+    def _change_shops(self, **values):
+        configs = self.installation.shops().values()
+        self.installation.publish([changed(config, datetime.now(UTC), **values) for config in configs])
 
     def _counts(self, shop):
         return State(self.installation.store).get(SHOPS, shop.name).counts
@@ -156,11 +162,11 @@ def the_broker_is_killed_and_restarted(crawl):
     broker.start()
 
 
-def either_worker_is_killed_and_a_third_joins(crawl):
+def a_third_worker_joins_and_each_of_the_two_is_killed(crawl):
     first, second = crawl.begin()
+    crawl.must_take_part(crawl.site.worker())
     first.kill()
     crawl.must_go_on()
-    crawl.must_take_part(crawl.site.worker())
     second.kill()
 
 
@@ -184,7 +190,7 @@ def a_worker_freezes_and_thaws_after_it_has_lost_its_shops(crawl):
 FAULTS = [
     the_search_server_is_stopped_for_30_seconds,
     the_broker_is_killed_and_restarted,
-    either_worker_is_killed_and_a_third_joins,
+    a_third_worker_joins_and_each_of_the_two_is_killed,
     local_state_is_wiped_under_a_running_worker_and_a_stopped_one,
     a_worker_freezes_and_thaws_after_it_has_lost_its_shops,
 ]

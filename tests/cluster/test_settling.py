@@ -10,7 +10,7 @@ from streams.errors import KraulError
 from streams.events import PageFetched, ShopChanged, StateImported, StoredRow
 from streams.runtime.kafka import settling
 from streams.topology import PAGE_FETCHED
-from tests.cluster.support import eventually
+from tests.cluster.support import added, catalogue, eventually
 from tests.support.shop import product
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -68,9 +68,8 @@ def test_settling_waits_for_workers_stands_in_for_the_rest_and_ends_during_a_cra
         assert len(offers(installation)) == len(list(installation.index.records())) == 20
         assert worker.metric("kraul_events_handled_total", agent="extractor") == 20
 
-        shop.otherwise = lambda path: product("Tee", "1.00", f"/p{len(shop.requests)}")
-        shop.pages = {"/": product("Tee", "1.00", "/p0"), "/robots.txt": ""}
-        site("shops", "add", "--delay", 0, shop.url)
+        shop.pages = catalogue(900)
+        installation.publish([added(shop, 0.1)])
         eventually(lambda: len(shop.requests) > 8)
         installation.publish(fetched(20))
         installation.settle()

@@ -4,24 +4,22 @@ import signal
 import socket
 import subprocess
 import sys
+import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
+from streams.agents.frontier.rows import SHOPS
+from streams.crawl.shop_config import changed
 from streams.demo import serve_shops
-from streams.runtime.kafka.connection import partition_of
 from streams.runtime.kafka.fetching import must_hold
-from tests.cluster.support import administer, catalogue, eventually, http
-from tests.support.command import Kraul
+from streams.state import State
+from tests.cluster.support import added, administer, catalogue, eventually, http, shop_in_each_partition
+from tests.support.command import Kraul, timeless
 from tests.support.shop import Reply, page, product, urlset
 
 EXAMPLE = Path(__file__).parents[2] / "examples/live_catalogue.py"
-
-
-def timeless(records):
-    return {
-        url: {k: v for k, v in record.items() if not k.endswith("_at")} for url, record in records.items()
-    }
 
 
 def test_the_demo_shops_give_the_same_export_on_both_runtimes(site, tmp_path):
@@ -64,17 +62,21 @@ def test_each_agent_has_a_group_of_its_own_and_only_the_indexer_needs_the_search
     }
 
 
-def test_fetching_waits_for_extraction(site, shop):
-    shop.pages = catalogue(60)
+def test_fetching_waits_for_extraction_and_a_command_does_not(site, shop):
+    shop.pages = catalogue(500)
     shop.pages["/sitemap.xml"] = urlset(*(shop.url + path for path in shop.pages))
     fetcher = site.worker("frontier", "sitemap", KRAUL_MAX_BACKLOG="3").ready()
-    site("shops", "add", "--delay", 0.2, shop.url)
-    eventually(lambda: fetcher.metric("kraul_fetching_held"))
-    backlog = fetcher.metric("kraul_lag", agent="extractor")
-    eventually(lambda: fetcher.metric("kraul_visits_total") == len(shop.requests))
-    held_at = len(shop.requests)
-    site("status")
-    assert 3 < backlog < 60
+    with site.installation() as installation:
+        installation.publish([config := added(shop, 0.1)])
+        eventually(lambda: fetcher.metric("kraul_fetching_held"))
+        assert fetcher.metric("kraul_lag", agent="extractor") > 3
+        held_at = len(shop.requests)
+        installation.publish([changed(config, datetime.now(UTC), name="Teeladen")])
+        installation.settle()
+        assert State(installation.store).get(SHOPS, shop.name).config.name == "Teeladen"
+        assert installation.lag()["extractor"] > 3
+    time.sleep(1)
+    # One request may have been about to start.
     assert len(shop.requests) <= held_at + 1
     site.worker("extractor")
     eventually(lambda: len(shop.requests) > held_at + 3)
@@ -98,16 +100,17 @@ def test_pages_and_sitemaps_beyond_kafkas_default_message_size(site, shop):
     assert site.records(shop)["/big"]["product"]["price"] == "8.90"
 
 
-def test_a_crawl_beside_workers_waits_for_the_shops_that_they_own(site, open_shop):
-    shops = {}
-    while len(shops) < 2:
-        shop = open_shop(catalogue(8))
-        shops[partition_of(shop.name, 2)] = shop
+def test_a_crawl_beside_workers_waits_for_the_shops_that_they_own(site, request):
+    shops = shop_in_each_partition(2)
+    for shop in shops:
+        request.addfinalizer(shop.close)
+        shop.pages = catalogue(4)
     worker = site.worker().ready()
-    site.crawl(*shops.values(), delay=0.3)
-    assert len(site.records()) == 18
+    site.crawl(*shops, delay=0.3)
+    with site.installation() as installation:
+        assert len(list(installation.index.records())) == 10
     assert worker.metric("kraul_visits_total")
-    assert min(gap for shop in shops.values() for gap in shop.gaps) >= 0.25
+    assert min(gap for shop in shops for gap in shop.gaps) >= 0.25
 
 
 def test_an_interrupted_crawl_says_so_and_resumes(site, shop):
@@ -133,6 +136,25 @@ def test_other_programs_get_the_live_pages_from_kafka_or_the_alias(site, shop, n
     assert records == site.lines("export")
     _, found = http(f"{opensearch_server}/{namespace}-pages/_search?q=heading:teekanne")
     assert [hit["_source"]["url"] for hit in json.loads(found)["hits"]["hits"]] == [f"{shop.url}/a"]
+
+
+@pytest.fixture
+def nowhere():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{deaf.getsockname()[1]}"
+
+
+@pytest.mark.parametrize(
+    ("variable", "command"),
+    [("KRAUL_KAFKA", "crawl"), ("KRAUL_KAFKA", "worker"), ("KRAUL_ELASTICSEARCH", "crawl")],
+)
+def test_a_server_that_cannot_be_reached_is_one_line(site, shop, nowhere, variable, command):
+    site.env[variable] = nowhere
+    said = site(command, "--allow-private", *([shop.url] if command == "crawl" else []), fails=True).stderr
+    (line,) = (line for line in said.splitlines() if " INFO " not in line)
+    assert nowhere in line
+    assert not shop.requests
 
 
 def test_a_metrics_port_that_is_taken_is_named(site):

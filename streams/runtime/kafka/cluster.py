@@ -37,7 +37,7 @@ MEMBERSHIP = {
     "rebalance_timeout_ms": SESSION_SECONDS * 1000,
     "heartbeat_interval_ms": 500,
 }
-FETCH_WAIT_MS = 100
+FETCH_WAIT_MS = 250
 """Short, because a consumer's other requests queue behind a fetch that waits for events."""
 
 

@@ -28,7 +28,7 @@ from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
 from streams.search.index import SearchIndex, open_index
 from streams.settings import Settings
-from streams.topology import CONSUMERS, SHOP_CHANGED, Topic
+from streams.topology import CONSUMERS, SHOP_CHANGED, Topic, topic_of
 
 Result = TypeVar("Result")
 
@@ -52,6 +52,7 @@ class KafkaInstallation:
         self._clients = AsyncExitStack()
         self._connecting = threading.Lock()
         self._connected: Cluster | None = None
+        self._published: set[Topic] = set()
 
     def __enter__(self) -> Self:
         self._loop = asyncio.new_event_loop()
@@ -82,6 +83,7 @@ class KafkaInstallation:
     def publish(self, events: Sequence[Event]) -> None:
         if events:
             self._call(_publish(self._cluster(), events))
+            self._published |= set(map(topic_of, events))
 
     def read(self, topic: Topic, bookmark: Bookmark | None = None) -> Iterator[Event]:
         bookmark = {} if bookmark is None else bookmark
@@ -108,7 +110,7 @@ class KafkaInstallation:
         return self._call(self._cluster().lag())
 
     def settle(self) -> None:
-        self._call(settle(self._cluster(), self.store))
+        self._call(settle(self._cluster(), self.store, self._published))
         self._refresh()
 
     def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:

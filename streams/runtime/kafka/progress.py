@@ -1,11 +1,11 @@
 """How to tell from offsets alone that events have taken effect, whichever workers handle them."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
 
 from streams.runtime.kafka.cluster import Cluster, Offsets
 from streams.runtime.kafka.side_index import PART, SideIndex, copied_changelogs, feeding_group
-from streams.topology import CONSUMERS, FETCHER, URL_VISITED
+from streams.topology import CONSUMERS, FETCHER, URL_VISITED, Topic
 
 LONGEST_CHAIN = 8
 """The most agents that an event's consequences pass through, one after another, up to the side index."""
@@ -17,16 +17,23 @@ async def group_of(part: str, cluster: Cluster, side: SideIndex) -> str:
     return await feeding_group(cluster, side) if part == PART else cluster.names.group(part)
 
 
-async def backlogs(cluster: Cluster, side: SideIndex) -> AsyncGenerator[dict[str, int], None]:
+async def backlogs(
+    cluster: Cluster, side: SideIndex, *, but_for: Collection[Topic] = ()
+) -> AsyncGenerator[dict[str, int], None]:
     """Yields how far parts are behind, until they have handled what the log holds now and what follows.
 
     A log that never rests is followed for one chain, and without the pages that are fetched meanwhile.
     """
-    inputs = {name: cluster.inputs(agent) for name, agent in CONSUMERS.items()}
+    inputs = {
+        name: cluster.partitions_of(
+            cluster.names.topic(topic) for topic in agent.reads if topic not in but_for
+        )
+        for name, agent in CONSUMERS.items()
+    }
     inputs[PART] = cluster.partitions_of(copied_changelogs(cluster))
-    everywhere = list({place for places in inputs.values() for place in places})
     visits = cluster.partitions_of([cluster.names.topic(URL_VISITED)])
     fetched = cluster.partitions_of(map(cluster.names.topic, FETCHER.writes))
+    everywhere = list(set(fetched).union(*inputs.values()))
 
     async def behind(part: str, ends: Offsets) -> tuple[str, int]:
         group = await group_of(part, cluster, side)
@@ -45,5 +52,5 @@ async def backlogs(cluster: Cluster, side: SideIndex) -> AsyncGenerator[dict[str
         before, ends = ends, await cluster.ends(everywhere)
         if any(ends[place] != first[place] for place in visits):
             ends |= {place: before[place] for place in fetched}
-        if ends == before:
+        if all(ends[place] == before[place] for places in inputs.values() for place in places):
             return

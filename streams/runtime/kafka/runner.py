@@ -37,17 +37,19 @@ from streams.runtime.kafka.connection import (
     send,
 )
 from streams.runtime.kafka.fetching import Fetching
-from streams.runtime.kafka.subscription import Assignment, Delivery, Subscription, subscribe
+from streams.runtime.kafka.subscription import BATCH_EVENTS, Assignment, Delivery, Subscription, subscribe
 from streams.runtime.kafka.tasks import in_thread, race, together
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.state import State
-from streams.topology import Agent, topic_of
+from streams.topology import FRONTIER, Agent, topic_of
 
 LEASE_SECONDS = SESSION_SECONDS - 2
 """A worker that the group has not confirmed for this long stops, before another can be given its work."""
 GRACE_SECONDS = 3
 """For the batch in hand, when partitions are revoked or the worker stops. What is cut off is redone."""
 RETRY_SECONDS = 1.0
+GATHERING_SECONDS = 0.25
+"""The least time from one small batch to the next, since a batch costs far more than an event in it."""
 
 _FAULTS = (*KAFKA_FAULTS, KraulError, sqlite3.DatabaseError)
 
@@ -177,6 +179,10 @@ class _Tenure:
                 runner.fetching.handled(owners, self._positions)
             await self._assignment.commit(self._positions)
             runner.monitor.batch_done(runner.agent.name, len(batch), outputs, time.monotonic() - began)
+            # The frontier stands between a shop's requests.
+            if runner.agent is not FRONTIER and len(batch) < BATCH_EVENTS // 2:
+                rest = began + GATHERING_SECONDS - time.monotonic()
+                await race(asyncio.sleep(rest), self._assignment.revoked.wait())
 
     async def _outcomes_of(self, batch: Sequence[Delivery]) -> dict[int, Outcome]:
         """Waits out a search server that is away."""

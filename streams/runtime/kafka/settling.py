@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Set
 from contextlib import AsyncExitStack, aclosing
 
 from streams.errors import KraulError
@@ -9,6 +10,7 @@ from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.progress import backlogs, group_of
 from streams.runtime.kafka.side_index import SideIndex
 from streams.runtime.service.monitor import STARTING, Monitor
+from streams.topology import FETCHER, FRONTIER, Topic
 
 PATIENCE_SECONDS = 60
 """For parts that handle nothing at all. It outlasts a worker's death and the change of owner after it."""
@@ -16,8 +18,12 @@ PATIENCE_IN_TROUBLE_SECONDS = 15
 """For a part that runs here, and says why it cannot work."""
 
 
-async def settle(cluster: Cluster, side: SideIndex) -> None:
-    async with _StandIns(cluster, side) as stand_ins, aclosing(backlogs(cluster, side)) as waits:
+async def settle(cluster: Cluster, side: SideIndex, published: Set[Topic]) -> None:
+    # Pausing a shop must not wait for the thousands of pages that a running crawl has yet to extract.
+    is_crawling = await cluster.has_members(cluster.names.group(FRONTIER.name))
+    unrelated = set(FETCHER.writes) - published if published and is_crawling else set()
+    waits = backlogs(cluster, side, but_for=unrelated)
+    async with _StandIns(cluster, side) as stand_ins, aclosing(waits):
         before, moved_at = None, 0.0
         async for backlog in waits:
             for part in backlog:

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 PART = "state-copy"
 
 _PAGE = 1000
+_RECORDS_AT_ONCE = 2000
 _LAST_CHARACTER = "\U0010ffff"
 _KEYWORD = {"type": "keyword"}
 _MAPPING = {
@@ -198,13 +199,14 @@ async def _feed_for_a_second(consumer: AIOKafkaConsumer, side: SideIndex) -> Non
     while time.monotonic() < until:
         # A poll waits without limit while the group has no coordinator.
         async with asyncio.timeout(30):
-            fetched = await consumer.getmany(timeout_ms=200, max_records=2000)
+            fetched = await consumer.getmany(timeout_ms=200, max_records=_RECORDS_AT_ONCE)
         if records := [record for some in fetched.values() for record in some]:
             await in_thread(partial(side.write, records))
         # Also without records, since the marker of a transaction takes up an offset.
         if records or is_first:
             with suppress(CommitFailedError, IllegalStateError):
                 await consumer.commit()
-            # The frontier changes a shop's row with every request; a short wait makes many of these one.
-            await asyncio.sleep(0.1)
+        # The frontier changes a shop's row with every request; a short wait makes many of these one.
+        if 0 < len(records) < _RECORDS_AT_ONCE:
+            await asyncio.sleep(0.25)
         is_first = False
