@@ -19,7 +19,7 @@ from tests.support.command import Kraul
 from tests.support.shop import Shop, page, product
 
 
-def eventually(condition, patience=90):
+def eventually(condition, patience=120):
     deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"

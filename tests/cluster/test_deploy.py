@@ -60,8 +60,9 @@ def must_serve_a_crawl(site, shop, web_command, variables):
     port = servers.free_port()
     site.service(*web_command, **variables, KRAUL_PORT=str(port))
     shop.pages = catalogue(2)
-    site("shops", "add", "--delay", 0, shop.url)
-    eventually(lambda: f"{shop.url}/p1" in http(f"http://127.0.0.1:{port}/?q=tee")[1])
+    with site.installation() as installation:
+        installation.publish([added(shop, 0)])
+    eventually(lambda: "Tee p1" in http(f"http://127.0.0.1:{port}/?q=tee")[1])
     return f"http://127.0.0.1:{port}"
 
 

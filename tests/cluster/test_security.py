@@ -1,9 +1,8 @@
 """Kafka and Elasticsearch 9 as they run in production: behind TLS and a login."""
 
-import base64
 import json
 import logging
-import ssl
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -11,10 +10,14 @@ import trustme
 from cryptography.hazmat.primitives import serialization
 
 from deploy import servers
+from streams.errors import KraulError
+from streams.runtime.installation import open_installation
 from streams.runtime.service.logs import Formatter
-from streams.settings import Secret, Settings
-from tests.cluster.support import catalogue, eventually, http
+from streams.search.elastic_client import SearchServer
+from streams.settings import Secret, Settings, load_settings
+from tests.cluster.support import catalogue
 from tests.servers import new_folder, start
+from tests.support.shop import Reply
 
 KAFKA_PASSWORD = "kafka-s3cret"
 SEARCH_PASSWORD = "search/s3cret"
@@ -56,7 +59,10 @@ def secured_elasticsearch(certificate):
     certificate.private_key_pem.write_to_path(server.config / "key.pem")
     certificate.cert_chain_pems[0].write_to_path(server.config / "certificate.pem")
     (server.config / "users").write_text(f"kraul:{SEARCH_PASSWORD}\n")
-    (server.config / "users_roles").write_text("superuser:kraul\n")
+    (server.config / "users_roles").write_text("crawler:kraul\n")
+    # No more than docs/cluster.md says that Kraul needs.
+    rights = {"indices": [{"names": ["test*"], "privileges": ["manage", "read", "write"]}]}
+    (server.config / "roles.yml").write_text(json.dumps({"crawler": rights}))
     return server
 
 
@@ -74,19 +80,7 @@ def secured(tmp_path_factory):
     certificate = trustme.LeafCert(pkcs8, certificate.cert_chain_pems[0].bytes(), [])
     kafka, search = secured_kafka(certificate), secured_elasticsearch(certificate)
     start(kafka, search)
-    login = {"authorization": "Basic " + base64.b64encode(f"kraul:{SEARCH_PASSWORD}".encode()).decode()}
-    # No more than docs/cluster.md says that Kraul needs.
-    rights = {"indices": [{"names": ["test*"], "privileges": ["manage", "read", "write"]}]}
-    wanted = {"name": "kraul", "role_descriptors": {"kraul": rights}}
-    tls = ssl.create_default_context(cafile=ca_file)
-
-    def new_key():
-        status, text = http(f"{search.address}/_security/api_key", "POST", wanted, login, tls)
-        return status == 200 and json.loads(text)["encoded"]
-
-    yield SimpleNamespace(
-        kafka=kafka.secure_address, search=search.address, ca_file=str(ca_file), api_key=eventually(new_key)
-    )
+    yield SimpleNamespace(kafka=kafka.secure_address, search=search.address, ca_file=str(ca_file))
     kafka.kill()
     search.kill()
 
@@ -106,34 +100,31 @@ def site(secured, open_site, namespace):
     )
 
 
-def test_a_crawl_with_passwords(site, shop):
+def test_a_crawl_with_plain_and_commands_with_scram(site, shop):
     shop.pages = catalogue(2)
-    site.crawl(shop)
+    said = site.crawl(shop)
+    assert "s3cret" not in said.stdout + said.stderr
+    site.env["KRAUL_KAFKA_SASL_MECHANISM"] = "scram-sha-512"
+    assert site.status(shop)["pages"] == 3
+    site("replay")
     assert len(site.records()) == 3
 
 
-def test_a_worker_with_scram_and_an_api_key(site, shop, secured):
-    site.env |= {
-        "KRAUL_KAFKA_SASL_MECHANISM": "scram-sha-512",
-        "KRAUL_ELASTICSEARCH_API_KEY": secured.api_key,
-        "KRAUL_ELASTICSEARCH_USERNAME": "",
-        "KRAUL_ELASTICSEARCH_PASSWORD": "",
-    }
-    shop.pages = catalogue(2)
-    worker = site.worker().ready()
-    site("shops", "add", "--delay", 0, shop.url)
-    eventually(lambda: len(site.records()) == 3)
-    eventually(lambda: site.status(shop)["pages"] == 3)
-    worker.terminate()
-    assert KAFKA_PASSWORD not in worker.log
-    assert secured.api_key not in worker.log
+def test_an_api_key_is_sent_in_place_of_the_password(shop):
+    """Elastic's build for tests cannot issue keys, so a plain web server shows what is sent."""
+    shop.otherwise = lambda path: Reply("{}", 401, {"Content-Type": "application/json"})
+    url = Secret(shop.url.replace("//", "//me:s3cret@"))
+    settings = Settings(elasticsearch=url, elasticsearch_api_key=Secret("a2V5OnMzY3JldA=="))
+    with closing(SearchServer(settings)) as server, pytest.raises(KraulError, match="refused the login"):
+        server.request("GET", "/")
+    assert {seen.headers["authorization"] for seen in shop.requests} == {"ApiKey a2V5OnMzY3JldA=="}
 
 
 @pytest.mark.parametrize(
     ("wrong", "cause"),
     [
         ({"KRAUL_KAFKA_PASSWORD": "wrong-s3cret"}, "Invalid username or password"),
-        ({"KRAUL_KAFKA_SASL_MECHANISM": "SCRAM-SHA-256"}, "not enabled on broker"),
+        ({"KRAUL_KAFKA_SASL_MECHANISM": "SCRAM-SHA-256"}, "does not offer this KRAUL_KAFKA_SASL"),
         ({"KRAUL_KAFKA_CA_FILE": "", "KRAUL_KAFKA_TLS": "true"}, "certificate verify failed"),
         ({"KRAUL_KAFKA_CA_FILE": ""}, "Does it expect TLS"),
         ({"KRAUL_KAFKA_USERNAME": "", "KRAUL_KAFKA_PASSWORD": ""}, "or a login"),
@@ -141,11 +132,15 @@ def test_a_worker_with_scram_and_an_api_key(site, shop, secured):
         ({"KRAUL_ELASTICSEARCH_CA_FILE": ""}, "KRAUL_ELASTICSEARCH_CA_FILE"),
     ],
 )
-def test_a_failed_login_names_its_cause_and_no_secret(site, shop, wrong, cause):
-    site.env |= wrong
-    said = site.crawl(shop, fails=True).stderr
-    assert cause in said
-    assert "s3cret" not in said
+def test_a_failed_login_names_its_cause_and_no_secret(site, monkeypatch, wrong, cause):
+    for name, value in (site.env | wrong).items():
+        monkeypatch.setenv(name, value)
+    with (
+        pytest.raises(KraulError, match=cause) as raised,
+        open_installation(load_settings(), create=True) as opened,
+    ):
+        opened.settle()
+    assert "s3cret" not in str(raised.value)
 
 
 @pytest.mark.parametrize("as_json", [False, True])

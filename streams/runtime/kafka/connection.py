@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.conn import create_conn
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaError, UnsupportedSaslMechanismError
 from aiokafka.partitioner import DefaultPartitioner
 
 from streams.errors import KraulError
@@ -102,6 +102,8 @@ async def why_unreachable(settings: Settings) -> UnreachableError:
     cause = "it ended the connection. Does it expect TLS (KRAUL_KAFKA_TLS) or a login (KRAUL_KAFKA_USERNAME)?"
     try:
         (await create_conn(host.strip("[]"), port, request_timeout_ms=3000, **_security(settings))).close()
+    except UnsupportedSaslMechanismError:
+        cause = "it does not offer this KRAUL_KAFKA_SASL_MECHANISM."
     except KAFKA_FAULTS as error:
         if not isinstance(error, KafkaError | TimeoutError) or "Sasl" in type(error).__name__:
             cause = describe(error)
