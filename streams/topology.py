@@ -18,7 +18,7 @@ class Retention(Enum):
     FOR_EVER = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Topic:
     name: str
     event_type: type[Event]
@@ -95,7 +95,7 @@ def topic_of(event: Event) -> Topic:
     return _TOPIC_BY_EVENT_TYPE[type(event)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Agent:
     """A row of its state belongs to an event's key, so the state can be split along with the topics."""
 

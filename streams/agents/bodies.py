@@ -1,6 +1,7 @@
 """How bodies are stored in events."""
 
 import io
+import threading
 from typing import IO
 
 import zstandard
@@ -9,24 +10,44 @@ MAX_PAGE_BYTES = 10 * 1024 * 1024
 
 # The fastest level: every page passes through here.
 _LEVEL = 1
+_GATHERED_BYTES = 1024 * 1024
+
+
+class _Compressor(threading.local):
+    """Setting one up costs more than packing a small page."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=_LEVEL).compress
+
+
+_compressor = _Compressor()
 
 
 class Packer:
-    """Compresses a body while it arrives, so that a large one is never in memory whole."""
+    """A usual page is packed in one go, which is quicker. A large body is never in memory whole."""
 
     def __init__(self) -> None:
-        self._compressor = zstandard.ZstdCompressor(level=_LEVEL).compressobj()
+        self._gathered: list[bytes] = []
+        self._size = 0
+        self._stream: zstandard.ZstdCompressionObj | None = None
         self._parts: list[bytes] = []
 
     def add(self, chunk: bytes) -> None:
-        self._parts.append(self._compressor.compress(chunk))
+        self._gathered.append(chunk)
+        self._size += len(chunk)
+        if self._size > _GATHERED_BYTES:
+            self._stream = self._stream or zstandard.ZstdCompressor(level=_LEVEL).compressobj()
+            self._parts += map(self._stream.compress, self._gathered)
+            self._gathered.clear()
 
     def finish(self) -> bytes:
-        return b"".join([*self._parts, self._compressor.flush()])
+        if self._stream is None:
+            return pack(b"".join(self._gathered))
+        return b"".join([*self._parts, self._stream.flush()])
 
 
 def pack(body: bytes) -> bytes:
-    return zstandard.compress(body, _LEVEL)
+    return _compressor.compress(body)
 
 
 def unpacked(body: bytes) -> IO[bytes]:

@@ -24,6 +24,8 @@ from streams.state import State, Store
 
 Emit = Callable[[Sequence[Event]], Awaitable[None]]
 
+_SHORT_PAUSE = timedelta(seconds=2)
+
 
 @dataclass
 class _Site:
@@ -119,6 +121,7 @@ class Fetcher:
             await self._emit(events_of(step, await self._visit(step)))
             while (shop := self._shop(name)) and shop.visits < step.serial:
                 await self._wait_for_a_change(name, None)
+            await _sit_out_a_short_pause(shop)
 
     async def _visit(self, request: Request) -> Response:
         if request.refusal:
@@ -140,3 +143,11 @@ class Fetcher:
 
     def _shop(self, name: str) -> ShopState | None:
         return State(self._store).get(SHOPS, name)
+
+
+async def _sit_out_a_short_pause(shop: ShopState | None) -> None:
+    """The schedule would be worked out twice meanwhile, only to say "wait" each time."""
+    if shop and shop.counts.get("waiting"):
+        rest = shop.pace.next_request_at(shop.config.delay) - datetime.now(UTC)
+        if timedelta(0) < rest <= _SHORT_PAUSE:
+            await asyncio.sleep(rest.total_seconds())

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when that command runs."""
 
+import gc
 import importlib
 
 import click
@@ -36,6 +37,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # At the default of 700 objects, collecting takes a quarter of the time of imports and of batches.
+        gc.set_threshold(50_000)
         name = COMMANDS[cmd_name][0]
         command: click.Command = getattr(importlib.import_module(f"streams.cli.{name}"), name)
         return command

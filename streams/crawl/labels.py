@@ -15,7 +15,7 @@ _PRICE = re.compile(r"[€$£]|\b(EUR|CHF)\b")
 _MAX_HEADING_LENGTH = 80
 
 
-class LinkLabel(Struct, frozen=True):
+class LinkLabel(Struct, frozen=True, gc=False):
     text: str
     in_menu: bool
     source: str
@@ -43,4 +43,6 @@ def better_label(known: LinkLabel | None, offered: LinkLabel) -> LinkLabel:
     # A page that has renamed its link takes the old text back.
     if known is None or known.source == offered.source:
         return offered
+    if known.text == offered.text and known.in_menu == offered.in_menu:
+        return offered if offered.source > known.source else known
     return offered if offered.merit > known.merit else known

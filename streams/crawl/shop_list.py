@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-
 from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopEntry, Wishes
 from streams.errors import KraulError

@@ -40,6 +40,7 @@ _DROP = {
         )""",
 }
 _PATIENCE_FOR_A_WRITER = 120
+_CACHE_KILOBYTES = 8 * 1024
 
 
 class Log:
@@ -97,8 +98,8 @@ class Log:
     def snapshot(self) -> AbstractContextManager[None]:
         return self._transaction("DEFERRED")
 
-    def next_batch(self, agent: Agent, size: int) -> tuple[int, list[Message]]:
-        """The agent's next events, of about that many bytes, and the offset of the last."""
+    def next_batch(self, agent: Agent, size: int, most: int | None = None) -> tuple[int, list[Message]]:
+        """The agent's next events, up to about `size` bytes or `most` events, and the offset of the last."""
         last, batch = 0, []
         # One snapshot for all topics, or an event appended to the first meanwhile would be passed over.
         with self.snapshot(), ExitStack() as cursors:
@@ -108,7 +109,7 @@ class Log:
                 last = offset
                 batch.append(message)
                 size -= len(message.value)
-                if size <= 0:
+                if size <= 0 or len(batch) == most:
                     break
         return last, batch
 
@@ -116,6 +117,11 @@ class Log:
         position = self._position(self._reader(agent))
         count = "SELECT count(*) FROM events WHERE topic = ? AND offset > ?"
         return sum(self._db.execute(count, (topic.name, position)).fetchone()[0] for topic in agent.reads)
+
+    def has_lag(self, agent: Agent) -> bool:
+        position = self._position(self._reader(agent))
+        first = "SELECT 1 FROM events WHERE topic = ? AND offset > ? LIMIT 1"
+        return any(self._db.execute(first, (topic.name, position)).fetchall() for topic in agent.reads)
 
     def rewind(self, agent: Agent) -> bool:
         """Returns whether the agent had read anything."""
@@ -157,6 +163,7 @@ class Log:
             self._connections.append(db)
             # With WAL this survives any crash of the process. A power cut may undo the last commits, whole.
             db.execute("PRAGMA synchronous = NORMAL")
+            db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
             self._local.db = db
         connection: sqlite3.Connection = self._local.db
         return connection

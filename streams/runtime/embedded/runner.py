@@ -1,6 +1,7 @@
 """Runs the whole topology in one process."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import nullcontext, suppress
@@ -14,7 +15,7 @@ from streams.errors import KraulError
 from streams.events import Event, ShopChanged
 from streams.runtime.batch import Outcome, run_batch
 from streams.runtime.embedded.log import Log
-from streams.runtime.readers import Readers
+from streams.runtime.readers import Readers, usable_cores
 from streams.runtime.service.endpoints import serving
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
@@ -28,15 +29,24 @@ _POLL = 0.25
 _PROGRESS_INTERVAL = 0.25
 _COMPACTION_INTERVAL = 5.0
 _RETRY_INTERVAL = 5.0
-_INDEX_LINGER = 1.0
-"""A commit of the index costs far more than a record does, so records are gathered for this long."""
-_BATCH_BYTES = {topology.FRONTIER: 128 * 1024, topology.EXTRACTOR: 1024 * 1024}
+_LINGER = {topology.INDEXER: 2.0, topology.HISTORY: 0.5}
+"""A commit costs far more than a record does, so these gather records for so many seconds."""
+_BATCH_BYTES = {
+    topology.FRONTIER: 128 * 1024,
+    topology.SITEMAP: 256 * 1024,
+    # Readers stand idle at the end of each batch.
+    topology.EXTRACTOR: 3 * 1024 * 1024 * usable_cores(),
+}
 _DEFAULT_BATCH_BYTES = 4 * 1024 * 1024
+_BATCH_EVENTS = {topology.EXTRACTOR: 100 * usable_cores()}
+_SWITCH_INTERVAL = 0.0005
+"""After each query or system call, the event loop may wait this long for an agent's thread to let it run."""
 
 
 class _Handled(NamedTuple):
     last_offset: int
     events: int
+    is_full: bool
     outcome: Outcome
     started: float
 
@@ -47,6 +57,7 @@ class Runner:
         self._index = index
         self._settings = settings
         self._monitor = Monitor()
+        self._emitted: list[Event] = []
         self._readers = Readers()
         self._handlers = {
             agent: handler_for(agent, lambda: index, self._readers.read) for agent in CONSUMERS.values()
@@ -69,6 +80,7 @@ class Runner:
         # An unapplied pause, removal or Retry-After must count before the first request.
         while self._step(topology.FRONTIER):
             pass
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         with self._readers:
             was_stopped = asyncio.run(self._run(known_shops, follow=follow, on_progress=on_progress))
             if not was_stopped:
@@ -98,7 +110,7 @@ class Runner:
     async def _supervise(self, fetcher: Fetcher, *, follow: bool, on_progress: Callable[[], None]) -> None:
         """Returns when the crawl is finished."""
         reported_at = compacted_at = 0.0
-        while follow or not fetcher.idle or any(map(self._log.lag, CONSUMERS.values())):
+        while follow or not fetcher.idle or any(map(self._log.has_lag, CONSUMERS.values())):
             now = time.monotonic()
             if now - reported_at >= _PROGRESS_INTERVAL:
                 reported_at = now
@@ -133,14 +145,16 @@ class Runner:
             self._commit(agent, handled)
             if is_frontier:
                 fetcher.wake({change.owner for change in handled.outcome.changes})
+            if not handled.is_full:
+                await self._wait_for_news(agent, fetcher)
             await asyncio.sleep(0)
 
     async def _wait_for_news(self, agent: Agent, fetcher: Fetcher) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_POLL):
                 await self._has_news[agent].wait()
-        deadline = time.monotonic() + (_INDEX_LINGER if agent is topology.INDEXER else 0)
-        while time.monotonic() < deadline and not fetcher.idle:  # noqa: ASYNC110
+        deadline = time.monotonic() + _LINGER.get(agent, 0)
+        while time.monotonic() < deadline and (not fetcher.idle or self._log.has_lag(topology.EXTRACTOR)):  # noqa: ASYNC110
             await asyncio.sleep(_TICK)
 
     def _step(self, agent: Agent) -> bool:
@@ -152,11 +166,13 @@ class Runner:
     def _handle(self, agent: Agent) -> _Handled | None:
         """Handles the next batch, and writes nothing to the log."""
         started = time.monotonic()
-        offset, messages = self._log.next_batch(agent, _BATCH_BYTES.get(agent, _DEFAULT_BATCH_BYTES))
+        size, most = _BATCH_BYTES.get(agent, _DEFAULT_BATCH_BYTES), _BATCH_EVENTS.get(agent)
+        offset, messages = self._log.next_batch(agent, size, most)
         if not messages:
             return None
         outcome = run_batch(agent, self._handlers[agent], messages, self._log.store)
-        return _Handled(offset, len(messages), outcome, started)
+        is_full = len(messages) == most or sum(len(message.value) for message in messages) >= size
+        return _Handled(offset, len(messages), is_full, outcome, started)
 
     def _commit(self, agent: Agent, handled: _Handled) -> None:
         outputs = handled.outcome.events
@@ -165,9 +181,14 @@ class Runner:
         self._notify(outputs)
 
     async def _emit(self, events: Sequence[Event]) -> None:
-        self._log.append(events)
-        self._monitor.emitted(events)
-        self._notify(events)
+        """The requests that end in one turn of the event loop share a transaction."""
+        self._emitted += events
+        await asyncio.sleep(0)
+        if self._emitted:
+            events, self._emitted = self._emitted, []
+            self._log.append(events)
+            self._monitor.emitted(events)
+            self._notify(events)
 
     def _notify(self, events: Sequence[Event]) -> None:
         topics = set(map(topic_of, events))
