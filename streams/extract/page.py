@@ -25,9 +25,10 @@ _PLAIN_PATH = re.compile(
 )
 _AROUND_THE_CONTENT = {"body", "html", "-document"}
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?:[-_]([a-z]{2}))?\b", re.IGNORECASE)
-_INDEXED = (
-    "a, area, base, button, frame, h1, iframe, input, link, meta, script, select, style, svg, textarea, title"
-)
+_INDEXED = """
+    a, area, base, button, form, frame, h1, iframe, input, link, meta,
+    script, select, style, svg, textarea, title
+""".strip()
 
 
 class Script(Struct, frozen=True):
@@ -63,8 +64,13 @@ class Page:
         self.url = url or self._own_address()
         declared_base = next(filter(None, (attribute(base, "href") for base in self.elements["base"])), "")
         self._base = _absolute(self.url, declared_base) or self.url
-        root = _absolute(self._base, "/")
-        self._origin = root and root[:-1]
+        self._origin = (_absolute(self._base, "/") or "")[:-1]
+        self._folder = (_absolute(self._base, ".") or "").removeprefix(self._origin)
+
+    @cached_property
+    def annotated(self) -> list[LexborNode]:
+        """The elements with Microdata, or with an RDFa type."""
+        return self.tree.css(":is([itemprop], [itemscope], [itemtype], [typeof])")
 
     def header(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key == name]
@@ -99,11 +105,13 @@ class Page:
         """The absolute http(s) URL, if the reference makes one."""
         if not reference:
             return None
-        if self._origin and _PLAIN_PATH.fullmatch(path := reference.removeprefix(self._origin)):
+        if ":" in reference:
+            path = reference.removeprefix(self._origin)
+        else:
+            path = reference if reference[0] in "/?" else self._folder + reference
+        if self._origin and _PLAIN_PATH.fullmatch(path):
             return self._origin + path
-        if reference.startswith("javascript:"):
-            return None
-        return _absolute(self._base, reference)
+        return None if reference.startswith("javascript:") else _absolute(self._base, reference)
 
     @cached_property
     def addresses(self) -> set[str]:

@@ -46,11 +46,15 @@ def _modifiers() -> dict[str, str]:
     return linked | shortened | {word: word for word in listed}
 
 
+@cache
+def _inflected() -> frozenset[str]:
+    return frozenset(word + ending for word in _listed() for ending in ("", *_ENDINGS))
+
+
 @lru_cache(maxsize=100_000)
 def is_listed(word: str) -> bool:
     """Whether this is a word of the list, with or without an ending and the umlaut of a plural."""
-    forms = {word, without_umlauts(word)}
-    return not _listed().isdisjoint(form.removesuffix(ending) for form in forms for ending in ("", *_ENDINGS))
+    return word in _inflected() or without_umlauts(word) in _inflected()
 
 
 def _is_modifier(word: str) -> bool:

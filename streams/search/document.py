@@ -6,14 +6,15 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from decimal import Decimal
 from enum import StrEnum
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from streams.events import Offer
 from streams.records import Kind, Product, Record, UnitPrice
 from streams.search.clauses import Field, Number
-from streams.search.compounds import is_listed, parts
+from streams.search.compounds import cuts, is_listed, parts
 from streams.search.words import STOP_WORDS, fold, stem, stem_set, word_set, words
 
 INDEX_FORMAT = 1
@@ -27,7 +28,7 @@ _LONGEST_TEXT = 3000
 _LONGEST_LABEL = 120
 _TIE_BITS = 16
 
-_HYPHENATED = re.compile(r"\w+(?:[-‐‑]\w+)+")
+_HYPHENATED = re.compile(r"\b\w++(?:[-‐‑]\w++)++")
 _AFTER_SUBJECT = re.compile(
     r"(?<=\S)\W+(?:für|fuer|f\.|passend|kompatibel|mit|inkl|inklusive|ohne|for|fits|compatible|with|incl)(?!\w)",
     re.IGNORECASE,
@@ -159,8 +160,8 @@ def _subject_and_shelf(titles: Iterable[str], category: str) -> tuple[list[str],
 
 def _without_modifiers(text: str) -> list[str]:
     """A "Kaffee-Maschine" is no more Kaffee than a "Kaffeemaschine" is."""
-    chains = map(words, _HYPHENATED.findall(text))
-    modifiers = {word for chain in chains if chain and is_listed(chain[-1]) for word in chain[:-1]}
+    runs = map(words, _HYPHENATED.findall(text))
+    modifiers = {word for run in runs if run and is_listed(run[-1]) for word in run[:-1]}
     return [word for word in _words_and_pairs(text) if word not in modifiers]
 
 
@@ -171,7 +172,12 @@ def _words_and_pairs(text: str) -> list[str]:
 
 
 def _with_heads(some_words: Iterable[str]) -> list[str]:
-    return [term for word in some_words for term in (stem(word), *parts(word).heads)]
+    return list(chain.from_iterable(map(_stem_and_heads, some_words)))
+
+
+@lru_cache(maxsize=100_000)
+def _stem_and_heads(word: str) -> tuple[str, ...]:
+    return stem(word), *(stem(word[cut:]) for cut in cuts(word))
 
 
 def _is_accessory(word: str) -> bool:

@@ -63,7 +63,9 @@ _IRREGULAR = {
 def typed_words(text: str) -> list[str]:
     """The words in lower case. Digits are words of their own, so that "500g" is "500 g"."""
     plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower()
-    return [word[:LONGEST_WORD] for word in _WORD.findall(plain)]
+    found: list[str] = _WORD.findall(plain)
+    is_cut = max(map(len, found), default=0) > LONGEST_WORD
+    return [word[:LONGEST_WORD] for word in found] if is_cut else found
 
 
 @lru_cache(maxsize=200_000)
@@ -76,7 +78,7 @@ def spell_out(word: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return [spell_out(word) for word in typed_words(text)]
+    return list(map(spell_out, typed_words(text)))
 
 
 def fold(text: str) -> str:

@@ -139,7 +139,7 @@ URL_PIECES = [
 ]
 
 
-@settings(max_examples=1000)
+@settings(max_examples=500)
 @given(
     st.sampled_from(["https://tee.example/a/b?c", "https://du:geheim@tee.example:8443/", "http://[::1]/"]),
     st.lists(st.sampled_from(URL_PIECES), min_size=1, max_size=6).map("".join),

@@ -14,19 +14,20 @@ _MAX_REFERRED = 200
 
 
 class _Syntax(NamedTuple):
-    selector: str
     scope: str
     type: str
     property: str
 
 
-_MICRODATA = _Syntax(":is([itemscope], [itemtype], [itemprop])", "itemscope", "itemtype", "itemprop")
-_RDFA = _Syntax(":is([typeof], [property], [rel*=':'])", "typeof", "typeof", "property")
+_MICRODATA = _Syntax("itemscope", "itemtype", "itemprop")
+_RDFA = _Syntax("typeof", "typeof", "property")
 
 
 def inline_things(page: Page) -> list[Thing]:
-    things = _Reader(page, _MICRODATA).read()
-    return things + _Reader(page, _RDFA).read() if page.tree.css_first("[typeof]") else things
+    things = _Reader(page, _MICRODATA).read(page.annotated)
+    if any("typeof" in element.attrs for element in page.annotated):
+        things += _Reader(page, _RDFA).read(page.tree.css(":is([typeof], [property], [rel*=':'])"))
+    return things
 
 
 class _Reader:
@@ -36,8 +37,8 @@ class _Reader:
         self._things: dict[int, Thing] = {}
         self._scopes: dict[int, Thing | None] = {}
 
-    def read(self) -> list[Thing]:
-        for element in self._page.tree.css(self._syntax.selector)[: 5 * MAX_THINGS]:
+    def read(self, elements: list[LexborNode]) -> list[Thing]:
+        for element in elements[: 5 * MAX_THINGS]:
             self._read_element(element)
         referring = (
             thing for thing in self._things.values() if thing.element and "itemref" in thing.element.attrs

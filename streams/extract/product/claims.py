@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import islice
 
 from streams.extract.gtin import gtin_from
 from streams.extract.heading import without_shop_name
@@ -109,7 +110,8 @@ def stray_claim(layout: Layout, mark: str | None) -> Claim:
     claim = Claim(source=Source.MICRODATA)
     page = layout.page
     stray = Thing(Source.MICRODATA)
-    for element in page.tree.css("[itemprop=price], [itemprop=priceCurrency]")[:40]:
+    priced = (e for e in page.annotated if e.attrs.get("itemprop") in {"price", "priceCurrency"})
+    for element in islice(priced, 40):
         scopes = (attribute(outer, "itemtype") for outer in ancestors(element, 40))
         is_in_product = any(term(scope) in PRODUCTS for scope in scopes)
         if not is_in_product and not layout.place_of(element).zone & (ELSEWHERE | AMONG_OTHERS):

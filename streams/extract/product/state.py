@@ -169,7 +169,7 @@ def _offer(data: Data, prices: _Prices, page: Page, product: Data) -> Offer:
 
 
 def _woocommerce_variations(page: Page) -> list[Offer]:
-    form = page.tree.css_first("form[data-product_variations]")
+    form = next((form for form in page.elements["form"] if "data-product_variations" in form.attrs), None)
     try:
         variations = (
             json.loads(attribute(form, "data-product_variations"), parse_float=Decimal) if form else []
