@@ -40,7 +40,8 @@ class Script(Struct, frozen=True):
 class Page:
     def __init__(self, body: bytes, url: str | None, headers: Headers = ()) -> None:
         self.headers = headers
-        self.html = _in_utf8(body, next(iter(self.header("content-type")), None))
+        # A page that breaks off in a number would give a wrong price.
+        self.html = _in_utf8(body, next(iter(self.header("content-type")), None)).rstrip(b"0123456789.,")
         self.tree = parse(self.html)
         # Every query walks the whole tree, so one query fetches all the tags that are looked up by name.
         self.elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
