@@ -1,17 +1,15 @@
 import math
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 import click
 
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, print_table, printable
 from streams.errors import KraulError
-from streams.runtime.installation import Installation, open_installation
-from streams.runtime.service.dead_letters import pending
-from streams.runtime.views.alarms import alarms
-from streams.runtime.views.status import ShopStatus, shop_statuses
-from streams.search.places import shops_without_location
+from streams.runtime.installation import open_installation
+from streams.runtime.views.overview import Overview, overview
+from streams.runtime.views.status import ShopStatus
 from streams.settings import Settings
 
 _NAMES_IN_A_LINE = 20
@@ -34,50 +32,28 @@ def status(settings: Settings, check: bool, stalled_after: float, as_json: bool)
     """Show each shop's health and each agent's lag."""
     if math.isnan(stalled_after):
         raise click.BadParameter("it is not a number.", param_hint="--stalled-after")
-    now, patience = datetime.now(UTC), timedelta(hours=stalled_after)
     with open_installation(settings) as installation:
-        configs = [config for _, config in sorted(installation.shops().items())]
-        shops = shop_statuses(installation.store, configs)
-        raised = [alarm for config in configs for alarm in alarms(installation.store, config, now, patience)]
-        lag, dead_letters = installation.lag(), len(pending(installation))
-        unlocated, index_trouble = _without_location(installation, settings, shops)
+        seen = overview(installation, settings, timedelta(hours=stalled_after))
     if as_json:
-        print_json(
-            {
-                "shops": shops,
-                "lag": lag,
-                "dead_letters": dead_letters,
-                "without_location": unlocated,
-                "alarms": raised,
-                "trouble": index_trouble,
-            }
-        )
+        print_json(seen)
     else:
-        print_shops(shops)
-        more = f" and {len(unlocated) - _NAMES_IN_A_LINE} more" if len(unlocated) > _NAMES_IN_A_LINE else ""
-        remarks = [
-            "Lag in events: " + ", ".join(f"{agent} {count}" for agent, count in lag.items()),
-            dead_letters and f"Dead letters: {dead_letters}. See `kraul dead-letters`.",
-            unlocated
-            and f"No location for a search near a place: {', '.join(unlocated[:_NAMES_IN_A_LINE])}{more}",
-            index_trouble,
-            *(f"Alarm, {alarm.name}: {alarm.shop}: {alarm.message}" for alarm in raised),
-        ]
-        click.echo("\n".join(["", *(printable(remark) for remark in remarks if remark)]))
-    if check and (raised or index_trouble):
-        raise KraulError(
-            index_trouble or f"The check has failed: {', '.join(sorted({a.name for a in raised}))}."
-        )
+        print_shops(seen.shops)
+        click.echo("\n".join(["", *map(printable, _remarks(seen))]))
+    if check and (seen.alarms or seen.trouble):
+        names = ", ".join(sorted({alarm.name for alarm in seen.alarms}))
+        raise KraulError(seen.trouble or f"The check has failed: {names}.")
 
 
-def _without_location(
-    installation: Installation, settings: Settings, shops: Sequence[ShopStatus]
-) -> tuple[list[str], str | None]:
-    """Or why that cannot be told. The rest of the status is needed most when the index is broken."""
-    try:
-        return shops_without_location(installation.index, settings, [s.shop for s in shops if s.pages]), None
-    except KraulError as error:
-        return [], str(error)
+def _remarks(seen: Overview) -> Iterator[str]:
+    yield "Lag in events: " + ", ".join(f"{agent} {count}" for agent, count in seen.lag.items())
+    if seen.dead_letters:
+        yield f"Dead letters: {seen.dead_letters}. See `kraul dead-letters`."
+    if names := seen.without_location:
+        more = f" and {len(names) - _NAMES_IN_A_LINE} more" if len(names) > _NAMES_IN_A_LINE else ""
+        yield f"No location for a search near a place: {', '.join(names[:_NAMES_IN_A_LINE])}{more}"
+    if seen.trouble:
+        yield seen.trouble
+    yield from (f"Alarm, {alarm.name}: {alarm.shop}: {alarm.message}" for alarm in seen.alarms)
 
 
 def print_shops(shops: Sequence[ShopStatus]) -> None:

@@ -100,6 +100,9 @@ def test_a_deleted_or_damaged_index_is_rebuilt_and_what_is_hidden_or_removed_sta
     before = kraul.records()
     assert set(before) == {shop.url + path for path in ("/", "/glas", "/bancha", "/ceylon")}
     shutil.rmtree(kraul.data / "index")
+    # Without its folder, the next command would build the index by itself.
+    (kraul.data / "index").mkdir()
+    assert "kraul replay" in kraul("status", "--check", fails=True).stderr
     kraul("replay", *options)
     assert kraul.records() == before
     for file in (kraul.data / "index").rglob("*"):

@@ -21,7 +21,8 @@ _MAX_STAND_INS_IN_A_ROW = 10
 def apply(ledger: Ledger, batch: UrlsDiscovered) -> None:
     config = ledger.shop.config
     if config.removed or batch.epoch != config.epoch:
-        if batch.page:
+        # What the present epoch has said of the page must stay the last word.
+        if batch.page and not ((known := ledger.page(batch.source)) and known.read_at):
             ledger.announce_gone(batch.source, GoneReason.SHOP_REMOVED, batch.fetched_at)
         if batch.page and config.removed:
             ledger.erase_body(batch.source, batch.fetched_at)

@@ -73,6 +73,8 @@ def restore(installation: Installation, path: Path) -> None:
     if installation.shops():
         raise KraulError("A backup goes into an empty installation only. Give another --data or namespace.")
     for topic, events in groupby(_read(path), key=lambda sized: topic_of(sized[0])):
+        if topic is SHOP_CHANGED:
+            installation.settle()
         for batch in constrained_batches(
             events, _BYTES_AT_ONCE, get_len=lambda sized: sized[1], strict=False
         ):

@@ -66,10 +66,16 @@ class _IndexTopics:
     def __init__(self, installation: Installation) -> None:
         self._installation = installation
         self._bookmarks: dict[Topic, Bookmark] = {topic: {} for topic in INDEXER.reads}
+        self._first_live_epoch = {
+            name: shop.epoch + shop.removed for name, shop in installation.shops().items()
+        }
 
     def __iter__(self) -> Iterator[Verdict]:
         for topic, bookmark in self._bookmarks.items():
-            yield from cast("Iterator[Verdict]", self._installation.read(topic, bookmark))
+            for event in cast("Iterator[Verdict]", self._installation.read(topic, bookmark)):
+                # Compaction keeps the last verdict, which for a removed shop's stragglers is not the highest.
+                if isinstance(event, PageGone) or event.epoch >= self._first_live_epoch.get(event.shop, 0):
+                    yield event
 
 
 def rebuild_index(installation: Installation) -> None:
@@ -98,9 +104,7 @@ def replay(
         if dry_run:
             return differences
         if shop is None:
-            _swap_in(
-                installation, (latest for page in scratch.rows(_PAGES) if (latest := page.latest)), topics
-            )
+            _swap_in(installation, filter(None, (page.latest for page in scratch.rows(_PAGES))), topics)
         news = (event for page in scratch.rows(_PAGES) for event in (page.replayed, page.facts) if event)
         for events in chunked(news, _EVENTS_AT_ONCE):
             installation.publish(events)
@@ -129,27 +133,24 @@ def _take_reading(
         differences.note_failure(page.url, reading.cause)
         return
     known = state.get(_PAGES, page.url) or _Page()
-    old = known.latest
-    facts = replace(reading.batch, origin=Origin.REPLAY, links=(), skipped={})
+    state.put(_PAGES, page.url, "", known)
+    old, facts = known.latest, replace(reading.batch, origin=Origin.REPLAY, links=(), skipped={})
     if reading.outcome is None:
         # If the record is from an earlier fetch, the frontier knows already that this one says nothing.
         if known.record and known.record.version.observed_at >= page.fetched_at.replace(microsecond=0):
             known.facts = facts
-    else:
-        generation = max(GENERATION, old.version.generation + 1 if old and not old.version.is_verdict else 0)
-        replayed = extractor.replayed(page, reading.outcome, generation)
-        for new in cast("list[Verdict]", extractor.handle([replayed], state)):
-            if old and old.version > new.version:
-                # A page that is gone stays gone, but its canonical may read differently now.
-                known.facts = facts if known.gone else None
-            elif (
-                differences.compare(old, new)
-                or not known.record
-                or known.record.extractor != replayed.extractor
-            ):
-                known.take(new)
-                known.replayed, known.facts = replayed, facts
-    state.put(_PAGES, page.url, "", known)
+        return
+    generation = max(GENERATION, old.version.generation + 1 if old and not old.version.is_verdict else 0)
+    replayed = extractor.replayed(page, reading.outcome, generation)
+    # History must learn of new code even where the record is the same, or it would distrust the next price.
+    is_same_code = known.record is not None and known.record.extractor == replayed.extractor
+    for new in cast("list[Verdict]", extractor.handle([replayed], state)):
+        if old and old.version > new.version:
+            # A page that is gone stays gone, but its canonical may read differently now.
+            known.facts = facts if known.gone else None
+        elif differences.compare(old, new) or not is_same_code:
+            known.take(new)
+            known.replayed, known.facts = replayed, facts
 
 
 def _swap_in(installation: Installation, verdicts: Iterable[Verdict], topics: _IndexTopics) -> None:
