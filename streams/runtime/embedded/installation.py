@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -77,7 +77,8 @@ class EmbeddedInstallation:
         return {name: self._log.lag(agent) for name, agent in CONSUMERS.items()}
 
     def settle(self) -> None:
-        with suppress(filelock.Timeout), self._lock("agents", wait=False):
+        # Whoever takes the lock next must find the index free to write to.
+        with suppress(filelock.Timeout), self._lock("agents", wait=False), closing(self.index):
             self._runner().settle()
 
     def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
