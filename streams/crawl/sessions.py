@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from streams.crawl.urls import Url
+from streams.crawl.urls import Url, normalise
 
 _NAME = (
     r"(?:(?:j|php)?sess(?:ion)?[_-]?id|aspsessionid\w*|(?:force_(?:admin_)?|xtc|mod|osc)sid|gxsid(?:_\w+)?"
@@ -33,7 +33,11 @@ def without_session(url: Url) -> Url:
     if not url.query and not _HINT.search(url.path.lower()):
         return url
     parameters = [rest for parameter in url.parameters if (rest := _PARAMETER.sub("", parameter))]
-    return Url(url.origin, _IN_PATH.sub("", url.path) or "/", "&".join(parameters))
+    path = url.path
+    # What is left may be another id, or a step out of the shop: /laden/..;sid=1/admin.
+    while (shorter := _IN_PATH.sub("", path)) != path:
+        path = Url.split(normalise(f"{url.origin}/{shorter.removeprefix('/')}") or "").path
+    return Url(url.origin, path, "&".join(parameters))
 
 
 def hides_session(url: Url) -> bool:

@@ -169,8 +169,8 @@ def _link(name: str, fields: dict[str, str]) -> Link | None:
         return None
     changed = next(filter(None, map(fields.get, _DATE_TAGS)), None)
     return Link(
-        # One that was cut at the limit stays too long.
-        url if len(url) > _MAX_FIELD_LENGTH else _ENTITY.sub(_unescape, url),
+        # One that was cut at the limit must stay too long, and not lose its tail as a fragment.
+        url.replace("#", "%23") if len(url) > _MAX_FIELD_LENGTH else _ENTITY.sub(_unescape, url),
         priority=_priority(fields["priority"]) if "priority" in fields else None,
         lastmod=_moment(changed) if changed else None,
         changefreq=fields.get("changefreq", "").lower()[:10] or None,

@@ -142,3 +142,27 @@ def test_a_shop_that_redirects_to_a_variant_gets_it():
 def test_the_short_cut_for_plain_urls_changes_no_spelling(origin, path):
     # A fragment is dropped, and takes the URL the long way.
     assert normalise(origin + path) == normalise(f"{origin}{path}#")
+
+
+@pytest.mark.parametrize(
+    ("path", "clean"),
+    [("/laden/..;jsessionid=1/admin", "/admin"), ("/.&sid=a1b2", "/"), ("/a/sid;sid=1/a1b2", "/a")],
+)
+def test_what_a_session_id_leaves_behind_is_cleaned_too(path, clean):
+    assert page_url(f"https://tee.example{path}") == f"https://tee.example{clean}"
+
+
+@pytest.mark.parametrize(
+    ("path", "is_page"),
+    [
+        ("/veranstaltungen/monat/2027-01/", False),
+        ("/de/kurskalender/2027/1/15", False),
+        ("/kalender/2027", True),
+        ("/kalender/2027-wandkalender-a3", True),
+        ("/artikel/2027-01", True),
+    ],
+)
+def test_a_calendar_is_told_from_a_shop_that_sells_them(path, is_page):
+    url = f"https://tee.example{path}"
+    assert page_url(url) == (url if is_page else Skip.CALENDAR)
+    assert page_url(url, listed=True) == url

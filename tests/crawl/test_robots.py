@@ -1,6 +1,6 @@
 import pytest
 
-from streams.crawl.robots import MAX_ROBOTS_BYTES, read_robots, robots_text
+from streams.crawl.robots import MAX_ROBOTS_BYTES, has_too_many_wildcards, read_robots, robots_text
 from streams.events import RobotsMode
 
 
@@ -55,3 +55,19 @@ def test_a_rule_that_the_size_limit_cuts_is_dropped():
     body = start + b"#" * (MAX_ROBOTS_BYTES - len(start + cut)) + cut + b"intern"
     robots = read_robots(robots_text(body))
     assert (robots.allows("https://tee.example/a"), robots.allows("https://tee.example/b")) == (False, True)
+
+
+def test_a_file_saved_as_utf_16_is_obeyed():
+    text = robots_text("User-agent: *\r\nDisallow: /a\r\n".encode("utf-16"))
+    assert not read_robots(text).allows("https://tee.example/a")
+
+
+def test_a_delay_belongs_to_the_agents_above_it():
+    agents = "".join(f"User-agent: bot{number}\nCrawl-delay: 9\n" for number in range(15_000))
+    assert read_robots(f"{agents}User-agent: *\nCrawl-delay: 2").crawl_delay == 2
+
+
+def test_rules_that_many_groups_repeat_count_once_towards_the_limit():
+    rules = "".join(f"Disallow: /*a{number}*\n" for number in range(200))
+    assert not has_too_many_wildcards("".join(f"User-agent: bot{number}\n{rules}" for number in range(50)))
+    assert has_too_many_wildcards("User-agent: *\nDisallow: /" + "*a" * 5001)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from streams.crawl.links import Skip, page_url
 from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES, SitemapProblem
 from streams.crawl.sitemaps import read_sitemap
 from tests.support.shop import urlset
@@ -96,3 +97,46 @@ def test_what_is_no_sitemap(body):
 
 def test_an_empty_sitemap_is_sound():
     assert read(urlset()).problem is None
+
+
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [
+        ("<br />\n<b>Notice</b>: Undefined index<br />\n<?xml version='1.0'?>" + urlset(A, B), None),
+        (urlset(A) + "\n<?xml version='1.0'?>" + urlset(B), None),
+        (urlset(A, B) + "<b>Notice</b><br>", None),
+        (gzip.compress(urlset(A, B).encode()) + b"\n<!-- Cache -->", None),
+        (f"<urlset><x:url><x:loc>{A}</x:loc></x:url><url><loc>{B}</loc></url></urlset>", None),
+        (f"<urlset><url><loc>{A}</loc><url><loc>{B}</loc></urlset>", "damaged-xml"),
+        (urlset(A, f"{A}?mass=<b", B), "damaged-xml"),
+        (urlset(A, B).removesuffix("</urlset>"), "damaged-xml"),
+        (urlset(A, f"{A}/grün", B).encode("latin-1"), "not-utf-8"),
+    ],
+)
+def test_a_flaw_costs_no_other_url_and_is_named_if_it_may_have_cost_one(body, problem):
+    assert (urls(body), read(body).problem) == ([A, B], problem)
+
+
+def test_utf_16_is_named():
+    assert read(urlset(A).encode("utf-16")).problem is SitemapProblem.NOT_UTF_8
+
+
+@pytest.mark.parametrize(
+    "bulk",
+    [
+        lambda: gzip.compress(b"<?a?>" * 2**22, 1),
+        lambda: gzip.compress(b"") * 100_000,
+        lambda: gzip.compress(b"")[:10] + b"\0\0\0\xff\xff" * (MAX_SITEMAP_BYTES // 5),
+    ],
+    ids=["tags", "gzip members", "gzip blocks"],
+)
+def test_bulk_without_a_url_meets_a_limit_too(bulk):
+    start = gzip.compress(urlset(A).removesuffix("</urlset>").encode())
+    sitemap = read(gzip.compress(start + bulk(), 1))
+    assert ([entry.url for entry in sitemap.entries], sitemap.problem) == ([A], SitemapProblem.TOO_LARGE)
+
+
+def test_an_overlong_url_is_not_cut_to_a_valid_one():
+    for written in ("x" * 10**6, "&#120;" * 10**5):
+        overlong, sound = urls(urlset(A + written, B))
+        assert (page_url(overlong), sound) == (Skip.TOO_LONG, B)
