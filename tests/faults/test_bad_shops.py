@@ -181,7 +181,7 @@ def dates(shop, _):
     headers = {"Last-Modified": "Fri, 31 Dec 9999 23:59:59 GMT", "Date": "nie", "Expires": "-1"}
     entries = [(f"{shop.url}/{place}", f"<lastmod>{date}</lastmod>") for place, date in enumerate(written)]
     shop.pages = {f"/{place}": Reply(product("Tee"), headers=headers) for place in range(len(written))}
-    shop.pages |= {"/": page(), "/sitemap.xml": urlset(*entries)}
+    shop.pages |= {"/": page(), "/sitemap.xml": urlset(*entries).removesuffix("</urlset>")}
 
 
 def crawl_delay(shop, _):
@@ -315,6 +315,7 @@ def test_a_known_calendar_is_never_turned_and_an_unknown_one_ends(crawl):
     sheets = {f"/blatt/{number}" for number in range(1, MAX_BARREN_STEPS)}
     assert set(shop.page_paths) == {"/", "/tee", "/termine", *sheets}
     assert shop.status["skipped"] == {"calendar": 1, "barren-chain": 1}
+    assert f"{shop.name}: links left out as barren-chain: 1" in crawl.summary
     assert shop.explain("/kalender/2027/01/")["reason"] == "calendar"
 
 
@@ -348,6 +349,10 @@ def test_an_absurd_date_costs_only_the_date(crawl):
     shop = crawl.shops[dates]
     assert shop.status["products"] == 5
     assert shop.explain("/0")["lastmod"] is None
+
+
+def test_damage_is_also_named_in_a_sitemap_that_robots_txt_does_not_name(crawl):
+    assert f"{crawl.shops[dates].url}/sitemap.xml: damaged-xml" in crawl.summary
 
 
 @pytest.mark.parametrize(

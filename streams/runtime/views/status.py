@@ -9,10 +9,13 @@ from msgspec import Struct
 from streams.agents.frontier.rows import SHOPS, SITEMAPS, ShopState, Trouble
 from streams.crawl.links import Skip
 from streams.crawl.pacing import HORIZON
+from streams.crawl.sitemap_file import SitemapProblem
 from streams.events import ShopChanged
 from streams.records import Kind, Obstacle, System
 from streams.runtime.views import wording
 from streams.state import State, Store
+
+_FLAWS_OF_A_REAL_SITEMAP = set(SitemapProblem) - {SitemapProblem.NOT_A_SITEMAP}
 
 
 class Phase(StrEnum):
@@ -150,8 +153,11 @@ def _notes(state: State, shop: ShopState, deferred_until: datetime | None) -> It
         yield f"removals held until a later visit or `kraul shops confirm`: {held}"
     if failing := shop.counts.get("failing"):
         yield f"failing pages, deferred to a later try: {failing}"
+    for limit in (Skip.BARREN, Skip.LINK_LIMIT, Skip.SITEMAP_LIMIT):
+        if links := shop.skipped.get(limit.value):
+            yield f"links left out as {limit.value}: {links}"
     for url, sitemap in state.scan(SITEMAPS, shop.config.shop):
         problem = sitemap.answer if sitemap.failures else sitemap.facts and sitemap.facts.problem
         # Many shops answer the guessed /sitemap.xml with a page.
-        if problem and sitemap.found_on != shop.scope.root:
+        if problem and (sitemap.found_on != shop.scope.root or problem in _FLAWS_OF_A_REAL_SITEMAP):
             yield f"sitemap {url}: {problem}"
