@@ -2,11 +2,12 @@
 
 import asyncio
 import re
+import resource
 import socket
 import string
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import quote
@@ -28,6 +29,7 @@ MAX_HEADERS = 500
 MAX_BYTES_OF_ALL_HEADERS = 256 * 1024
 
 _CHUNK_BYTES = 256 * 1024
+_SILENCE_SECONDS = 1.0
 _SITEMAP_TIME_FACTOR = 10
 _MAY_BE_HTML = re.compile(r"text/html|application/xhtml\+xml|;|$", re.IGNORECASE)
 # aiohttp tells these from other parse errors by their message alone.
@@ -58,6 +60,7 @@ class _FailedError(Exception):
 
 class Http:
     def __init__(self, settings: Settings) -> None:
+        _allow_many_connections()
         self._settings = settings
         self._all_requests = asyncio.Semaphore(settings.requests_at_once)
         self._by_address: dict[str, asyncio.Semaphore] = defaultdict(
@@ -88,14 +91,19 @@ class Http:
         started_at = datetime.now(UTC)
         try:
             target = URL(url, encoded=True)
-            async with self._turn(target.raw_host or ""):
+            async with self._turn(target.raw_host or "") as on_answer:
                 started_at = datetime.now(UTC)
-                return await self._exchange(target, purpose, _conditions(validators), started_at)
+                return await self._exchange(target, purpose, _conditions(validators), started_at, on_answer)
         except (_FailedError, aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
             return Response(started_at, datetime.now(UTC), failure=_failure(error))
 
     async def _exchange(
-        self, url: URL, purpose: Purpose, conditions: dict[str, str], started_at: datetime
+        self,
+        url: URL,
+        purpose: Purpose,
+        conditions: dict[str, str],
+        started_at: datetime,
+        on_answer: Callable[[], None],
     ) -> Response:
         patience = self._settings.timeout
         total = patience * (_SITEMAP_TIME_FACTOR if purpose is Purpose.SITEMAP else 1)
@@ -103,19 +111,26 @@ class Http:
         async with self._session.get(
             url, headers=conditions, allow_redirects=False, timeout=timeout
         ) as response:
+            on_answer()
             headers = _headers(response)
             body, failure = await _read(response, purpose)
             return Response(started_at, datetime.now(UTC), response.status, headers, body, failure)
 
     @asynccontextmanager
-    async def _turn(self, host: str) -> AsyncIterator[None]:
+    async def _turn(self, host: str) -> AsyncIterator[Callable[[], None]]:
+        """A request gives up its place if the shop stays silent, or a few hanging shops would take all."""
         async with asyncio.timeout(self._settings.timeout):
             addresses = await self._resolver.addresses(host)
         if not self._settings.allow_private and not any(map(is_public, addresses)):
             raise _FailedError(Failure.PRIVATE_ADDRESS)
         # The lowest address stands for all, so that hosts with the same ones share a cap.
-        async with self._by_address[min(addresses)], self._all_requests:
-            yield
+        async with self._by_address[min(addresses)]:
+            await self._all_requests.acquire()
+            with ExitStack() as place:
+                place.callback(self._all_requests.release)
+                silence = asyncio.get_running_loop().call_later(_SILENCE_SECONDS, place.close)
+                place.callback(silence.cancel)
+                yield silence.cancel
 
     def _socket(self, address_info: aiohttp.AddrInfoType) -> socket.socket:
         # The check that counts: a name may resolve differently the second time.
@@ -123,6 +138,13 @@ class Http:
         if not self._settings.allow_private and not is_public(str(address[0])):
             raise PermissionError(f"{address[0]} is a private address")
         return socket.socket(family, kind, protocol)
+
+
+def _allow_many_connections() -> None:
+    """Each shop keeps a connection between requests, and the usual soft limit is 1,024 open files."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def _conditions(validators: Validators | None) -> dict[str, str]:

@@ -4,6 +4,8 @@ import asyncio
 import gzip
 import socket
 import ssl
+import subprocess
+import sys
 import threading
 import tracemalloc
 import zlib
@@ -20,6 +22,7 @@ from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES
 from streams.events import Purpose
 from streams.settings import Settings
 from tests.faults.rogue import Raw, endless, head, once
+from tests.support.command import wait_until
 
 PAGE = b"<h1>Sencha</h1>" + b"<p>Ein gruener Tee.</p>" * 100
 MEGABYTE = b" " * 2**20
@@ -231,3 +234,27 @@ def test_names_that_never_resolve_hold_up_neither_other_shops_nor_the_agents(sho
 
     monkeypatch.setattr(socket, "getaddrinfo", look_up)
     assert asyncio.run(run()) == (200, {"unknown-host"})
+
+
+def test_a_silent_shop_gives_up_its_place(open_rogue):
+    silent, sound = open_rogue({"/": endless(b"", b"", pause=0.05)}), open_rogue({"/": PAGE})
+
+    async def run():
+        http = Http(Settings(allow_private=True, requests_at_once=1, timeout=600))
+        stuck = asyncio.create_task(http.get(f"{silent.url}/", Purpose.ROOT))
+        try:
+            await asyncio.to_thread(wait_until, lambda: silent.requests)
+            return await asyncio.wait_for(http.get(f"{sound.url}/", Purpose.ROOT), 60)
+        finally:
+            stuck.cancel()
+            await http.close()
+
+    assert asyncio.run(run()).status == 200
+
+
+def test_more_shops_than_the_soft_limit_of_open_files(kraul, open_rogue):
+    shops = [open_rogue({"/": PAGE}) for _ in range(60)]
+    arguments = ["crawl", "--allow-private", "--delay", "0", *(shop.url for shop in shops)]
+    limited = ["sh", "-c", 'ulimit -Sn 50 && exec "$@"', "sh", sys.executable, "-m", "streams"]
+    subprocess.run([*limited, *arguments], cwd=kraul.folder, env=kraul.env, check=True)
+    assert len(kraul.records()) == len(shops)
