@@ -120,3 +120,8 @@ def test_the_manual_has_every_setting():
     manual = (Path(__file__).parent.parent / "docs/configuration.md").read_text(encoding="utf-8")
     names = [name for name in Settings.__struct_fields__ if not name.startswith(("kafka", "elasticsearch"))]
     assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_an_argument_that_is_not_utf_8_gets_one_line(kraul):
+    (line,) = kraul("shops", "add", "tee.example", "--name", "S\udcfcd", fails=True).stderr.splitlines()
+    assert "utf-8" in line

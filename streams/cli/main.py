@@ -55,7 +55,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             # Click ends quietly, as `kraul export | head` expects.
             raise
-        except OSError as error:
+        except (OSError, UnicodeEncodeError) as error:
             raise click.ClickException(str(error)) from None
 
 

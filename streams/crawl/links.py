@@ -33,6 +33,9 @@ class Skip(Enum):
     REDIRECT_LOOP = "redirect-loop"
 
 
+# Each segment and parameter is tried against many rules.
+MAX_URL_PARTS = 64
+
 _FILE = re.compile(
     r"\.(avif|bmp|gif|ico|jpe?g|png|svg|tiff?|webp|css|js|json|xml|txt|rss|atom|csv|pdf|docx?|xlsx?|pptx?|zip|gz"
     r"|rar|7z|exe|dmg|apk|mp[34]|mov|avi|webm|wav|ogg|woff2?|ttf|ics|vcf)$",
@@ -45,7 +48,7 @@ def harmless(url: str, system: System | None = None, *, base: str | None = None)
     spelt = normalise(url, base)
     if spelt is None:
         return Skip.INVALID
-    if len(spelt) > MAX_URL_LENGTH:
+    if len(spelt) > MAX_URL_LENGTH or spelt.count("/") + spelt.count("&") > MAX_URL_PARTS:
         return Skip.TOO_LONG
     parts = without_session(Url.split(spelt))
     if hides_session(parts):

@@ -10,7 +10,8 @@ import ada_url
 MAX_URL_LENGTH = 2048
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
-_ESCAPE_OR_UNSAFE = re.compile(r"%([0-9A-Fa-f]{2})|[%\"<>\\^`{|}\[\] ]")
+# The escapes of all that is not ASCII are passed over if they are right: a Greek URL has hundreds.
+_ESCAPE_OR_UNSAFE = re.compile(r"(?!%[89A-F][0-9A-F])(?:%([0-9A-Fa-f]{2})|[%\"<>\\^`{|}\[\] ])")
 # After its root, such a URL has nothing to respell: no escape, query or dot segment.
 _PLAIN = re.compile(r"(https?://[\w.:-]++/)(?:(?!\.)[\w.~,+-]++/?)*+", re.ASCII)
 

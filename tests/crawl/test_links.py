@@ -166,3 +166,8 @@ def test_a_calendar_is_told_from_a_shop_that_sells_them(path, is_page):
     url = f"https://tee.example{path}"
     assert page_url(url) == (url if is_page else Skip.CALENDAR)
     assert page_url(url, listed=True) == url
+
+
+@pytest.mark.parametrize("rest", ["x" * 2048, "a/" * 64, "?" + "a=1&" * 64])
+def test_a_url_has_a_limit_of_length_and_of_parts(rest):
+    assert page_url(f"https://tee.example/{rest}") is Skip.TOO_LONG
