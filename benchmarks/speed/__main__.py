@@ -15,6 +15,8 @@ from benchmarks.speed import real_pages, scale
 from benchmarks.speed.installations import Servers, new_kraul
 from benchmarks.speed.processes import BenchmarkError
 
+_USUAL_OPEN_FILES = 1024
+
 ROWS = {
     "peers": lambda given: real_pages.peers(given.corpus, given.shops, given.rounds, given.peers),
     "replay": lambda given: real_pages.replay(given.corpus, given.shops, given.rounds),
@@ -59,7 +61,7 @@ def main() -> None:
     given = parse_arguments()
     sys.stdout.reconfigure(line_buffering=True)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(_USUAL_OPEN_FILES, most_files), most_files))
     with new_kraul() as kraul:
         # So that no measured run compiles a module.
         kraul.run("demo")

@@ -2,6 +2,7 @@
 
 import gzip
 import ipaddress
+import resource
 import socket
 import subprocess
 import tempfile
@@ -98,7 +99,9 @@ def serving(count: int, locations: str = "") -> Iterator[Shops]:
         configuration = _CONFIGURATION.format(listen=listen, locations=locations)
         (folder / "nginx.conf").write_text(configuration, encoding="utf-8")
         try:
-            nginx = subprocess.Popen(["nginx", "-e", "stderr", "-p", name, "-c", "nginx.conf"])
+            nginx = subprocess.Popen(
+                ["nginx", "-e", "stderr", "-p", name, "-c", "nginx.conf"], preexec_fn=_allow_many_files
+            )
         except FileNotFoundError:
             raise BenchmarkError("nginx is not on the PATH. On Debian: apt-get install nginx") from None
         try:
@@ -107,6 +110,11 @@ def serving(count: int, locations: str = "") -> Iterator[Shops]:
         finally:
             nginx.terminate()
             nginx.wait()
+
+
+def _allow_many_files() -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 @contextmanager

@@ -33,12 +33,12 @@ _LINGER = {topology.INDEXER: 2.0, topology.HISTORY: 0.5}
 """A commit costs far more than a record does, so these gather records for so many seconds."""
 _BATCH_BYTES = {
     topology.FRONTIER: 128 * 1024,
-    topology.SITEMAP: 256 * 1024,
     # Readers stand idle at the end of each batch.
     topology.EXTRACTOR: 3 * 1024 * 1024 * usable_cores(),
 }
 _DEFAULT_BATCH_BYTES = 4 * 1024 * 1024
-_BATCH_EVENTS = {topology.EXTRACTOR: 100 * usable_cores()}
+# A few kilobytes of sitemap can unpack to 50,000 links.
+_BATCH_EVENTS = {topology.EXTRACTOR: 100 * usable_cores(), topology.SITEMAP: 1}
 _SWITCH_INTERVAL = 0.0005
 """After each query or system call, the event loop may wait this long for an agent's thread to let it run."""
 
