@@ -38,7 +38,7 @@ STANDING = CACHE / "running"
 """Where `make servers` keeps its servers' data."""
 
 START_SECONDS = 180
-QUICK_START = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+QUICK_START = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:MetaspaceSize=256m"]
 PORTS = range(20_000, 32_000)
 """Below those that the system hands to clients, one of whom could take a server's port while it restarts."""
 ADVICE = {

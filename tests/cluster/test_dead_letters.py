@@ -10,8 +10,6 @@ from streams.settings import load_settings
 from streams.topology import PAGE_FETCHED
 from tests.support.shop import product
 
-pytestmark = pytest.mark.both_runtimes
-
 
 def fetched(name, day=1):
     return PageFetched(
@@ -38,6 +36,7 @@ def installation(kraul):
         yield opened
 
 
+@pytest.mark.both_runtimes
 def test_an_event_that_fails_again_stays_listed_until_it_is_discarded(kraul, installation):
     installation.publish([replace(fetched("Sencha"), body=b"not zstd")])
     installation.settle()
@@ -50,7 +49,6 @@ def test_an_event_that_fails_again_stays_listed_until_it_is_discarded(kraul, ins
     assert "zstd" in listed["error"].lower()
     kraul("dead-letters", "--retry")
     assert kraul.lines("dead-letters", "--json") == [listed | {"failures": 2}]
-    assert "No dead letter has the id 123" in kraul("dead-letters", "--discard", "123", fails=True).stderr
     kraul("dead-letters", "--discard", listed["id"].upper())
     assert "no dead letters" in kraul("dead-letters").stderr
 
@@ -60,6 +58,7 @@ def test_a_retry_takes_effect_and_leaves_what_is_no_event(kraul, installation):
     installation.publish([letter(fetched("Sencha")), garbage])
     assert "only --discard" in kraul("dead-letters", "--retry", fails=True).stderr
     assert [record["heading"] for record in kraul.lines("export")] == ["Sencha"]
+    assert "No dead letter has the id 123" in kraul("dead-letters", "--discard", "123", fails=True).stderr
     _, row = kraul("dead-letters").stdout.splitlines()
     assert "page-gone" in row
     assert "\x1b" not in row

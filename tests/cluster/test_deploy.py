@@ -135,6 +135,11 @@ def test_the_pods_run_as_processes_and_pass_their_probes(manifests, site, shop):
     pods = [(c, site.service(*c["args"], **variables)) for c in containers(manifests) if c is not web]
     probed = [(container, worker.ready().url) for container, worker in pods]
     probed.append((web, must_serve_a_crawl(site, shop, web["args"], variables)))
+    # Their root file system is read-only.
+    for container, worker in pods:
+        assert worker.data.exists() == any(
+            mount["mountPath"] == "/data" for mount in container["volumeMounts"]
+        )
     for container, url in probed:
         (port,) = container["ports"]
         assert port["containerPort"] == (Settings().port if container is web else Settings().metrics_port)

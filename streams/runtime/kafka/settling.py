@@ -28,13 +28,16 @@ async def settle(cluster: Cluster, side: SideIndex, published: Set[Topic]) -> No
         async for backlog in waits:
             for part in backlog:
                 await stand_ins.cover(part)
-            troubles = stand_ins.monitor.troubles
-            # Restoring a large state takes as long as it takes.
-            if backlog != before or STARTING in troubles.values():
+            # Restoring a large state, or one large batch, takes as long as it takes.
+            troubles = {
+                part: cause for part, cause in stand_ins.monitor.troubles.items() if cause != STARTING
+            }
+            is_busy_here = not troubles and backlog.keys() <= stand_ins.running.keys()
+            if backlog != before or is_busy_here:
                 before, moved_at = backlog, time.monotonic()
-            part = next(iter(troubles or backlog))
             patience = PATIENCE_IN_TROUBLE_SECONDS if troubles else PATIENCE_SECONDS
             if time.monotonic() - moved_at > patience:
+                part = min(troubles or backlog.keys() - stand_ins.running.keys())
                 cause = troubles.get(part, "its workers' /readyz says why").rstrip(".")
                 raise KraulError(
                     f"The {part} has handled nothing for {patience} s: {cause}."
@@ -49,20 +52,20 @@ class _StandIns(AsyncExitStack):
         self._cluster = cluster
         self._side = side
         self._stop = asyncio.Event()
-        self._running: dict[str, asyncio.Task[None]] = {}
+        self.running: dict[str, asyncio.Task[None]] = {}
         self.push_async_callback(self._end)
 
     async def cover(self, part: str) -> None:
         """Asked again and again, since the part's last worker may leave at any time."""
-        if task := self._running.get(part):
+        if task := self.running.get(part):
             if task.done():
                 task.result()
         elif not await self._cluster.has_members(await group_of(part, self._cluster, self._side)):
             # Imported late: Faust takes most of a second, and beside workers no command needs it.
             from streams.runtime.kafka.parts import run_part
 
-            self._running[part] = asyncio.create_task(run_part(part, self._cluster, self.monitor, self._stop))
+            self.running[part] = asyncio.create_task(run_part(part, self._cluster, self.monitor, self._stop))
 
     async def _end(self) -> None:
         self._stop.set()
-        await asyncio.gather(*self._running.values())
+        await asyncio.gather(*self.running.values())
