@@ -26,7 +26,7 @@ AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if sys.platform == "linu
 
 @pytest.fixture(scope="module")
 def shop(open_rogue):
-    filling = random.Random(1).randbytes(20_000).hex()
+    filling = random.Random(1).randbytes(80_000).hex()
     pages = {f"/p{number}": product(f"Tee {number}", head=f"<!--{filling}-->") for number in range(PRODUCTS)}
     return open_rogue(pages | {"/": page(*pages)})
 
