@@ -179,6 +179,24 @@ def test_bad_events_become_dead_letters_and_the_rest_goes_on(on_cluster, monkeyp
     on_cluster(scenario)
 
 
+def test_a_backlog_is_cut_into_batches_of_bounded_size(on_cluster, monkeypatch):
+    monkeypatch.setitem(runner._BATCH_BYTES, FRONTIER, 0)
+    sizes = []
+
+    def noting(events, state):
+        sizes.append(len(events))
+        return count(events, state)
+
+    async def scenario(cluster):
+        await publish(cluster, [numbered("a.example", number) for number in range(10)])
+        async with running(cluster, noting):
+            await caught_up(cluster)
+        assert len(await read(cluster, PAGE_LABELLED)) == 10
+
+    on_cluster(scenario)
+    assert set(sizes) == {1}
+
+
 def row(key, value=b"1", slot=None):
     return Change("rows", "a.example", key, value, slot)
 

@@ -37,11 +37,11 @@ from streams.runtime.kafka.connection import (
     send,
 )
 from streams.runtime.kafka.fetching import Fetching
-from streams.runtime.kafka.subscription import BATCH_EVENTS, Assignment, Delivery, Subscription, subscribe
+from streams.runtime.kafka.subscription import BATCH_BYTES, Assignment, Delivery, Subscription, subscribe
 from streams.runtime.kafka.tasks import in_thread, race, together
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.state import State
-from streams.topology import FRONTIER, Agent, topic_of
+from streams.topology import FRONTIER, SITEMAP, Agent, topic_of
 
 LEASE_SECONDS = SESSION_SECONDS - 2
 """A worker that the group has not confirmed for this long stops, before another can be given its work."""
@@ -51,6 +51,8 @@ RETRY_SECONDS = 1.0
 GATHERING_SECONDS = 0.25
 """The least time from one small batch to the next, since a batch costs far more than an event in it."""
 
+_BATCH_BYTES = {SITEMAP: 0, FRONTIER: 2**20}
+"""Their input swells in memory: one small sitemap can unpack to 50,000 links, and each link becomes a row."""
 _FAULTS = (*KAFKA_FAULTS, KraulError, sqlite3.DatabaseError)
 
 
@@ -165,7 +167,7 @@ class _Tenure:
     async def _handle_batches(self, producer: AIOKafkaProducer) -> None:
         runner = self._runner
         runner.report(None)
-        while batch := await self._assignment.take():
+        while batch := await self._assignment.take(_BATCH_BYTES.get(runner.agent, BATCH_BYTES)):
             began = time.monotonic()
             outcomes = await self._outcomes_of(batch)
             outputs = [event for outcome in outcomes.values() for event in outcome.events]
@@ -180,7 +182,7 @@ class _Tenure:
             await self._assignment.commit(self._positions)
             runner.monitor.batch_done(runner.agent.name, len(batch), outputs, time.monotonic() - began)
             # The frontier stands between a shop's requests.
-            if runner.agent is not FRONTIER and len(batch) < BATCH_EVENTS // 2:
+            if runner.agent is not FRONTIER and not self._assignment.has_more:
                 rest = began + GATHERING_SECONDS - time.monotonic()
                 await race(asyncio.sleep(rest), self._assignment.revoked.wait())
 

@@ -7,9 +7,11 @@ yet durable, and it cannot write a batch of changes all or none.
 
 import asyncio
 import logging
+from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import faust
@@ -46,6 +48,8 @@ class Assignment:
         self.partitions = sorted(partitions)
         self.revoked = asyncio.Event()
         self.given_up = asyncio.Event()
+        self.has_more = False
+        """Whether the last batch was large, or left events behind."""
         self._client = client
         self._inbox: list[Delivery] = []
         self._inbox_bytes = 0
@@ -54,14 +58,24 @@ class Assignment:
         self._news = asyncio.Event()
         self._under_way: dict[TopicPartition, deque[int]] = defaultdict(deque)
 
-    async def take(self) -> list[Delivery]:
-        """All that has arrived, as soon as there is any. Nothing once the partitions are revoked."""
+    @property
+    def _is_full(self) -> bool:
+        return len(self._inbox) >= BATCH_EVENTS or self._inbox_bytes >= BATCH_BYTES
+
+    async def take(self, most_bytes: int) -> list[Delivery]:
+        """What has arrived, as soon as there is any: at least one event. Nothing once revoked."""
         await self._news.wait()
         if self.revoked.is_set():
             return []
-        batch, self._inbox, self._inbox_bytes = self._inbox, [], 0
-        self._news.clear()
-        self._has_room.set()
+        sizes = list(accumulate(len(delivery.value or b"") for delivery in self._inbox))
+        count = max(bisect(sizes, most_bytes), 1)
+        batch, self._inbox = self._inbox[:count], self._inbox[count:]
+        self._inbox_bytes -= sizes[count - 1]
+        self.has_more = bool(self._inbox) or count >= BATCH_EVENTS // 2
+        if not self._inbox:
+            self._news.clear()
+        if not self._is_full:
+            self._has_room.set()
         return batch
 
     async def commit(self, offsets: Mapping[TopicPartition, int]) -> None:
@@ -81,9 +95,7 @@ class Assignment:
         self._inbox.append(delivery)
         self._inbox_bytes += len(delivery.value or b"")
         self._news.set()
-        if not self.revoked.is_set() and (
-            len(self._inbox) >= BATCH_EVENTS or self._inbox_bytes >= BATCH_BYTES
-        ):
+        if self._is_full and not self.revoked.is_set():
             self._has_room.clear()
 
 
