@@ -158,7 +158,7 @@ def the_broker_is_killed_and_restarted(crawl):
     crawl.kafka = broker.address
     workers = crawl.begin()
     broker.kill()
-    eventually(lambda: all("frontier" in worker.waiting for worker in workers))
+    eventually(lambda: all(worker.waiting.get("frontier") == "Kafka does not answer." for worker in workers))
     broker.start()
 
 

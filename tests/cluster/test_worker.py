@@ -14,6 +14,7 @@ from streams.agents.frontier.rows import SHOPS
 from streams.crawl.shop_config import changed
 from streams.demo import serve_shops
 from streams.runtime.kafka.fetching import must_hold
+from streams.runtime.service.monitor import Monitor
 from streams.state import State
 from tests.cluster.support import added, administer, catalogue, eventually, http, shop_in_each_partition
 from tests.support.command import Kraul, timeless
@@ -31,6 +32,14 @@ def test_the_demo_shops_give_the_same_export_on_both_runtimes(site, tmp_path):
     expected = timeless(embedded.records())
     assert len(expected) > 50
     assert timeless(site.records()) == expected
+
+    # The embedded log feeds a search server too.
+    embedded.env |= {
+        "KRAUL_ELASTICSEARCH": site.env["KRAUL_ELASTICSEARCH"],
+        "KRAUL_NAMESPACE": f"{site.settings.namespace}-embedded",
+    }
+    embedded("replay", "--index-only")
+    assert timeless(embedded.records()) == expected
 
 
 def test_a_worker_reports_on_itself_and_stops_cleanly(site, shop):
@@ -80,6 +89,14 @@ def test_fetching_waits_for_extraction_and_a_command_does_not(site, shop):
     assert len(shop.requests) <= held_at + 1
     site.worker("extractor")
     eventually(lambda: len(shop.requests) > held_at + 3)
+
+
+def test_an_outage_is_logged_once_however_many_parts_meet_it(caplog):
+    monitor = Monitor()
+    for part in ("frontier", "indexer", "frontier"):
+        monitor.trouble(part, "Kafka does not answer.")
+    assert caplog.messages == ["The frontier is waiting: Kafka does not answer."]
+    assert monitor.troubles.keys() == {"frontier", "indexer"}
 
 
 def test_held_fetching_resumes_at_half_the_limit():

@@ -16,6 +16,7 @@ from streams.events import Event
 from streams.runtime.kafka import topics
 from streams.runtime.kafka.connection import (
     KAFKA_FAULTS,
+    NO_ANSWER,
     REQUEST_SECONDS,
     Entry,
     UnreachableError,
@@ -132,10 +133,10 @@ class Cluster:
         finally:
             await _stop(consumer)
 
-    async def _start(self, stack: AsyncExitStack) -> None:
+    async def _start(self, stack: AsyncExitStack, patience: float) -> None:
         stack.push_async_callback(lambda: closed(self._admin.close(), self._offsets.stop()))
         try:
-            async with asyncio.timeout(REQUEST_SECONDS):
+            async with asyncio.timeout(patience):
                 await self._offsets.start()
                 await self._admin.start()
         except KAFKA_FAULTS:
@@ -201,10 +202,12 @@ class Cluster:
 
 
 @asynccontextmanager
-async def connect(settings: Settings, *, create: bool) -> AsyncIterator[Cluster]:
+async def connect(
+    settings: Settings, *, create: bool, patience: float = REQUEST_SECONDS
+) -> AsyncIterator[Cluster]:
     cluster = Cluster(settings)
     async with AsyncExitStack() as stack:
-        await cluster._start(stack)
+        await cluster._start(stack, patience)
         await cluster._set_up(create=create)
         yield cluster
 
@@ -230,7 +233,7 @@ def _raise_unless_new(code: int, topic: str) -> None:
 
 async def _ask(question: Callable[[], Awaitable[Answer]]) -> Answer:
     """Rides out a change of leader or coordinator."""
-    cause: BaseException = TimeoutError()
+    cause = NO_ANSWER
     try:
         async with asyncio.timeout(REQUEST_SECONDS):
             while True:
@@ -239,10 +242,10 @@ async def _ask(question: Callable[[], Awaitable[Answer]]) -> Answer:
                 except KafkaError as error:
                     if not error.retriable:
                         raise KraulError(f"Kafka refuses: {describe(error)}") from None
-                    cause = error
+                    cause = describe(error)
                 await asyncio.sleep(0.1)
     except TimeoutError:
-        raise UnreachableError(f"Kafka does not answer: {describe(cause)}") from None
+        raise UnreachableError(cause if cause == NO_ANSWER else f"Kafka is not ready: {cause}") from None
 
 
 async def _advance(

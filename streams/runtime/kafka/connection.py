@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.conn import create_conn
-from aiokafka.errors import KafkaError, UnsupportedSaslMechanismError
+from aiokafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    NodeNotReadyError,
+    RequestTimedOutError,
+    UnsupportedSaslMechanismError,
+)
 from aiokafka.partitioner import DefaultPartitioner
 
 from streams.errors import KraulError
@@ -26,6 +32,7 @@ CLOSING_SECONDS = 1.0
 SASL_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
 KAFKA_FAULTS = (KafkaError, OSError)
 """All that a broker which is away or refuses can raise. A time-out is an OSError."""
+NO_ANSWER = "Kafka does not answer."
 
 _ADDRESS = re.compile(r"(?:[a-z_]+://)?(\[[\da-f:]+\]|[\w.-]+)(?::(\d{1,5}))?/?", re.IGNORECASE)
 
@@ -104,14 +111,19 @@ async def why_unreachable(settings: Settings) -> UnreachableError:
         (await create_conn(host.strip("[]"), port, request_timeout_ms=3000, **_security(settings))).close()
     except UnsupportedSaslMechanismError:
         cause = "it does not offer this KRAUL_KAFKA_SASL_MECHANISM."
+    except TimeoutError:
+        cause = "it does not answer in time."
     except KAFKA_FAULTS as error:
-        if not isinstance(error, KafkaError | TimeoutError) or "Sasl" in type(error).__name__:
+        if not isinstance(error, KafkaError) or "Sasl" in type(error).__name__:
             cause = describe(error)
     return UnreachableError(f"Cannot connect to Kafka at {host}:{port}: {cause}")
 
 
 def describe(error: BaseException) -> str:
-    return str(error) or ("no answer in time" if isinstance(error, TimeoutError) else type(error).__name__)
+    """An outage reads the same wherever it is met, so that it is reported once."""
+    if isinstance(error, KafkaConnectionError | NodeNotReadyError | RequestTimedOutError | TimeoutError):
+        return NO_ANSWER
+    return str(error) or type(error).__name__
 
 
 @lru_cache(maxsize=2**16)

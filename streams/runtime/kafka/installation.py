@@ -32,6 +32,7 @@ from streams.topology import CONSUMERS, SHOP_CHANGED, Topic, topic_of
 
 Result = TypeVar("Result")
 
+_FIRST_TRY_SECONDS = 3
 _PROGRESS_SECONDS = 0.5
 _EVENTS_AT_ONCE = 500
 
@@ -64,9 +65,12 @@ class KafkaInstallation:
             stack.callback(self._loop.call_soon_threadsafe, self._loop.stop)
             stack.callback(lambda: self._call(self._disconnect()))
             self.store = stack.enter_context(closing(SideIndex(self._settings)))
-            # Search must go on while Kafka is away. Whatever needs Kafka tries again, and then fails.
-            with suppress(*(() if self._create else (UnreachableError,))):
+            if self._create:
                 self._cluster()
+            else:
+                # Search must go on while Kafka is away. Whatever needs Kafka tries again, and then fails.
+                with suppress(UnreachableError):
+                    self._cluster(_FIRST_TRY_SECONDS)
             self._resources = stack.pop_all()
         return self
 
@@ -150,10 +154,10 @@ class KafkaInstallation:
         self.index.refresh()
         self.store.refresh()
 
-    def _cluster(self) -> Cluster:
+    def _cluster(self, patience: float = REQUEST_SECONDS) -> Cluster:
         with self._connecting:
             if self._connected is None:
-                connecting = connect(self._settings, create=self._create)
+                connecting = connect(self._settings, create=self._create, patience=patience)
                 self._connected = self._call(self._clients.enter_async_context(connecting))
             return self._connected
 
@@ -161,7 +165,7 @@ class KafkaInstallation:
         try:
             return asyncio.run_coroutine_threadsafe(_awaited(work), self._loop).result()
         except KAFKA_FAULTS as fault:
-            raise KraulError(f"Kafka failed: {describe(fault)}") from None
+            raise KraulError(f"A request to Kafka has failed: {describe(fault)}") from None
 
     async def _disconnect(self) -> None:
         await self._clients.aclose()

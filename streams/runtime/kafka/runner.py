@@ -133,8 +133,6 @@ class _Tenure:
                     await asyncio.sleep(LEASE_SECONDS / 8)
                     confirmed_at = loop.time()
                     await self._assignment.commit(self._positions)
-            except TimeoutError:
-                raise KraulError(f"Kafka has not confirmed this worker for {LEASE_SECONDS} s.") from None
             finally:
                 brake.cancel()
 

@@ -72,11 +72,11 @@ class Monitor:
         self._held.set(is_held)
 
     def trouble(self, part: str, cause: str | None) -> None:
-        """Says why a part cannot work, or with None that it can. Only a change is logged."""
+        """Says why a part cannot work, or with None that it can. A cause that parts share is logged once."""
         if cause != self.troubles.get(part):
             if cause is None:
                 log.info("The %s is ready.", part)
-            elif cause != STARTING:
+            elif cause not in {STARTING, *self.troubles.values()}:
                 log.warning("The %s is waiting: %s", part, cause)
         self._ready.labels(part).set(cause is None)
         if cause is None:
