@@ -25,7 +25,7 @@ from streams.events import PageFetched
 STOPPED = "Extraction was stopped."
 
 _SOCKET_BYTES = 1024 * 1024
-_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _KEPT_BYTES = 32 * 1024 * 1024
 
 _decode_request = msgspec.msgpack.Decoder(tuple[PageFetched, bool]).decode
@@ -107,7 +107,6 @@ def _live(pipe: int, lifeline: int, cpu_seconds: float) -> NoReturn:
         gc.disable()
         gc.freeze()
         _part_from_the_parent(pipe, lifeline)
-        _keep_freed_memory()
         with suppress(EOFError, ConnectionError):
             _serve(Connection(pipe), cpu_seconds)
     except BaseException:  # noqa: BLE001
@@ -141,8 +140,8 @@ def _part_from_the_parent(pipe: int, lifeline: int) -> None:
             os.close(descriptor)
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """A page takes megabytes. glibc would hand them back, for the next page to fault them in again."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        for parameter in (_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD):
-            mallopt(parameter, _KEPT_BYTES)
+        mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
+        mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES // 4)

@@ -11,7 +11,7 @@ from typing import Self
 from streams.agents.reading import Reading, UnreadablePage
 from streams.errors import KraulError
 from streams.events import PageFetched
-from streams.runtime.reader import STOPPED, Reader
+from streams.runtime.reader import STOPPED, Reader, keep_freed_memory
 
 CPU_SECONDS_A_PAGE = 20.0
 
@@ -27,6 +27,7 @@ class Readers:
     """The first process starts with the first page, and each further one once there is work enough."""
 
     def __init__(self, processes: int | None = None, cpu_seconds: float = CPU_SECONDS_A_PAGE) -> None:
+        keep_freed_memory()
         self._all = [Reader(cpu_seconds) for _ in range(processes or usable_cores())]
         self._free: LifoQueue[Reader] = LifoQueue()
         self._turns = count()

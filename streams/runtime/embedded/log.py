@@ -56,6 +56,8 @@ class Log:
             " FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if is_empty:
+            # A body fills dozens of pages, and each page costs five system calls on its way.
+            self._db.execute("PRAGMA page_size = 16384")
             self._db.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.executescript(_SCHEMA)
