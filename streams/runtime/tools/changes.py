@@ -31,9 +31,13 @@ class FeedEntry(Struct, frozen=True, kw_only=True):
 
 
 class _Place(Struct, frozen=True):
-    """Just before the last entry read. Finding it there again proves that this is the same log."""
+    """Around the last entry read. Finding it there again proves that this is the same log.
+
+    Its id alone would not: a restored backup has the same entries, at other offsets.
+    """
 
     before: Bookmark
+    after: Bookmark
     last: str
 
 
@@ -62,11 +66,12 @@ def _read(installation: Installation, topic: Topic, cursor: Cursor) -> Iterator[
     bookmark = dict(before)
     for event in installation.read(topic, bookmark):
         entry = _entry(cast("OfferChanged | ListingChanged", event))
-        cursor.places[topic.name], before = _Place(before, entry.id), dict(bookmark)
         if start and entry.id == start.last:
-            is_same_log = True
+            is_same_log |= not (bookmark.items() - before.items()).isdisjoint(start.after.items())
         else:
             yield entry
+        place = cursor.places[topic.name] = _Place(before, dict(bookmark), entry.id)
+        before = place.after
     if not is_same_log:
         raise KraulError("The cursor is from another installation. Start a new one, with --since.")
 
