@@ -77,6 +77,21 @@ def test_a_changed_extractor_is_judged_and_applied_with_no_request_and_no_invent
     ]
 
 
+def test_a_replay_counts_after_a_backup_of_replayed_records_is_restored(kraul, shop):
+    stock(shop)
+    kraul.crawl(shop)
+    change_the_extractor(kraul)
+    kraul("replay")
+    kraul("log", "export", "backup.gz")
+    shutil.rmtree(kraul.data)
+    kraul("log", "import", "backup.gz")
+    assert prices(kraul, shop)["/assam"] == "89.00"
+    shutil.rmtree(kraul.folder / "streams")
+    kraul("replay", "--shop", shop.url)
+    assert prices(kraul, shop)["/assam"] == "8.90"
+    assert [offer["price"] for offer in kraul.lines("history", shop.url + "/assam", "--json")] == ["8.90"]
+
+
 def test_one_shop_is_replayed_alone(kraul, shop, open_shop):
     other = open_shop()
     stock(shop)

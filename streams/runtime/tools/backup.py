@@ -11,11 +11,12 @@ from typing import Any, BinaryIO
 import msgspec
 from more_itertools import chunked, constrained_batches
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from streams.agents import history
 from streams.agents.frontier import rows
 from streams.errors import KraulError
-from streams.events import Event, StateImported, StoredRow
+from streams.events import Event, PageExtracted, PageGone, StateImported, StoredRow, Version
 from streams.runtime.installation import Installation
 from streams.state import Table
 from streams.topology import (
@@ -78,11 +79,29 @@ def restore(installation: Installation, path: Path) -> None:
         for batch in constrained_batches(
             events, _BYTES_AT_ONCE, get_len=lambda sized: sized[1], strict=False
         ):
-            installation.publish([event for event, _ in batch])
+            installation.publish([_below_a_new_reading(event) for event, _ in batch])
         if topic is STATE_IMPORTED:
             # An agent that met the events before its state would take them for news.
             installation.settle()
     installation.settle()
+
+
+def _below_a_new_reading(event: Event) -> Event:
+    """The extractor's state is not in a backup, so it counts replays and labels from the start again.
+
+    Versions that kept the old counts would outrank what it says of the same fetch, a later replay included.
+    """
+    if isinstance(event, PageExtracted | PageGone):
+        return replace(event, version=_uncounted(event.version))
+    if isinstance(event, StateImported):
+        for row in event.rows:
+            if row.table == history.BASELINES.name:
+                row.value["version"] = _uncounted(Version(*row.value["version"]))
+    return event
+
+
+def _uncounted(version: Version) -> Version:
+    return version if version.is_verdict else version._replace(generation=0, label_revision=0)
 
 
 def _everything(installation: Installation) -> Iterator[Event]:
