@@ -26,7 +26,9 @@ def spreadsheet_cell(value: object) -> str:
 
 
 def print_json(value: object) -> None:
-    click.echo(msgspec.json.encode(value))
+    # JSON itself escapes only the first 32 of them.
+    text = _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
+    click.echo(text.encode())
 
 
 def note(message: str) -> None:
@@ -49,13 +51,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of the old one only once it is whole and on disk."""
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
+    if path.exists() and not path.is_file():
+        # A pipe or a device, such as /dev/stdout, must stay what it is.
+        with path.open("wb") as file:
+            yield file
+        return
+    target = path.resolve()
+    unfinished = target.with_name(f".{target.name}.{os.getpid()}")
     try:
         with unfinished.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        unfinished.replace(path)
+        unfinished.replace(target)
     except OSError as error:
         raise KraulError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
