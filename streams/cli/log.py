@@ -9,6 +9,8 @@ from streams.cli.following import follow_option, keep_doing
 from streams.cli.options import with_settings
 from streams.cli.output import note, print_json, replacing
 from streams.cli.shop_options import existing
+from streams.crawl.scope import parse_address
+from streams.crawl.shop_config import ShopEntry
 from streams.events import Event
 from streams.runtime.installation import Bookmark, open_installation
 from streams.runtime.tools import backup, warc
@@ -34,6 +36,8 @@ def tail(settings: Settings, name: str, lines: int, everything: bool, key: str |
     """Print the last events of a topic as JSON Lines, with the size of a body in its place."""
     topic = TOPICS[name]
     bookmark: Bookmark = {}
+    if key and topic.keyed_by != "key":
+        key = ShopEntry(key).shop if topic.keyed_by == "shop" else parse_address(key)
 
     def news() -> Iterator[Event]:
         return (event for event in installation.read(topic, bookmark) if key in {None, topic.key(event)})

@@ -21,11 +21,15 @@ from streams.settings import Settings
 def refetch(settings: Settings, urls: tuple[str, ...]) -> None:
     """Put URLs first in their shop's queue. A running crawl, or else the next, fetches them in full."""
     with open_installation(settings) as installation:
+        paused = {name for name, config in installation.shops().items() if config.paused}
         requests = [_request(installation, url) for url in urls]
         installation.publish(requests)
         installation.settle()
     for request in requests:
-        note(f"{request.source} is next. If no crawl is running: kraul crawl {request.shop}")
+        if request.shop in paused:
+            note(f"{request.source} is next, but its shop is paused: kraul shops resume {request.shop}")
+        else:
+            note(f"{request.source} is next. If no crawl is running: kraul crawl {request.shop}")
 
 
 def _request(installation: Installation, typed: str) -> UrlsDiscovered:

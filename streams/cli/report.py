@@ -25,7 +25,7 @@ def report(settings: Settings, shop: str, lang: str, as_json: bool) -> None:
     say = Language(lang)
     with open_installation(settings) as installation:
         (status,) = shop_statuses(installation.store, existing(installation.shops(), [shop]))
-        advice = advise(flaws(installation.store, status.shop), say) if status.requests else []
+        advice = advise(flaws(installation.store, status.shop), say)
     if as_json:
         for entry in advice:
             print_json(entry)

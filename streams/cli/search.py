@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import note, print_json, print_table, printable
-from streams.crawl.urls import Url, normalise
-from streams.errors import KraulError
+from streams.crawl.scope import parse_address, shop_of
 from streams.records import Kind, Record
 from streams.runtime.installation import open_installation
 from streams.search import finder
@@ -68,7 +67,7 @@ def search(
     query = Query(
         text=" ".join(words),
         kinds=tuple(map(Kind, kind)),
-        shops=tuple(map(shop_key, shop)),
+        shops=tuple(shop_of(parse_address(address)) for address in shop),
         brands=brand,
         categories=category,
         availability=tuple(map(Stock, availability)),
@@ -97,13 +96,6 @@ def search(
             print_results(results)
         if limit > MOST_HITS and results.total > MOST_HITS:
             note(f"A search reaches its first {MOST_HITS} results only. `kraul export` gives every record.")
-
-
-def shop_key(written: str) -> str:
-    url = normalise(written if "://" in written else f"https://{written.strip()}")
-    if url is None:
-        raise KraulError(f"{written!r} is not a shop's address.")
-    return Url.split(url).site
 
 
 def print_results(results: finder.Results) -> None:

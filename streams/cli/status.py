@@ -51,6 +51,7 @@ def _remarks(seen: Overview) -> Iterator[str]:
     if names := seen.without_location:
         more = f" and {len(names) - _NAMES_IN_A_LINE} more" if len(names) > _NAMES_IN_A_LINE else ""
         yield f"No location for a search near a place: {', '.join(names[:_NAMES_IN_A_LINE])}{more}"
+        yield "A location takes coordinates, or a postcode and the table that KRAUL_POSTCODES names."
     if seen.trouble:
         yield seen.trouble
     yield from (f"Alarm, {alarm.name}: {alarm.shop}: {alarm.message}" for alarm in seen.alarms)

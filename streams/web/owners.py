@@ -50,7 +50,7 @@ def report(site: Site, request: web.Request) -> web.Response:
         name=site.shops().name(shop),
         config=config,
         state=status,
-        advice=advise(site.flaws(shop), language_of(request)) if status.requests else [],
+        advice=advise(site.flaws(shop), language_of(request)),
         contact=_contact(site),
     )
 

@@ -45,6 +45,9 @@ def test_a_backup_moves_everything_without_a_refetch(kraul, source, shop, tmp_pa
     assert [kraul(*question).stdout for question in questions] == answers
     assert kraul.status(shop) == source.status(shop)
     assert "empty installation" in kraul("log", "import", backup, fails=True).stderr
+    cursor = source.folder / "cursor.json"
+    source("changes", "--cursor", cursor)
+    assert "another installation" in kraul("changes", "--cursor", cursor, fails=True).stderr
 
     kraul("log", "export", backup)
     again = Kraul(tmp_path_factory.mktemp("again"))
@@ -81,7 +84,7 @@ def test_a_damaged_foreign_or_newer_backup_is_refused_before_anything_is_stored(
 def test_tail_reads_a_topic_and_pages_go_out_and_come_in_as_warc(kraul, source, shop):
     (change,) = source.lines("log", "tail", "offer-changed")
     assert (change["old"]["price"], change["new"]["price"]) == ("8.90", "7.90")
-    (fetched,) = source.lines("log", "tail", "page-fetched", "--key", shop.url + "/a")
+    (fetched,) = source.lines("log", "tail", "page-fetched", "--key", shop.url + "/%61#kaufen")
     assert fetched["body"].endswith(" bytes")
 
     archive = source.folder / "pages.warc.gz"
@@ -97,6 +100,7 @@ def test_tail_reads_a_topic_and_pages_go_out_and_come_in_as_warc(kraul, source, 
     for record in records.values():
         record["last_seen_at"] = record["fetched_at"]
     assert kraul.records() == records
+    assert kraul.status(shop)["products"] == 2
     assert "Took 0 pages" in kraul("log", "import", archive).stderr
     assert shop.requests == []
 

@@ -46,7 +46,8 @@ def locate(installation: Installation, typed: str) -> tuple[Ledger, str]:
     if shop.scope.has_site(Url.split(url)):
         cleaned = (page_url(url, shop.system, listed=listed) for listed in (True, False))
         spellings += [shop.scope.respell(clean) for clean in cleaned if isinstance(clean, str)]
-    return ledger, next((spelling for spelling in spellings if ledger.page(spelling)), spellings[-1])
+    candidates = (*spellings, *map(_with_or_without_slash, spellings))
+    return ledger, next(filter(ledger.page, candidates), spellings[-1])
 
 
 def explain(installation: Installation, typed: str) -> Explanation:
@@ -76,6 +77,12 @@ def explain(installation: Installation, typed: str) -> Explanation:
     )
 
 
+def _with_or_without_slash(url: str) -> str:
+    parts = Url.split(url)
+    path = parts.path[:-1] if parts.path.endswith("/") else f"{parts.path}/"
+    return str(parts._replace(path=path or "/"))
+
+
 def _shop_of(state: State, installation: Installation, url: str) -> ShopState:
     names = [name for name, config in installation.shops().items() if not config.removed]
     # A shop that has moved keeps the name of its first address.
@@ -94,10 +101,8 @@ def _page_verdict(shop: ShopState, page: PageState) -> tuple[str, str]:
         return "held", f"In the index until its removal is confirmed: {wording.GONE[page.doubt.reason]}."
     if page.is_live:
         trouble = page.stand_in or (page.answer if page.failures else None)
-        return (
-            "live",
-            f"In the index, from an earlier visit; the last gave {trouble}." if trouble else "In the index.",
-        )
+        how = f", from an earlier visit; the last gave {trouble}" if trouble else ""
+        return "live", f"In the index{how}.{_hindrance(shop)}"
     if page.stand_in:
         return page.stand_in.value, f"Not in the index: {wording.OBSTACLES[page.stand_in]}."
     if page.failures:

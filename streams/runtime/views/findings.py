@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from streams.agents.frontier.rows import PAGES, SHOPS, SITEMAPS
-from streams.errors import KraulError
 from streams.state import State, Store
 
 NO_SITEMAP = "no-sitemap"
@@ -35,8 +34,8 @@ def flaws(store: Store, shop: str) -> list[Flaw]:
 
 def _occurrences(state: State, name: str) -> Iterator[tuple[str, str]]:
     shop = state.get(SHOPS, name)
-    if shop is None or shop.config.removed:
-        raise KraulError(f"{name} is not one of the shops. See `kraul shops list`.")
+    if shop is None:
+        return
     for url, page in state.scan(PAGES, name):
         if page.facts and page.is_live:
             yield from ((finding.value, url) for finding in page.facts.findings)

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from streams.agents.frontier.rows import SHOPS, SITEMAPS, ShopState, Trouble
+from streams.agents.frontier.rows import SHOPS, SITEMAPS, ShopState, SitemapState, Trouble
 from streams.crawl.links import Skip
 from streams.crawl.pacing import HORIZON
 from streams.crawl.sitemap_file import SitemapProblem
@@ -68,7 +68,7 @@ def shop_statuses(store: Store, configs: Iterable[ShopChanged]) -> list[ShopStat
 
 def _status(state: State, config: ShopChanged, now: datetime) -> ShopStatus:
     shop = state.get(SHOPS, config.shop)
-    if shop is None or shop.config.epoch != config.epoch or not shop.visits:
+    if shop is None or shop.config.epoch != config.epoch or not (shop.visits or shop.known_pages):
         phase = Phase.PAUSED if config.paused else Phase.NEW
         return ShopStatus(shop=config.shop, address=config.address, name=config.name, phase=phase)
     counts = shop.counts
@@ -156,8 +156,16 @@ def _notes(state: State, shop: ShopState, deferred_until: datetime | None) -> It
     for limit in (Skip.BARREN, Skip.LINK_LIMIT, Skip.SITEMAP_LIMIT):
         if links := shop.skipped.get(limit.value):
             yield f"links left out as {limit.value}: {links}"
-    for url, sitemap in state.scan(SITEMAPS, shop.config.shop):
+    sitemaps = dict(state.scan(SITEMAPS, shop.config.shop))
+    for url, sitemap in sitemaps.items():
         problem = sitemap.answer if sitemap.failures else sitemap.facts and sitemap.facts.problem
-        # Many shops answer the guessed /sitemap.xml with a page.
-        if problem and (sitemap.found_on != shop.scope.root or problem in _FLAWS_OF_A_REAL_SITEMAP):
+        if problem and (problem in _FLAWS_OF_A_REAL_SITEMAP or not _is_guessed(sitemap, sitemaps, shop)):
             yield f"sitemap {url}: {problem}"
+
+
+def _is_guessed(sitemap: SitemapState, sitemaps: dict[str, SitemapState], shop: ShopState) -> bool:
+    """Many shops answer the guessed /sitemap.xml with a page, or redirect it to one."""
+    source = sitemaps.get(sitemap.found_on or "")
+    if source and source.facts is None and source.hops < sitemap.hops:
+        return _is_guessed(source, sitemaps, shop)
+    return sitemap.found_on == shop.scope.root
