@@ -4,13 +4,15 @@ import re
 from hashlib import blake2b
 from urllib.parse import unquote
 
-from streams.extract.layout import Layout
+from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout, Zone
 from streams.extract.page import address
 from streams.extract.text import words
 from streams.extract.wordlists import either, listed
 
 _MIN_WORDS = 3
 _MAX_ECHO = 200
+_MAX_RUNS_BESIDE_A_NOTICE = 300
+_MAX_NOTICE = 80
 _FILLERS = listed("""
     oops ups uups hoppla oh sorry entschuldigung leider unfortunately fehler error erreur http die der das
     diese dieser dieses the this that requested angeforderte gesuchte gewünschte aufgerufene von ihnen you
@@ -25,14 +27,31 @@ _NOT_FOUND = re.compile(
     {_SUBJECT} (?:nicht mehr (?:verfügbar|vorhanden)|no longer available)
     """)
 )
+_NOTICE = re.compile(rf"{_SUBJECT} (?:nicht gefunden|not found)")
+_HEADING_OF_A_NOTICE = listed("hinweis achtung information notice")
 
 
 def says_not_found(layout: Layout, title: str) -> bool:
     """Whether the heading or the title says so and nothing else, unlike an article about such errors."""
-    statements = (
-        " ".join(word for word in words(text) if word not in _FILLERS) for text in (layout.title, title)
+    heading = _statement(layout.title)
+    if any(map(_NOT_FOUND.fullmatch, (heading, _statement(title)))):
+        return True
+    return (not heading or heading in _HEADING_OF_A_NOTICE) and _shows_a_notice(layout)
+
+
+def _shows_a_notice(layout: Layout) -> bool:
+    """Older shop systems put it into a box under no heading of its own, and only for a product's address."""
+    return any(
+        len(text) <= _MAX_NOTICE
+        and not text.endswith("?")
+        and _NOTICE.fullmatch(_statement(text))
+        and not layout.place(run).zone & (ELSEWHERE | AMONG_OTHERS | Zone.HIDDEN)
+        for run, text in enumerate(layout.runs[:_MAX_RUNS_BESIDE_A_NOTICE])
     )
-    return any(map(_NOT_FOUND.fullmatch, statements))
+
+
+def _statement(text: str) -> str:
+    return " ".join(word for word in words(text) if word not in _FILLERS)
 
 
 def gist_of(layout: Layout) -> str | None:

@@ -21,12 +21,21 @@ def test_error_pages(text):
     assert read(html("<p>Zur Startseite</p>", title=f"{text} | tee.example")).says_not_found
 
 
+@pytest.mark.parametrize("heading", ["", "<h1>Fehler</h1>", "<h1>Hinweis</h1>"])
+def test_a_notice_under_no_heading_of_its_own(heading):
+    assert read(html(f'{heading}<div class="box">Artikel wurde nicht gefunden!</div>')).says_not_found
+
+
 @pytest.mark.parametrize(
     "page",
     [
         html("<h1>Was bedeutet Fehler 404?</h1>"),
         html("<h1>Peugeot 404</h1>"),
         html(""),
+        html("<h1>Hilfe</h1><p>Artikel wurde nicht gefunden!</p>"),
+        html("<p>Feine Tees</p><p hidden>Artikel nicht gefunden</p>"),
+        html('<p>Feine Tees</p><a href="/kontakt">Artikel nicht gefunden</a>'),
+        html("<p>Feine Tees</p><p>Artikel nicht gefunden?</p><p>Schreiben Sie uns.</p>"),
         html("<h1>Ihren Tee nicht gefunden?</h1>"),
         html("<h1>Tee</h1><p>Keine Artikel gefunden</p>"),
         bare("<p>8,90 €</p>", title="404"),
