@@ -1,3 +1,4 @@
+import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -6,7 +7,7 @@ import pytest
 from streams.events import DeadLetter, PageFetched, UrlsDiscovered
 from streams.runtime.batch import Message, Outcome, run_batch
 from streams.runtime.embedded.log import Log
-from streams.state import State, Table
+from streams.state import Change, State, Table
 from streams.topology import EXTRACTOR, FRONTIER, PAGE_FETCHED, URL_DISCOVERED
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -48,8 +49,8 @@ def test_compaction_keeps_the_latest_of_each_key_and_all_that_an_agent_has_yet_t
 def test_a_commit_that_fails_leaves_neither_outputs_nor_a_new_position(log):
     log.append([fetched("a", b"1")])
     offset, _ = log.next_batch(EXTRACTOR, 1)
-    with pytest.raises(TypeError):
-        log.commit(EXTRACTOR, offset, Outcome([fetched("b", b"2")], [None]))
+    with pytest.raises(sqlite3.IntegrityError):
+        log.commit(EXTRACTOR, offset, Outcome([fetched("b", b"2")], [Change("parts", None, "", b"{}")]))
     assert (bodies(log), log.lag(EXTRACTOR)) == ([b"1"], 1)
 
 
