@@ -47,14 +47,17 @@ def _visit(request: Request, response: Response) -> UrlVisited:
         failure=Failure.TOO_MANY_WILDCARDS if is_too_costly else response.failure,
         location=response.header("location"),
         retry_after=parse_retry_after(retry_after, now) if retry_after else None,
-        validators=request.validators if response.status == 304 else _validators(response),
+        validators=request.validators if response.status == 304 else _validators(request, response),
         nothing_else_due=request.nothing_else_due,
         robots_of=request.robots_of,
         robots_txt=None if is_too_costly else robots_txt,
     )
 
 
-def _validators(response: Response) -> Validators | None:
+def _validators(request: Request, response: Response) -> Validators | None:
+    if request.replaced_by:
+        # This body is read as a duplicate, which a 304 would confirm long after the canonical has gone.
+        return None
     etag, last_modified = (
         value if value and _SAFE_IN_A_HEADER.fullmatch(value) else None
         for value in map(response.header, ("etag", "last-modified"))

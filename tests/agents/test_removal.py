@@ -5,7 +5,7 @@ import pytest
 from streams.events import PageFetched
 from streams.runtime.views.alarms import alarms
 from tests.agents.conftest import ORIGIN, SHOP
-from tests.support.shop import Reply, page, product, redirect
+from tests.support.shop import Reply, canonical, page, product, redirect, urlset
 
 SORRY = page(h1="Stöbern Sie weiter", body="<p>Hier ist gerade nichts für Sie dabei.</p>")
 
@@ -20,6 +20,10 @@ def trickled_in(crawl):
     crawl.run(days=20)
     crawl.change(SHOP, delay=1)
     return paths
+
+
+def unchanging(body):
+    return Reply(body, headers={"ETag": '"same"'})
 
 
 def vanish(crawl, paths):
@@ -179,3 +183,42 @@ def test_hidden_pages_are_not_visited_and_stay_hidden_when_the_shop_is_added_aga
     crawl.change(SHOP, hidden=())
     crawl.run(days=1)
     assert len(crawl.live) == 13
+
+
+@pytest.mark.parametrize("source", [{"/": page("/p")}, {"/sitemap.xml": urlset(f"{ORIGIN}/p")}])
+def test_a_forgotten_page_returns_although_what_names_it_answers_304(crawl, source):
+    crawl.pages |= {path: unchanging(body) for path, body in source.items()}
+    crawl.start()
+    crawl.run(days=40)
+    crawl.pages["/p"] = product("Adventskalender")
+    crawl.run(days=8)
+    assert "/p" in crawl.live
+
+
+def test_a_duplicate_that_would_answer_304_returns_when_its_canonical_goes(crawl):
+    crawl.stock(2)
+    crawl.pages["/p1"] = unchanging(product("Tee", head=canonical(f"{ORIGIN}/p0")))
+    crawl.run(days=9)
+    assert set(crawl.live) == {"/", "/p0"}
+    crawl.change(SHOP, hidden=("/p0",))
+    crawl.run(minutes=1)
+    assert set(crawl.live) == {"/", "/p1"}
+
+
+def test_a_root_returns_after_a_permanent_redirect_that_did_not_last(crawl):
+    crawl.pages = {"/": redirect("/winter/"), "/winter/": page()}
+    crawl.start()
+    assert set(crawl.live) == {"/winter/"}
+    crawl.pages = {"/": page("/p"), "/p": product("Tee")}
+    crawl.run(days=2)
+    assert (set(crawl.live), crawl.state.problem) == ({"/", "/p"}, None)
+
+
+def test_a_page_on_the_way_to_the_root_is_still_rechecked(crawl):
+    crawl.stock(2)
+    stock = dict(crawl.pages)
+    crawl.pages |= {"/": redirect("/p0", 302), "/p0": redirect("/p1", 302)}
+    crawl.run(days=2)
+    crawl.pages = stock | {"/p0": product("Tee", "1.00")}
+    crawl.run(days=8)
+    assert str(crawl.live["/p0"].product.price) == "1.00"

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from typing import Any
 
-from streams.agents.frontier.rows import DOUBTED, FAILING, PAGES, ROBOTS, PageState, ShopState
+from streams.agents.frontier.rows import DOUBTED, FAILING, PAGES, ROBOTS, SITEMAPS, PageState, ShopState
 from streams.crawl.links import Skip
 from streams.crawl.robots import Robots, read_robots
 from streams.crawl.urls import Url
@@ -49,6 +50,8 @@ class Ledger:
             self.state.delete(PAGES, self.name, url)
             for table in _marks(page):
                 self.state.delete(table, self.name, url)
+            if page.found_on:
+                self._read_in_full(page.found_on)
 
     def make_due(self, url: str, at: datetime) -> None:
         if url in {self.shop.root.entry, self.shop.root.home}:
@@ -82,6 +85,14 @@ class Ledger:
             if stored is None or stored.text is None
             else read_robots(stored.text, self.shop.config.robots)
         )
+
+    def _read_in_full(self, url: str) -> None:
+        """Behind a 304, a link to a forgotten page would never be met again."""
+        tables: tuple[Table[Any], ...] = (PAGES, SITEMAPS)
+        for table in tables:
+            if source := self.state.get(table, self.name, url):
+                source.validators = None
+                self.state.put(table, self.name, url, source)
 
     def _count(self, tallies: list[str], change: int) -> None:
         counts = self.shop.counts

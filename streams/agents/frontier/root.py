@@ -9,7 +9,7 @@ from streams.agents.frontier.rows import ROBOTS, Problem, RobotsState, Trouble
 from streams.crawl import pacing
 from streams.crawl.links import Skip, harmless, redirect_target
 from streams.crawl.scope import Move, after_root_redirect, shop_of
-from streams.crawl.urls import Url
+from streams.crawl.urls import Url, same_page
 from streams.events import Failure, GoneReason, UrlVisited
 
 ROBOTS_LIFETIME = timedelta(hours=24)
@@ -110,9 +110,10 @@ def _follow(ledger: Ledger, visit: UrlVisited, *, for_good: bool) -> None:
     if for_good:
         removal.remove(ledger, visit.url, GoneReason.MOVED, now)
     with ledger.editing(visit.url) as page:
-        page.redirects_to, page.due_at = target, None
+        page.redirects_to = target
     if for_good and visit.url == root.entry:
-        root.entry = target
+        # The shop's own folder stays the way in: where it leads can change again, whatever the status.
+        root.entry = scope.root if same_page(visit.url, scope.root) else target
     shop.scope, root.next_hop, root.hops = scope, target, root.hops + 1
 
 
