@@ -23,7 +23,7 @@ def eventually(condition, patience=120):
     deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
+        time.sleep(0.2)
     return result
 
 

@@ -91,7 +91,9 @@ class Crawl(ExitStack):
             self.must_go_on()
             self.hurry()
         eventually(lambda: not any(self._counts(shop).get("waiting") for shop in self.shops))
-        self.installation.settle()
+        # One that has published a change would wait only for that.
+        with self.site.installation() as onlooker:
+            onlooker.settle()
         assert not list(self.installation.read(DEAD_LETTER))
         for shop in self.shops:
             assert min(shop.gaps) >= 0

@@ -14,7 +14,8 @@ from streams.runtime.service.monitor import Monitor
 from streams.search.index import open_index
 from streams.topology import CONSUMERS, FRONTIER
 
-STOP_SECONDS = 5
+STOP_SECONDS = 4
+"""Closing the clients of a broker that hangs takes a few more, and a worker has ten in all."""
 
 
 async def run_part(

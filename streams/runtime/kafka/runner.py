@@ -45,7 +45,7 @@ from streams.topology import FRONTIER, SITEMAP, Agent, topic_of
 
 LEASE_SECONDS = SESSION_SECONDS - 2
 """A worker that the group has not confirmed for this long stops, before another can be given its work."""
-GRACE_SECONDS = 3
+GRACE_SECONDS = 2
 """For the batch in hand, when partitions are revoked or the worker stops. What is cut off is redone."""
 RETRY_SECONDS = 1.0
 GATHERING_SECONDS = 0.25
@@ -156,11 +156,15 @@ class _Tenure:
         parent = self._cluster.settings.data / "state" / runner.group
         folder = runner.folder = stack.enter_context(own_folder(parent, runner.folder))
 
+        # Closed side by side: each takes a second while the broker hangs.
+        stacks = {place.partition: AsyncExitStack() for place in self._assignment.partitions}
+        stack.push_async_callback(lambda: together(own.aclose() for own in stacks.values()))
+
         async def restore(number: int) -> None:
             opening = open_partition(self._cluster, runner.agent, number, folder)
-            self._states[number] = await stack.enter_async_context(opening)
+            self._states[number] = await stacks[number].enter_async_context(opening)
 
-        await together(map(restore, {place.partition for place in self._assignment.partitions}))
+        await together(map(restore, stacks))
 
     async def _handle_batches(self, producer: AIOKafkaProducer) -> None:
         runner = self._runner
