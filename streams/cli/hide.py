@@ -11,7 +11,7 @@ from streams.crawl.shop_config import changed
 from streams.errors import KraulError
 from streams.events import ShopChanged
 from streams.runtime.installation import open_installation
-from streams.runtime.views.explain import locate
+from streams.runtime.views.locate import locate
 from streams.settings import Settings
 
 

@@ -4,8 +4,8 @@ from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, print_table
 from streams.errors import KraulError
 from streams.runtime.installation import open_installation
-from streams.runtime.views.explain import locate
 from streams.runtime.views.history import offers
+from streams.runtime.views.locate import locate
 from streams.settings import Settings
 
 

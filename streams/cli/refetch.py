@@ -11,7 +11,7 @@ from streams.errors import KraulError
 from streams.events import Origin, UrlsDiscovered
 from streams.runtime.installation import Installation, open_installation
 from streams.runtime.views import wording
-from streams.runtime.views.explain import locate
+from streams.runtime.views.locate import locate
 from streams.settings import Settings
 
 
