@@ -1,5 +1,7 @@
+import sys
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -54,14 +56,18 @@ def tail(settings: Settings, name: str, lines: int, everything: bool, key: str |
 
 
 @log.command()
-@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--shop", metavar="SHOP", help="Only this shop's pages, for WARC.")
 @with_settings
 def export(settings: Settings, path: Path, shop: str | None) -> None:
-    """Back up everything to FILE, such as backup.jsonl.gz. A name in .warc or .warc.gz gets the pages."""
+    """Back up everything to FILE, such as backup.jsonl.gz, or - for stdout.
+
+    A name that ends in .warc or .warc.gz gets the pages instead.
+    """
     if shop and not _is_warc(path):
         raise click.UsageError("--shop is for WARC. A backup holds all shops.")
-    with open_installation(settings) as installation, replacing(path) as file:
+    target = nullcontext(sys.stdout.buffer) if str(path) == "-" else replacing(path)
+    with open_installation(settings) as installation, target as file:
         if _is_warc(path):
             name = existing(installation.shops(), [shop])[0].shop if shop else None
             pages = warc.write_warc(installation, file, shop=name, compress=path.suffix.lower() == ".gz")

@@ -5,6 +5,7 @@ import importlib
 
 import click
 
+from streams.cli.output import printable
 from streams.errors import KraulError
 from streams.settings import VERSION
 
@@ -51,12 +52,12 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except KraulError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(error)) from None
         except BrokenPipeError:
             # Click ends quietly, as `kraul export | head` expects.
             raise
         except (OSError, UnicodeEncodeError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from numbers import Number
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,7 +40,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """Numbers stand to the right. No cell is cut, so that the output can be searched and copied."""
     table = [header, *rows]
     widths = [max(len(printable(row[column])) for row in table) for column in range(len(header))]
-    numeric = [any(isinstance(row[column], int | float) for row in table) for column in range(len(header))]
+    numeric = [any(isinstance(row[column], Number) for row in table) for column in range(len(header))]
     for row in table:
         cells = (
             printable(cell).rjust(width) if right else printable(cell).ljust(width)

@@ -67,8 +67,10 @@ def test_a_backup_moves_everything_without_a_refetch(kraul, source, shop, tmp_pa
 
 
 def test_a_damaged_foreign_or_newer_backup_is_refused_before_anything_is_stored(kraul, source):
-    source("log", "export", "whole.gz")
-    whole = (source.folder / "whole.gz").read_bytes()
+    export = source.start("log", "export", "-")
+    whole = export.stdout.buffer.read()
+    export.communicate()
+    assert b'"topic":"shop-changed"' in gzip.decompress(whole)
     cases = {
         whole[:-20]: "is damaged",
         b"url,price\n": "no backup",
@@ -131,9 +133,11 @@ def test_another_crawlers_warc_is_read_and_each_response_left_out_is_counted(kra
             writer.create_warc_record(url, "response", io.BytesIO(body), len(body), "", date, None, http)
         )
     (kraul.folder / "cut.warc").write_bytes(file.getvalue()[:-5].replace(b"Sp\xc3\xa4", b"Spae"))
-    (kraul.folder / "text.warc").write_text("Keine Archivdatei, nur Text.\n")
+    (kraul.folder / "text.warc").write_text("Keine \x1b]0;Archivdatei, nur Text.\n")
     for name in ("cut.warc", "text.warc"):
-        assert "damaged, or no WARC" in kraul("log", "import", name, fails=True).stderr
+        said = kraul("log", "import", name, fails=True).stderr
+        assert "damaged, or no WARC" in said
+        assert said.strip().isprintable()
     (kraul.folder / "Fremd.WARC").write_bytes(file.getvalue())
     said = kraul("log", "import", "Fremd.WARC").stderr
     assert "Took 1 pages from Fremd.WARC. Left out: 2 no-page, 1 not-newer, 1 from-the-future." in said
