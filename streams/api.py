@@ -17,7 +17,7 @@ from streams.runtime.installation import open_installation
 from streams.search import finder
 from streams.search.query import Query
 from streams.settings import Settings, load_settings
-from streams.topology import TOPICS
+from streams.topology import TOPICS, Topic
 
 __all__ = ["KraulError", "Record", "extract_page", "read_events", "search"]
 
@@ -48,8 +48,12 @@ def read_events(topic: str, *, data: _Folder = None) -> Iterator[Event]:
     """What a topic holds now, in the order of writing for each key. The fields are those of its schema."""
     if topic not in TOPICS:
         raise KraulError(f"There is no topic {topic!r}. The topics: {', '.join(TOPICS)}.")
-    with open_installation(_settings(data)) as installation:
-        yield from installation.read(TOPICS[topic])
+    return _events(TOPICS[topic], _settings(data))
+
+
+def _events(topic: Topic, settings: Settings) -> Iterator[Event]:
+    with open_installation(settings) as installation:
+        yield from installation.read(topic)
 
 
 def _settings(data: _Folder) -> Settings:

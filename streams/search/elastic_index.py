@@ -4,11 +4,12 @@ import hashlib
 import logging
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self
 
 import msgspec
+from more_itertools import constrained_batches
 
 from streams.errors import KraulError
 from streams.events import PageExtracted, PageGone
@@ -59,7 +60,8 @@ class ElasticIndex:
     def write(self, events: Sequence[PageExtracted | PageGone]) -> None:
         if not events:
             return
-        chunks = list(_chunks(map(_bulk_item, newest_per_url(events).values())))
+        items = map(_bulk_item, newest_per_url(events).values())
+        chunks = list(map(list, constrained_batches(items, _BULK_BYTES, strict=False)))
         # The successor comes first: if it is published in between, the live alias leads to it.
         if (
             not self._draft
@@ -249,18 +251,6 @@ def _id(url: str) -> str:
 def _bulk_item(event: PageExtracted | PageGone) -> bytes:
     action = {"index": {"_id": _id(event.url), "version": event.version.number, "version_type": "external"}}
     return msgspec.json.encode(action) + b"\n" + msgspec.json.encode(bodies.source_of(event))
-
-
-def _chunks(items: Iterable[bytes]) -> Iterator[list[bytes]]:
-    chunk: list[bytes] = []
-    size = 0
-    for item in items:
-        if chunk and size + len(item) > _BULK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-        chunk.append(item)
-        size += len(item)
-    yield chunk
 
 
 def _record(source: Json) -> Record:
