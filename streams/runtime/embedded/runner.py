@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from streams.runtime.readers import Readers, usable_cores
 from streams.runtime.service.endpoints import serving
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
+from streams.runtime.tasks import race
 from streams.search.index import SearchIndex
 from streams.settings import Settings
 from streams.topology import CONSUMERS, Agent, topic_of
@@ -96,7 +97,7 @@ class Runner:
             fetcher.adopt(known_shops)
             fetcher.wake(self._log.store.owners(SHOPS.name))
             with stop_signals() as stop:
-                await _until_one_ends(
+                await race(
                     *(self._consume(agent, fetcher, follow=follow) for agent in CONSUMERS.values()),
                     self._supervise(fetcher, follow=follow, on_progress=on_progress),
                     fetcher.failure(),
@@ -195,14 +196,3 @@ class Runner:
         for agent, has_news in self._has_news.items():
             if not topics.isdisjoint(agent.reads):
                 has_news.set()
-
-
-async def _until_one_ends(*jobs: Coroutine[None, None, object]) -> None:
-    """Cancels the others, and raises what it raised."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
-    for task in done:
-        task.result()

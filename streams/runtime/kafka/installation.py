@@ -23,9 +23,9 @@ from streams.runtime.kafka.connection import (
 )
 from streams.runtime.kafka.settling import settle
 from streams.runtime.kafka.side_index import SideIndex
-from streams.runtime.kafka.tasks import in_thread, race
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
+from streams.runtime.tasks import in_thread, race
 from streams.search.index import SearchIndex, open_index
 from streams.settings import Settings
 from streams.topology import CONSUMERS, SHOP_CHANGED, Topic, topic_of

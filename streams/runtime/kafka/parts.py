@@ -8,9 +8,9 @@ from streams.runtime.kafka import side_index
 from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.runner import Runner
-from streams.runtime.kafka.tasks import race
 from streams.runtime.readers import Readers
 from streams.runtime.service.monitor import Monitor
+from streams.runtime.tasks import race
 from streams.search.index import open_index
 from streams.topology import CONSUMERS, FRONTIER
 

@@ -38,8 +38,8 @@ from streams.runtime.kafka.connection import (
 )
 from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.subscription import BATCH_BYTES, Assignment, Delivery, Subscription, subscribe
-from streams.runtime.kafka.tasks import in_thread, race, together
 from streams.runtime.service.monitor import STARTING, Monitor
+from streams.runtime.tasks import in_thread, race, together
 from streams.state import State
 from streams.topology import FRONTIER, SITEMAP, Agent, topic_of
 

@@ -20,8 +20,8 @@ from streams.errors import KraulError
 from streams.runtime.kafka.changelog import change_in
 from streams.runtime.kafka.cluster import MEMBERSHIP, Cluster
 from streams.runtime.kafka.connection import KAFKA_FAULTS, describe
-from streams.runtime.kafka.tasks import in_thread
 from streams.runtime.service.monitor import STARTING, Monitor
+from streams.runtime.tasks import in_thread
 from streams.search.elastic_client import Json, SearchServer, index_name
 from streams.settings import Settings
 from streams.state import Change, Slot

@@ -25,7 +25,7 @@ from mode import CrashingSupervisor
 
 from streams.runtime.kafka.cluster import MEMBERSHIP, Cluster
 from streams.runtime.kafka.connection import closed
-from streams.runtime.kafka.tasks import race
+from streams.runtime.tasks import race
 
 BATCH_EVENTS = 200
 BATCH_BYTES = 8 * 2**20

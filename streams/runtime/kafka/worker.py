@@ -15,10 +15,10 @@ from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.parts import run_part
 from streams.runtime.kafka.progress import POLL_SECONDS, backlogs
 from streams.runtime.kafka.side_index import PART, SideIndex
-from streams.runtime.kafka.tasks import in_thread, race, together
 from streams.runtime.service.endpoints import serving
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.runtime.service.signals import stop_signals
+from streams.runtime.tasks import in_thread, race, together
 from streams.settings import Settings
 from streams.state import State
 from streams.topology import EXTRACTOR, FRONTIER, INDEXER, Agent

@@ -1,4 +1,4 @@
-"""The shapes of concurrency that a worker needs in order to stop on time."""
+"""The shapes of concurrency that a runtime needs in order to stop on time."""
 
 import asyncio
 import threading
