@@ -16,9 +16,10 @@ else
 	$(BIN)/kraul demo
 endif
 
+# By file, so that a file's fixtures are set up once, and in their order, so that the slow cluster tests start early.
 test:
 	@$(MAKE) --no-print-directory --jobs 3 --output-sync lint wheel browser
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(TESTS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(TESTS)
 
 lint: $(READY_TO_DEVELOP)
 	$(BIN)/ruff check .

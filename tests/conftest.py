@@ -18,14 +18,6 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("kraul", runtimes, indirect=True)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Cluster tests share their servers and take longest, so one process runs them all, from the start."""
-    for item in items:
-        if item.get_closest_marker("cluster"):
-            item.add_marker(pytest.mark.xdist_group("cluster"))
-
-
 @pytest.fixture
 def kraul(request, tmp_path):
     variables = {}
