@@ -22,7 +22,7 @@ ROWS = {
     "replay": lambda given: real_pages.replay(given.corpus, given.shops, given.rounds),
     "commands": lambda given: real_pages.commands(given.corpus, given.rounds),
     "sitemap": lambda given: scale.sitemap(given.rounds),
-    "hanging": lambda given: scale.hanging_shops(given.paused_shops, given.seconds),
+    "hanging": lambda given: scale.hanging_shops(given.paused_shops, given.seconds, given.rounds),
     "growth": lambda given: scale.growth(given.pages),
     "frontier": lambda given: scale.frontier(given.urls, None),
     "kafka": lambda given: real_pages.kafka(given.corpus, given.shops, given.rounds, given.servers),

@@ -4,11 +4,12 @@ import signal
 import time
 from collections import defaultdict
 from itertools import pairwise
+from statistics import median
 
 from benchmarks.speed.installations import Kraul, Servers, new_kraul
 from benchmarks.speed.processes import BenchmarkError, Process, wait_until
 from benchmarks.speed.shops import ENDLESS, Request, Shops, hanging, serving
-from streams.cli.output import print_table
+from streams.cli.output import note, print_table
 from streams.search import finder
 from streams.search.query import Query
 
@@ -19,26 +20,37 @@ MANY_SHOPS = 100
 _LOG_RESOLUTION = 0.002
 
 
-def hanging_shops(count: int, seconds: float) -> None:
-    """The healthy shops alone, then among hanging ones. Rates count from the first request."""
-    rows = []
+def hanging_shops(count: int, seconds: float, rounds: int) -> None:
+    """The healthy shops alone and among hanging ones, in turns."""
+    runs = defaultdict(list)
     with serving(count - count // 10, ENDLESS) as shops, hanging(count // 10) as stuck:
         mixed = sorted(shops.urls + stuck, key=hash)
-        for name, urls in (("Healthy alone", shops.urls), (f"With {len(stuck)} hanging", mixed)):
-            shops.forget_requests()
-            with new_kraul() as kraul:
-                crawl = kraul.start_crawl(urls, delay=PAUSE)
-                wait_until(shops.requests, crawl)
-                end = shops.requests()[0].started + seconds
-                wait_until(lambda end=end: time.time() > end, crawl)
-                cost = crawl.stop()
-                indexed = finder.count(kraul.installation.index, Query())
-            requests = [request for request in shops.requests() if request.ended <= end]
-            rates = (round(number / seconds) for number in (len(requests), indexed))
-            rows.append((name, *rates, _broken_pauses(requests), round(cost.megabytes)))
-    title = f"{len(shops.urls)} healthy shops for {seconds:g} s"
+        for name, urls in [("Healthy alone", shops.urls), (f"With {len(stuck)} hanging", mixed)] * rounds:
+            runs[name].append(run := _paced_crawl(shops, urls, seconds))
+            note(f"{name}: {run[0]:.0f} requests a second")
+    rows = []
+    for name, each in runs.items():
+        requests, indexed, broken, megabytes = zip(*each, strict=True)
+        rows.append(
+            (name, round(median(requests)), round(median(indexed)), sum(broken), round(max(megabytes)))
+        )
+    title = f"{len(shops.urls)} healthy shops for {seconds:g} s, medians of {rounds}"
     print_table((title, "Requests/s", "Indexed/s", "Broken pauses", "MB"), rows)
     print(f"The healthy shops keep {rows[1][1] / rows[0][1]:.0%} of their rate.")
+
+
+def _paced_crawl(shops: Shops, urls: list[str], seconds: float) -> tuple[float, float, int, float]:
+    """Requests and indexed pages a second from the first request on, broken pauses, and megabytes."""
+    shops.forget_requests()
+    with new_kraul() as kraul:
+        crawl = kraul.start_crawl(urls, delay=PAUSE)
+        wait_until(shops.requests, crawl)
+        end = shops.requests()[0].started + seconds
+        wait_until(lambda: time.time() > end, crawl)
+        cost = crawl.stop()
+        indexed = finder.count(kraul.installation.index, Query())
+    requests = [request for request in shops.requests() if request.ended <= end]
+    return len(requests) / seconds, indexed / seconds, _broken_pauses(requests), cost.megabytes
 
 
 def _broken_pauses(requests: list[Request]) -> int:
