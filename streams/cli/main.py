@@ -7,6 +7,7 @@ import click
 
 from streams.cli.output import printable
 from streams.errors import KraulError
+from streams.memory import share_memory_among_threads
 from streams.settings import VERSION
 
 COMMANDS = {
@@ -40,6 +41,7 @@ class _Commands(click.Group):
             return None
         # At the default of 700 objects, collecting takes a quarter of the time of imports and of batches.
         gc.set_threshold(50_000)
+        share_memory_among_threads()
         name = COMMANDS[cmd_name][0]
         command: click.Command = getattr(importlib.import_module(f"streams.cli.{name}"), name)
         return command

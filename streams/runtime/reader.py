@@ -4,7 +4,6 @@ It is forked, which takes milliseconds where importing the extractor again would
 safe beside other threads because it runs only pure code: it takes no lock, and uses no file of its parent's.
 """
 
-import ctypes
 import fcntl
 import gc
 import os
@@ -25,8 +24,6 @@ from streams.events import PageFetched
 STOPPED = "Extraction was stopped."
 
 _SOCKET_BYTES = 1024 * 1024
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_KEPT_BYTES = 32 * 1024 * 1024
 
 _decode_request = msgspec.msgpack.Decoder(tuple[PageFetched, bool]).decode
 _decode_answer = msgspec.msgpack.Decoder(Reading | UnreadablePage).decode
@@ -138,10 +135,3 @@ def _part_from_the_parent(pipe: int, lifeline: int) -> None:
     for descriptor in {int(name) for name in os.listdir("/dev/fd")} - {0, 1, 2, pipe, lifeline}:  # noqa: PTH208
         with suppress(OSError):
             os.close(descriptor)
-
-
-def keep_freed_memory() -> None:
-    """A page takes megabytes. glibc would hand them back, for the next page to fault them in again."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
-        mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES // 4)

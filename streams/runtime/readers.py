@@ -11,7 +11,8 @@ from typing import Self
 from streams.agents.reading import Reading, UnreadablePage
 from streams.errors import KraulError
 from streams.events import PageFetched
-from streams.runtime.reader import STOPPED, Reader, keep_freed_memory
+from streams.memory import keep_freed_memory
+from streams.runtime.reader import STOPPED, Reader
 
 CPU_SECONDS_A_PAGE = 20.0
 
