@@ -21,8 +21,8 @@ from benchmarks.search_indices import scratch_index, write
 from streams.cli.output import print_table
 from streams.records import Breadcrumb, Kind, Product, Record, UnitPrice
 from streams.search import finder
+from streams.search.backends import open_index
 from streams.search.document import Stock
-from streams.search.index import open_index
 from streams.search.query import Query, Sort
 from streams.settings import Settings
 

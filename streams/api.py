@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from streams import extract as extraction
 from streams.agents.bodies import MAX_PAGE_BYTES
-from streams.agents.reading import without_session_ids
+from streams.agents.extractor.page_result import without_session_ids
 from streams.crawl.scope import parse_address, shop_of
 from streams.crawl.urls import Url
 from streams.errors import KraulError
 from streams.events import Event
 from streams.records import Record
-from streams.runtime.installation import open_installation
+from streams.runtime.backends import open_installation
 from streams.search import finder
 from streams.search.query import Query
 from streams.settings import Settings, load_settings

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from benchmarks.search_indices import delete_indices
 from benchmarks.speed.processes import Cost, Process, run
-from streams.runtime.installation import Installation, open_installation
-from streams.runtime.views.status import shop_statuses
+from streams.runtime.backends import open_installation
+from streams.runtime.installation import Installation
 from streams.settings import Secret, Settings
+from streams.views.status import shop_statuses
 
 COMMAND = Path(sys.executable).with_name("kraul")
 

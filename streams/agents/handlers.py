@@ -8,8 +8,8 @@ import msgspec
 
 from streams import topology
 from streams.agents import extractor, frontier, history, indexer, sitemap
+from streams.agents.extractor.page_result import ExtractPages, extract_here
 from streams.agents.frontier import rows
-from streams.agents.reading import ReadPages, read_here
 from streams.events import Event, StateImported
 from streams.search.index import SearchIndex
 from streams.state import State, Table
@@ -23,7 +23,7 @@ topics may come in any order.
 
 
 def handler_for(
-    agent: topology.Agent, index: Callable[[], SearchIndex], read: ReadPages = read_here
+    agent: topology.Agent, index: Callable[[], SearchIndex], extract: ExtractPages = extract_here
 ) -> Handler:
     """The index is opened only for the agent that needs it."""
     if agent is topology.INDEXER:
@@ -31,7 +31,7 @@ def handler_for(
     handlers: dict[topology.Agent, Handler] = {
         topology.FRONTIER: partial(_importing, frontier.handle, rows.TABLES),
         topology.SITEMAP: sitemap.handle,
-        topology.EXTRACTOR: partial(extractor.handle, read=read),
+        topology.EXTRACTOR: partial(extractor.handle, extract=extract),
         topology.HISTORY: partial(_importing, history.handle, history.TABLES),
     }
     return handlers[agent]

@@ -12,9 +12,9 @@ from streams.cli.output import print_json, printable, replacing
 from streams.crawl.shop_config import ShopEntry
 from streams.errors import KraulError
 from streams.events import Offer
-from streams.runtime.installation import open_installation
-from streams.runtime.tools.changes import Cursor, FeedEntry, changes_after
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
+from streams.views.changes import Cursor, FeedEntry, changes_after
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _GERMAN_DATE = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4}),?")

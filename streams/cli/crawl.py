@@ -14,10 +14,11 @@ from streams.cli.status import print_shops
 from streams.crawl.shop_config import Wishes, changed
 from streams.errors import KraulError
 from streams.events import RobotsMode, ShopChanged
-from streams.runtime.installation import Installation, open_installation
+from streams.runtime.backends import open_installation
+from streams.runtime.installation import Installation
 from streams.runtime.service.logs import set_up_logging
-from streams.runtime.views.status import Phase, ShopStatus, shop_statuses
 from streams.settings import Settings
+from streams.views.status import Phase, ShopStatus, shop_statuses
 
 log = logging.getLogger(__name__)
 

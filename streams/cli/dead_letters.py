@@ -3,9 +3,11 @@ import click
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import note, print_json, print_table
 from streams.errors import KraulError
-from streams.runtime.installation import Installation, open_installation
-from streams.runtime.service import dead_letters as letters
+from streams.operations import dead_letters as letters
+from streams.runtime.backends import open_installation
+from streams.runtime.installation import Installation
 from streams.settings import Settings
+from streams.views.dead_letters import Pending, pending
 
 
 @click.command("dead-letters")
@@ -22,7 +24,7 @@ def dead_letters(settings: Settings, ids: tuple[str, ...], retry: bool, discard:
     if retry and discard:
         raise click.UsageError("Give --retry or --discard, not both.")
     with open_installation(settings) as installation:
-        chosen = _chosen(letters.pending(installation), ids)
+        chosen = _chosen(pending(installation), ids)
         if not chosen:
             note("There are no dead letters.")
         elif retry:
@@ -34,14 +36,14 @@ def dead_letters(settings: Settings, ids: tuple[str, ...], retry: bool, discard:
             _list(chosen, as_json=as_json)
 
 
-def _chosen(entries: list[letters.Pending], ids: tuple[str, ...]) -> list[letters.Pending]:
+def _chosen(entries: list[Pending], ids: tuple[str, ...]) -> list[Pending]:
     wanted = {name.strip().lower() for name in ids}
     if unknown := wanted - {entry.id for entry in entries}:
         raise KraulError(f"No dead letter has the id {min(unknown)}. `kraul dead-letters` lists them.")
     return [entry for entry in entries if entry.id in wanted or not wanted]
 
 
-def _retry(installation: Installation, entries: list[letters.Pending]) -> None:
+def _retry(installation: Installation, entries: list[Pending]) -> None:
     unreadable = letters.retry(installation, entries)
     installation.settle()
     note(f"Retried {len(entries) - len(unreadable)}. One that fails again will be listed again.")
@@ -50,7 +52,7 @@ def _retry(installation: Installation, entries: list[letters.Pending]) -> None:
         raise KraulError(f"These cannot be read as events, so only --discard settles them: {names}")
 
 
-def _list(entries: list[letters.Pending], *, as_json: bool) -> None:
+def _list(entries: list[Pending], *, as_json: bool) -> None:
     header = ("id", "agent", "topic", "key", "failures", "error")
     rows = [(name, of.agent, of.topic, of.key, failures, of.error) for name, of, failures in entries]
     if as_json:

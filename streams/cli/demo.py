@@ -16,8 +16,8 @@ from streams.crawl.shop_config import Wishes
 from streams.demo import serve_shops
 from streams.demo.catalogue import POSTCODES
 from streams.errors import KraulError
+from streams.runtime.backends import open_installation
 from streams.runtime.embedded.installation import LOG_FILE
-from streams.runtime.installation import open_installation
 from streams.search import finder
 from streams.search.places import DEFAULT_TABLE
 from streams.search.query import Query

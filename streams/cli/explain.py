@@ -4,9 +4,9 @@ import click
 
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, printable
-from streams.runtime.installation import open_installation
-from streams.runtime.views import explain as view
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
+from streams.views import explain as view
 
 
 @click.command()

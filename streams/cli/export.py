@@ -8,7 +8,7 @@ import click
 from streams.cli.options import with_settings
 from streams.cli.output import print_json, spreadsheet_cell
 from streams.records import Business, Kind, Product, Record
-from streams.runtime.installation import open_installation
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
 
 _PAGE_COLUMNS = ("url", "shop", "kind", "heading", "language")

@@ -10,9 +10,9 @@ from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import changed
 from streams.errors import KraulError
 from streams.events import ShopChanged
-from streams.runtime.installation import open_installation
-from streams.runtime.views.locate import locate
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
+from streams.views.locate import locate
 
 
 @click.command()

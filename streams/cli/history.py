@@ -3,10 +3,10 @@ import click
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, print_table
 from streams.errors import KraulError
-from streams.runtime.installation import open_installation
-from streams.runtime.views.history import offers
-from streams.runtime.views.locate import locate
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
+from streams.views.history import offers
+from streams.views.locate import locate
 
 
 @click.command()

@@ -14,8 +14,9 @@ from streams.cli.shop_options import existing
 from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopEntry
 from streams.events import Event
-from streams.runtime.installation import Bookmark, open_installation
-from streams.runtime.tools import backup, warc
+from streams.operations import backup, warc
+from streams.runtime.backends import open_installation
+from streams.runtime.installation import Bookmark
 from streams.settings import Settings
 from streams.topology import PAGE_FETCHED, TOPICS
 

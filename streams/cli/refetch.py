@@ -9,10 +9,11 @@ from streams.crawl.hiding import is_hidden
 from streams.crawl.links import Skip, page_url
 from streams.errors import KraulError
 from streams.events import Origin, UrlsDiscovered
-from streams.runtime.installation import Installation, open_installation
-from streams.runtime.views import wording
-from streams.runtime.views.locate import locate
+from streams.runtime.backends import open_installation
+from streams.runtime.installation import Installation
 from streams.settings import Settings
+from streams.views import wording
+from streams.views.locate import locate
 
 
 @click.command()

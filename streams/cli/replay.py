@@ -7,9 +7,9 @@ from streams.cli.options import json_option, with_settings
 from streams.cli.output import note, print_json, print_table, printable
 from streams.cli.progress import counting
 from streams.cli.shop_options import existing
-from streams.runtime.installation import open_installation
-from streams.runtime.tools import replay as tool
-from streams.runtime.tools.differences import Differences
+from streams.operations import replay as tool
+from streams.operations.differences import Differences
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
 
 _VALUE_WIDTH = 100

@@ -7,10 +7,10 @@ import click
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, printable
 from streams.cli.shop_options import existing
-from streams.runtime.installation import open_installation
-from streams.runtime.views.findings import flaws
-from streams.runtime.views.status import shop_statuses
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
+from streams.views.findings import flaws
+from streams.views.status import shop_statuses
 from streams.web.advice import advise
 from streams.web.language import LANGUAGES, Language
 

@@ -9,7 +9,7 @@ from streams.cli.options import json_option, with_settings
 from streams.cli.output import note, print_json, print_table, printable
 from streams.crawl.scope import parse_address, shop_of
 from streams.records import Kind, Record
-from streams.runtime.installation import open_installation
+from streams.runtime.backends import open_installation
 from streams.search import finder
 from streams.search.document import Stock, lowest_price, stock_of
 from streams.search.index import MOST_HITS

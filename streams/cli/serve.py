@@ -8,7 +8,7 @@ from aiohttp import web
 from streams.cli.options import contact_url_option, with_settings
 from streams.cli.output import note
 from streams.errors import KraulError
-from streams.runtime.installation import open_installation
+from streams.runtime.backends import open_installation
 from streams.runtime.service.logs import set_up_logging
 from streams.runtime.service.signals import stop_signals
 from streams.settings import Settings

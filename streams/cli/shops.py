@@ -12,7 +12,8 @@ from streams.crawl.scope import parse_address, shop_of
 from streams.crawl.shop_config import Wishes, changed
 from streams.errors import KraulError
 from streams.events import ShopChanged
-from streams.runtime.installation import Installation, open_installation
+from streams.runtime.backends import open_installation
+from streams.runtime.installation import Installation
 from streams.settings import Settings
 from streams.state import State
 

@@ -7,10 +7,10 @@ import click
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, print_table, printable
 from streams.errors import KraulError
-from streams.runtime.installation import open_installation
-from streams.runtime.views.overview import Overview, overview
-from streams.runtime.views.status import ShopStatus
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
+from streams.views.overview import Overview, overview
+from streams.views.status import ShopStatus
 
 _NAMES_IN_A_LINE = 20
 

@@ -6,7 +6,6 @@ from typing import Protocol
 
 from streams.events import Event, ShopChanged
 from streams.search.index import SearchIndex
-from streams.settings import Settings
 from streams.state import Store
 from streams.topology import Topic
 
@@ -53,15 +52,3 @@ class Installation(Protocol):
 
         `on_progress` is called a few times a second, and may read `store`.
         """
-
-
-def open_installation(settings: Settings, *, create: bool = False) -> AbstractContextManager[Installation]:
-    """With `create`, a missing installation is set up; without, it is an error."""
-    # Imported late: Faust alone takes most of a second.
-    if settings.kafka:
-        from streams.runtime.kafka.installation import KafkaInstallation
-
-        return KafkaInstallation(settings, create=create)
-    from streams.runtime.embedded.installation import EmbeddedInstallation
-
-    return EmbeddedInstallation(settings, create=create)

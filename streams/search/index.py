@@ -7,7 +7,6 @@ from typing import NamedTuple, Protocol
 from streams.events import PageExtracted, PageGone
 from streams.records import Record
 from streams.search.clauses import Clause, Field, Number
-from streams.settings import Settings
 
 MOST_HITS = 10_000
 """How far down a ranking can be read."""
@@ -63,14 +62,3 @@ def newest_per_url(events: Sequence[PageExtracted | PageGone]) -> dict[str, Page
         if event.url not in newest or event.version > newest[event.url].version:
             newest[event.url] = event
     return newest
-
-
-def open_index(settings: Settings) -> SearchIndex:
-    # Imported late: the Elasticsearch client takes longer to load than a local search takes to answer.
-    if settings.elasticsearch:
-        from streams.search.elastic_index import ElasticIndex
-
-        return ElasticIndex.connect(settings)
-    from streams.search.tantivy_index import TantivyIndex
-
-    return TantivyIndex.at(settings.data / "index")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from streams.runtime.views.findings import Flaw
+from streams.views.findings import Flaw
 from streams.web.language import Language
 
 

@@ -8,9 +8,9 @@ from ipaddress import ip_address
 from aiohttp import BasicAuth, web
 
 from streams.errors import KraulError
-from streams.runtime.views import explain as explaining
-from streams.runtime.views.status import shop_statuses
 from streams.settings import Settings
+from streams.views import explain as explaining
+from streams.views.status import shop_statuses
 from streams.web.rendering import render
 from streams.web.site import NotFoundError, Site
 

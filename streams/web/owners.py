@@ -10,8 +10,8 @@ from streams.agents.frontier.rows import PROBE_NAME
 from streams.crawl.scope import parse_address, shop_of
 from streams.errors import KraulError
 from streams.extract.extraction import MAX_KEYWORDS
-from streams.runtime.views.status import shop_statuses
 from streams.settings import BOT_NAME
+from streams.views.status import shop_statuses
 from streams.web.advice import advise
 from streams.web.rendering import language_of, render
 from streams.web.site import NotFoundError, Site

@@ -11,11 +11,11 @@ from msgspec import Struct
 from streams.events import Offer, ShopChanged
 from streams.records import Kind, Record
 from streams.runtime.installation import Installation
-from streams.runtime.views import findings, history
 from streams.search import finder
 from streams.search.places import NearestStore, StoreMap, load_postcodes
 from streams.search.query import Query
 from streams.settings import Settings
+from streams.views import findings, history
 from streams.web.parameters import SearchParameters
 
 Value = TypeVar("Value")

@@ -4,7 +4,7 @@ import pytest
 
 from streams.agents import extractor
 from streams.events import ListingChanged, OfferChanged
-from streams.runtime.views.history import offers
+from streams.views.history import offers
 from tests.agents.conftest import ORIGIN
 from tests.support.shop import Reply, page, product
 
@@ -56,6 +56,6 @@ def test_a_product_is_new_removed_and_new_again_and_its_price_is_compared_across
 
 
 def test_a_changed_extractor_invents_no_change_and_notices_the_next(crawl, monkeypatch):
-    monkeypatch.setattr(extractor, "extractor_mark", lambda: "other code")
+    monkeypatch.setattr(extractor, "extractor_fingerprint", lambda: "other code")
     see(crawl, product("Tee", "10.59"), product("Tee", "11.00"))
     assert changes(crawl) == [("10.59", "InStock", "11.00", "InStock")]

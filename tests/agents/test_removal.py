@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from streams.events import PageFetched
-from streams.runtime.views.alarms import alarms
+from streams.views.alarms import alarms
 from tests.agents.conftest import ORIGIN, SHOP
 from tests.support.shop import Reply, canonical, page, product, redirect, urlset
 

@@ -5,7 +5,7 @@ import zstandard
 from msgspec.structs import replace
 
 from streams.events import DeadLetter, PageFetched
-from streams.runtime.installation import open_installation
+from streams.runtime.backends import open_installation
 from streams.settings import load_settings
 from streams.topology import PAGE_FETCHED
 from tests.support.shop import product

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import serialization
 
 from deploy import servers
 from streams.errors import KraulError
-from streams.runtime.installation import open_installation
+from streams.runtime.backends import open_installation
 from streams.runtime.service.logs import Formatter
 from streams.search.elastic_client import SearchServer
 from streams.settings import Secret, Settings, load_settings

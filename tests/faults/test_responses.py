@@ -16,7 +16,7 @@ import pytest
 import trustme
 
 from streams.agents.bodies import MAX_PAGE_BYTES, unpacked
-from streams.agents.http import Http
+from streams.agents.fetcher.http import Http
 from streams.crawl.robots import MAX_ROBOTS_BYTES
 from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES
 from streams.events import Purpose

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from streams.agents import extractor
-from streams.agents.reading import read_page
+from streams.agents.extractor.page_result import page_result
 from streams.events import DeadLetter, PageFetched, StateImported, StoredRow
 from streams.settings import VERSION
 from streams.topology import TOPICS, topic_of
@@ -46,7 +46,7 @@ def one_event_a_topic():
     page = next(event for event in crawl.events(PageFetched) if event.url.endswith("/assam"))
     others = [
         page,
-        extractor.replayed(page, read_page(page).outcome, 2),
+        extractor.replayed(page, page_result(page).outcome, 2),
         StateImported(key="tee.example", rows=(StoredRow("failing", page.url, True),)),
         DeadLetter(agent="extractor", topic="page-fetched", key=page.url, value=b"?", error="ValueError: ?"),
     ]

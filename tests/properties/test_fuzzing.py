@@ -15,7 +15,7 @@ import pytest
 
 from streams.agents import sitemap
 from streams.agents.bodies import pack
-from streams.agents.reading import read_page
+from streams.agents.extractor.page_result import page_result
 from streams.crawl.links import page_url, redirect_target
 from streams.crawl.pacing import parse_retry_after
 from streams.crawl.robots import read_robots, robots_text
@@ -74,7 +74,7 @@ def stored(event):
 
 
 def feed_page(body):
-    reading = read_page(PageFetched(shop="tee.example", epoch=1, url=URL, fetched_at=NOW, body=pack(body)))
+    reading = page_result(PageFetched(shop="tee.example", epoch=1, url=URL, fetched_at=NOW, body=pack(body)))
     stored(reading.batch)
     if isinstance(reading.outcome, Draft):
         record = finish(reading.outcome, None)

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streams.agents.bodies import pack
-from streams.agents.http import Response
-from streams.agents.reports import events_of
-from streams.agents.schedule import Wait, next_step
+from streams.agents.fetcher.http import Response
+from streams.agents.fetcher.visit_events import events_of
+from streams.agents.frontier.schedule import Wait, next_step
 from streams.events import Failure, Purpose
 from tests.support.shop import page
 from tests.support.simulation import Simulation

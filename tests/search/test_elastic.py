@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from streams.errors import KraulError
 from streams.search import elastic_index
+from streams.search.backends import open_index
 from streams.search.elastic_bodies import mapping_file
 from streams.search.elastic_client import SearchServer, index_name
-from streams.search.index import open_index
 from streams.settings import Secret, Settings
 from tests.search.samples import extracted, fill, gone, product
 

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from streams.search import finder
-from streams.search.index import open_index
+from streams.search.backends import open_index
 from streams.search.query import Query
 from tests.search.samples import extracted, fill, gone, product
 

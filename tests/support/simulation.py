@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from streams import topology
 from streams.agents.bodies import pack
+from streams.agents.fetcher.http import Response
+from streams.agents.fetcher.visit_events import events_of
 from streams.agents.frontier.rows import PAGES, SHOPS
+from streams.agents.frontier.schedule import Wait, next_step
 from streams.agents.handlers import handler_for
-from streams.agents.http import Response
-from streams.agents.reports import events_of
-from streams.agents.schedule import Wait, next_step
 from streams.crawl.hiding import pattern_of
 from streams.crawl.shop_config import ShopEntry, Wishes, changed, configure
 from streams.events import PageExtracted, Validators

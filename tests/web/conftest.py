@@ -9,7 +9,7 @@ from streams.demo import serve_shops
 from streams.demo.catalogue import POSTCODES
 from streams.events import PageExtracted, Version
 from streams.records import Breadcrumb, UnitPrice, Variant
-from streams.runtime.installation import open_installation
+from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.topology import PAGE_EXTRACTED
 from tests.support.command import Kraul

@@ -7,9 +7,9 @@ import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
 from streams.records import Finding
-from streams.runtime.installation import open_installation
-from streams.runtime.views import findings
+from streams.runtime.backends import open_installation
 from streams.settings import Secret, Settings
+from streams.views import findings
 from streams.web import app
 from streams.web.language import texts
 from streams.web.operators import is_open_without_token

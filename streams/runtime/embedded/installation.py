@@ -13,7 +13,8 @@ from streams.errors import KraulError
 from streams.events import Event, ShopChanged
 from streams.runtime.embedded.log import Log
 from streams.runtime.installation import Bookmark
-from streams.search.index import SearchIndex, open_index
+from streams.search.backends import open_index
+from streams.search.index import SearchIndex
 from streams.settings import Settings
 from streams.state import Store
 from streams.topology import CONSUMERS, INDEXER, SHOP_CHANGED, Topic

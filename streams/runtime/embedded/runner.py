@@ -15,7 +15,7 @@ from streams.errors import KraulError
 from streams.events import Event, ShopChanged
 from streams.runtime.batch import Outcome, run_batch
 from streams.runtime.embedded.log import Log
-from streams.runtime.readers import Readers, usable_cores
+from streams.runtime.extraction_pool import ExtractionPool, usable_cores
 from streams.runtime.service.endpoints import serving
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
@@ -34,7 +34,7 @@ _LINGER = {topology.INDEXER: 2.0, topology.HISTORY: 0.5}
 """A commit costs far more than a record does, so these gather records for so many seconds."""
 _BATCH_BYTES = {
     topology.FRONTIER: 128 * 1024,
-    # Readers stand idle at the end of each batch.
+    # The pool's processes are idle at the end of each batch.
     topology.EXTRACTOR: 3 * 1024 * 1024 * usable_cores(),
 }
 _DEFAULT_BATCH_BYTES = 4 * 1024 * 1024
@@ -59,15 +59,15 @@ class Runner:
         self._settings = settings
         self._monitor = Monitor()
         self._emitted: list[Event] = []
-        self._readers = Readers()
+        self._pool = ExtractionPool()
         self._handlers = {
-            agent: handler_for(agent, lambda: index, self._readers.read) for agent in CONSUMERS.values()
+            agent: handler_for(agent, lambda: index, self._pool.extract) for agent in CONSUMERS.values()
         }
         self._has_news = {agent: asyncio.Event() for agent in CONSUMERS.values()}
 
     def settle(self) -> None:
         """Runs all agents but the fetcher until none has anything left."""
-        with self._readers:
+        with self._pool:
             while any(self._step(agent) for agent in CONSUMERS.values()):
                 pass
         self._index.refresh()
@@ -82,7 +82,7 @@ class Runner:
         while self._step(topology.FRONTIER):
             pass
         sys.setswitchinterval(_SWITCH_INTERVAL)
-        with self._readers:
+        with self._pool:
             was_stopped = asyncio.run(self._run(known_shops, follow=follow, on_progress=on_progress))
             if not was_stopped:
                 self.settle()
@@ -105,7 +105,7 @@ class Runner:
                 )
             if stop.is_set():
                 # Or the end would wait for the batch in hand.
-                self._readers.close()
+                self._pool.close()
             return stop.is_set()
 
     async def _supervise(self, fetcher: Fetcher, *, follow: bool, on_progress: Callable[[], None]) -> None:

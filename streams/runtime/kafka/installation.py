@@ -26,7 +26,8 @@ from streams.runtime.kafka.side_index import SideIndex
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
 from streams.runtime.tasks import in_thread, race
-from streams.search.index import SearchIndex, open_index
+from streams.search.backends import open_index
+from streams.search.index import SearchIndex
 from streams.settings import Settings
 from streams.topology import CONSUMERS, SHOP_CHANGED, Topic, topic_of
 

@@ -4,14 +4,14 @@ import asyncio
 from contextlib import ExitStack, closing
 
 from streams.agents.handlers import handler_for
+from streams.runtime.extraction_pool import ExtractionPool
 from streams.runtime.kafka import side_index
 from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.runner import Runner
-from streams.runtime.readers import Readers
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.tasks import race
-from streams.search.index import open_index
+from streams.search.backends import open_index
 from streams.topology import CONSUMERS, FRONTIER
 
 STOP_SECONDS = 4
@@ -33,7 +33,9 @@ async def run_part(
             await race(side_index.feed(cluster, side, monitor), stop.wait())
             return
         agent = CONSUMERS[part]
-        read = stack.enter_context(Readers()).read
-        handle = handler_for(agent, lambda: stack.enter_context(closing(open_index(cluster.settings))), read)
+        extract = stack.enter_context(ExtractionPool()).extract
+        handle = handler_for(
+            agent, lambda: stack.enter_context(closing(open_index(cluster.settings))), extract
+        )
         runner = Runner(cluster, agent, handle, monitor, fetching if agent is FRONTIER else None)
         await race(runner.run(stop), out_of_time())

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from streams.agents.frontier.rows import SHOPS
-from streams.agents.schedule import Wait, next_step
+from streams.agents.frontier.schedule import Wait, next_step
 from streams.errors import KraulError
 from streams.runtime.kafka.cluster import Cluster, connect
 from streams.runtime.kafka.fetching import Fetching

@@ -12,8 +12,8 @@ from streams.crawl.pacing import HORIZON
 from streams.crawl.sitemap_file import SitemapProblem
 from streams.events import ShopChanged
 from streams.records import Kind, Obstacle, System
-from streams.runtime.views import wording
 from streams.state import State, Store
+from streams.views import wording
 
 _FLAWS_OF_A_REAL_SITEMAP = set(SitemapProblem) - {SitemapProblem.NOT_A_SITEMAP}
 

@@ -9,22 +9,22 @@ from pathlib import Path
 
 import pytest
 
-from streams.agents import reading
 from streams.agents.bodies import pack
-from streams.agents.reading import UnreadablePage, read_page
+from streams.agents.extractor import page_result as extraction
+from streams.agents.extractor.page_result import FailedPage, page_result
 from streams.errors import KraulError
 from streams.events import PageFetched
-from streams.runtime.readers import Readers
+from streams.runtime.extraction_pool import ExtractionPool
 from tests.support.command import wait_until
 from tests.support.shop import page, product
 
 FAULTY_KRAUL = """
 import ctypes, os, pathlib, re, sys
-from streams.agents import reading
+from streams.agents.extractor import page_result as extraction
 from streams.cli.main import main
-from streams.runtime import readers
+from streams.runtime import extraction_pool
 
-def extract(body, url, *rest, real=reading.extract, **options):
+def extract(body, url, *rest, real=extraction.extract, **options):
     if url.endswith("/crash"):
         ctypes.string_at(0)
     if url.endswith("/hang"):
@@ -35,8 +35,8 @@ def extract(body, url, *rest, real=reading.extract, **options):
         raise ValueError("no good")
     return real(body, url, *rest, **options)
 
-reading.extract = extract
-readers.Readers.__init__.__defaults__ = (None, float(sys.argv.pop(1)))
+extraction.extract = extract
+extraction_pool.ExtractionPool.__init__.__defaults__ = (None, float(sys.argv.pop(1)))
 main()
 """
 
@@ -61,11 +61,11 @@ def is_running(pid):
 @pytest.fixture
 def tell_pids(monkeypatch):
     """Each page's answer is the id of the process that read it."""
-    monkeypatch.setattr(reading, "read_page", lambda *_, **__: UnreadablePage(str(os.getpid())))
+    monkeypatch.setattr(extraction, "page_result", lambda *_, **__: FailedPage(str(os.getpid())))
 
 
-def pids_of(readers, pages):
-    return {int(answer.cause) for _, answer in readers.read(fetched(f"/{n}") for n in range(pages))}
+def pids_of(pool, pages):
+    return {int(answer.cause) for _, answer in pool.extract(fetched(f"/{n}") for n in range(pages))}
 
 
 @pytest.fixture
@@ -84,45 +84,45 @@ def faulty_crawl(kraul):
         process.wait()
 
 
-def test_readings_come_in_order_and_equal_those_made_in_place():
+def test_results_come_in_order_and_equal_those_made_in_place():
     pages = [fetched(f"/{n}") for n in range(100)] + [
         fetched("/noindex", '<meta name="robots" content="none">')
     ]
-    with Readers(3) as readers:
-        assert list(readers.read(pages)) == [(each, read_page(each)) for each in pages]
-        [(_, without_links)] = readers.read(pages[:1], links=False)
-    assert read_page(pages[0]).batch.links
+    with ExtractionPool(3) as pool:
+        assert list(pool.extract(pages)) == [(each, page_result(each)) for each in pages]
+        [(_, without_links)] = pool.extract(pages[:1], links=False)
+    assert page_result(pages[0]).batch.links
     assert not without_links.batch.links
 
 
 def test_a_stream_is_read_only_a_little_ahead():
     pages = iter([fetched("/tee")] * 1000)
-    with Readers(2) as readers:
-        next(readers.read(pages))
+    with ExtractionPool(2) as pool:
+        next(pool.extract(pages))
     assert len(list(pages)) > 900
 
 
 def test_a_few_pages_take_one_process_and_many_take_all(tell_pids):
-    with Readers(3) as readers:
-        assert len(pids_of(readers, 5)) == 1
-        pids = pids_of(readers, 2000)
+    with ExtractionPool(3) as pool:
+        assert len(pids_of(pool, 5)) == 1
+        pids = pids_of(pool, 2000)
     assert len(pids - {os.getpid()}) == 3
     assert not any(map(is_running, pids))
 
 
 def test_a_process_killed_from_outside_costs_no_page(tell_pids):
-    with Readers(1) as readers:
-        [first] = pids_of(readers, 1)
+    with ExtractionPool(1) as pool:
+        [first] = pids_of(pool, 1)
         os.kill(first, signal.SIGKILL)
-        [second] = pids_of(readers, 3)
+        [second] = pids_of(pool, 3)
     assert second != first
 
 
 def test_no_page_is_blamed_for_a_closed_pool():
-    readers = Readers()
-    readers.close()
+    pool = ExtractionPool()
+    pool.close()
     with pytest.raises(KraulError, match="stopped"):
-        list(readers.read([fetched("/tee")]))
+        list(pool.extract([fetched("/tee")]))
 
 
 def test_a_page_that_crashes_hangs_or_raises_becomes_a_dead_letter(kraul, shop, faulty_crawl):

@@ -17,7 +17,7 @@ from aiohttp.http_exceptions import HttpProcessingError
 from yarl import URL
 
 from streams.agents.bodies import MAX_PAGE_BYTES, Packer
-from streams.agents.names import Resolver
+from streams.agents.fetcher.resolver import Resolver
 from streams.crawl.addresses import is_public
 from streams.crawl.robots import MAX_ROBOTS_BYTES
 from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from streams.agents.frontier.freshness import PEAK_LIFETIME
 from streams.agents.frontier.rows import SHOPS, ShopState
-from streams.agents.schedule import Request, next_step
+from streams.agents.frontier.schedule import Request, next_step
 from streams.events import ShopChanged
 from streams.records import Kind
 from streams.state import State, Store

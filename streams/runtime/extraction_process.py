@@ -1,4 +1,4 @@
-"""One process that reads pages.
+"""One process of the extraction pool.
 
 It is forked, which takes milliseconds where importing the extractor again would take half a second. That is
 safe beside other threads because it runs only pure code: it takes no lock, and uses no file of its parent's.
@@ -17,7 +17,7 @@ from typing import NamedTuple, NoReturn
 
 import msgspec
 
-from streams.agents.reading import Reading, UnreadablePage, read_here
+from streams.agents.extractor.page_result import FailedPage, PageResult, extract_here
 from streams.errors import KraulError
 from streams.events import PageFetched
 
@@ -26,7 +26,7 @@ STOPPED = "Extraction was stopped."
 _SOCKET_BYTES = 1024 * 1024
 
 _decode_request = msgspec.msgpack.Decoder(tuple[PageFetched, bool]).decode
-_decode_answer = msgspec.msgpack.Decoder(Reading | UnreadablePage).decode
+_decode_answer = msgspec.msgpack.Decoder(PageResult | FailedPage).decode
 
 
 class _Process(NamedTuple):
@@ -35,38 +35,38 @@ class _Process(NamedTuple):
     lifeline: int
 
 
-class Reader:
-    """For one thread at a time, though any may dismiss it."""
+class ExtractionProcess:
+    """For one thread at a time, though any thread may kill it."""
 
     def __init__(self, cpu_seconds: float) -> None:
         self._cpu_seconds = cpu_seconds
         self._process: _Process | None = None
-        self._is_dismissed = False
+        self._is_killed = False
         self._lock = Lock()
 
-    def read(self, page: PageFetched, links: bool) -> Reading | UnreadablePage:
+    def extract(self, page: PageFetched, links: bool) -> PageResult | FailedPage:
         # The first death may have had another cause than this page, such as a lack of memory.
         for _ in range(2):
             pipe = self._pipe()
             with suppress(EOFError, OSError):
                 pipe.send_bytes(msgspec.msgpack.encode((page, links)))
-                answer: Reading | UnreadablePage = _decode_answer(pipe.recv_bytes())
+                answer: PageResult | FailedPage = _decode_answer(pipe.recv_bytes())
                 return answer
-            status = self.clear_away()
+            status = self.wait()
             if status == -signal.SIGPROF:
-                return UnreadablePage(f"Extraction took more than {self._cpu_seconds:g} s of CPU time.")
-        if self._is_dismissed:
+                return FailedPage(f"Extraction took more than {self._cpu_seconds:g} s of CPU time.")
+        if self._is_killed:
             raise KraulError(STOPPED)
         cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return UnreadablePage(f"The page ended its extraction process ({cause}).")
+        return FailedPage(f"The page ended its extraction process ({cause}).")
 
-    def dismiss(self) -> None:
+    def kill(self) -> None:
         with self._lock:
-            self._is_dismissed = True
+            self._is_killed = True
             if self._process:
                 os.kill(self._process.pid, signal.SIGKILL)
 
-    def clear_away(self) -> int:
+    def wait(self) -> int:
         """Waits for a process that is ending, and gives its exit status."""
         with self._lock:
             process, self._process = self._process, None
@@ -79,7 +79,7 @@ class Reader:
 
     def _pipe(self) -> Connection:
         with self._lock:
-            if self._is_dismissed:
+            if self._is_killed:
                 raise KraulError(STOPPED)
             try:
                 self._process = self._process or _fork(self._cpu_seconds)
@@ -94,16 +94,16 @@ def _fork(cpu_seconds: float) -> _Process:
     with ours, theirs, lifeline, their_lifeline:
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
         if (pid := os.fork()) == 0:
-            _live(theirs.fileno(), their_lifeline.fileno(), cpu_seconds)
+            _run_child(theirs.fileno(), their_lifeline.fileno(), cpu_seconds)
         return _Process(pid, Connection(ours.detach()), lifeline.detach())
 
 
-def _live(pipe: int, lifeline: int, cpu_seconds: float) -> NoReturn:
+def _run_child(pipe: int, lifeline: int, cpu_seconds: float) -> NoReturn:
     try:
         # The parent's objects are never collected here, and a page's objects all die together.
         gc.disable()
         gc.freeze()
-        _part_from_the_parent(pipe, lifeline)
+        _detach_from_parent(pipe, lifeline)
         with suppress(EOFError, ConnectionError):
             _serve(Connection(pipe), cpu_seconds)
     except BaseException:  # noqa: BLE001
@@ -116,12 +116,12 @@ def _serve(pipe: Connection, cpu_seconds: float) -> NoReturn:
     while True:
         page, links = _decode_request(pipe.recv_bytes())
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
-        [(_, answer)] = read_here([page], links=links)
+        [(_, answer)] = extract_here([page], links=links)
         pipe.send_bytes(msgspec.msgpack.encode(answer))
         gc.collect(0)
 
 
-def _part_from_the_parent(pipe: int, lifeline: int) -> None:
+def _detach_from_parent(pipe: int, lifeline: int) -> None:
     signal.set_wakeup_fd(-1)
     # Terminals and service managers signal all processes at once. That is for the parent to act on.
     for ignored in (signal.SIGINT, signal.SIGTERM):

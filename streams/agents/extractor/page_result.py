@@ -1,4 +1,4 @@
-"""Reads a fetched page: what it means for the index, and what the frontier needs to know. Pure."""
+"""Extracts a fetched page: its record, its links, and the facts that the frontier needs. Pure."""
 
 import hashlib
 from collections import Counter
@@ -25,34 +25,34 @@ from streams.records import Kind, Product, Record, Variant
 MAX_LINKS_PER_PAGE = 10_000
 
 
-class Reading(NamedTuple):
+class PageResult(NamedTuple):
     outcome: Draft | GoneReason | None
     """None for a page that says nothing about the record: a stand-in, or one that looks missing."""
     batch: UrlsDiscovered
 
 
-class UnreadablePage(Struct, frozen=True):
-    """Reading the page raised an error, or ended or hung its process."""
+class FailedPage(Struct, frozen=True):
+    """Extracting the page raised an error, or ended or hung its process."""
 
     cause: str
 
 
-ReadPages = Callable[[Iterable[PageFetched]], Iterator[tuple[PageFetched, Reading | UnreadablePage]]]
+ExtractPages = Callable[[Iterable[PageFetched]], Iterator[tuple[PageFetched, PageResult | FailedPage]]]
 
 
-def read_here(
+def extract_here(
     pages: Iterable[PageFetched], *, links: bool = True
-) -> Iterator[tuple[PageFetched, Reading | UnreadablePage]]:
-    """In the calling process, unlike a runtime's `Readers`."""
+) -> Iterator[tuple[PageFetched, PageResult | FailedPage]]:
+    """Extracts in the calling process, unlike a runtime's `ExtractionPool`."""
     for page in pages:
         try:
-            reading: Reading | UnreadablePage = read_page(page, links=links)
+            result: PageResult | FailedPage = page_result(page, links=links)
         except Exception as error:  # noqa: BLE001
-            reading = UnreadablePage(f"{type(error).__name__}: {error}")
-        yield page, reading
+            result = FailedPage(f"{type(error).__name__}: {error}")
+        yield page, result
 
 
-def read_page(page: PageFetched, *, links: bool = True) -> Reading:
+def page_result(page: PageFetched, *, links: bool = True) -> PageResult:
     found = extract(unpacked(page.body).read(), page.url, page.headers, is_root=page.is_root)
     draft = replace(found.draft, record=without_session_ids(found.draft.record))
     facts = _facts(page, found, draft.record)
@@ -70,11 +70,11 @@ def read_page(page: PageFetched, *, links: bool = True) -> Reading:
         stores=stores,
         page=facts,
     )
-    return Reading(_outcome(page, facts, draft), batch)
+    return PageResult(_outcome(page, facts, draft), batch)
 
 
 @cache
-def extractor_mark() -> str:
+def extractor_fingerprint() -> str:
     """Changes with the extraction code, also where nobody thought of raising its generation."""
     files = sorted(Path(streams.extract.__file__).parent.rglob("*.py"))
     return _digest([file.read_bytes() for file in files])

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from streams.agents import extractor
-from streams.agents.reading import Reading, UnreadablePage
+from streams.agents.extractor.page_result import FailedPage, PageResult
 from streams.errors import KraulError
 from streams.events import (
     Event,
@@ -25,11 +25,11 @@ from streams.events import (
     UrlsDiscovered,
 )
 from streams.extract import GENERATION
+from streams.operations.differences import Differences
+from streams.operations.stored_pages import stored_pages
+from streams.runtime.extraction_pool import ExtractionPool
 from streams.runtime.installation import Bookmark, Installation
-from streams.runtime.readers import Readers
-from streams.runtime.tools.differences import Differences
-from streams.runtime.tools.scratch import Scratch
-from streams.runtime.tools.stored_pages import stored_pages
+from streams.runtime.scratch import Scratch
 from streams.search.index import SearchIndex
 from streams.state import State, Table
 from streams.topology import INDEXER, PAGE_CONFIRMED, PAGE_LABELLED, Topic
@@ -94,12 +94,12 @@ def replay(
         with suppress(KraulError):
             installation.settle()
     topics, differences = _IndexTopics(installation), Differences()
-    with Scratch() as scratch, Readers() as readers:
+    with Scratch() as scratch, ExtractionPool() as pool:
         _load(scratch, installation, topics, shop)
-        for readings in chunked(readers.read(stored_pages(installation, shop), links=False), _PAGES_AT_ONCE):
+        for results in chunked(pool.extract(stored_pages(installation, shop), links=False), _PAGES_AT_ONCE):
             with scratch.batch() as state:
-                for page, reading in readings:
-                    _take_reading(state, page, reading, differences)
+                for page, result in results:
+                    _take_result(state, page, result, differences)
             on_progress(differences.pages)
         if dry_run:
             return differences
@@ -125,23 +125,23 @@ def _load(scratch: Scratch, installation: Installation, topics: _IndexTopics, sh
             extractor.handle([event for event in events if shop in {None, event.shop}], state)
 
 
-def _take_reading(
-    state: State, page: PageFetched, reading: Reading | UnreadablePage, differences: Differences
+def _take_result(
+    state: State, page: PageFetched, result: PageResult | FailedPage, differences: Differences
 ) -> None:
     differences.pages += 1
-    if isinstance(reading, UnreadablePage):
-        differences.note_failure(page.url, reading.cause)
+    if isinstance(result, FailedPage):
+        differences.note_failure(page.url, result.cause)
         return
     known = state.get(_PAGES, page.url) or _Page()
     state.put(_PAGES, page.url, "", known)
-    old, facts = known.latest, replace(reading.batch, origin=Origin.REPLAY, links=(), skipped={})
-    if reading.outcome is None:
+    old, facts = known.latest, replace(result.batch, origin=Origin.REPLAY, links=(), skipped={})
+    if result.outcome is None:
         # If the record is from an earlier fetch, the frontier knows already that this one says nothing.
         if known.record and known.record.version.observed_at >= page.fetched_at.replace(microsecond=0):
             known.facts = facts
         return
     generation = max(GENERATION, old.version.generation + 1 if old and not old.version.is_verdict else 0)
-    replayed = extractor.replayed(page, reading.outcome, generation)
+    replayed = extractor.replayed(page, result.outcome, generation)
     # History must learn of new code even where the record is the same, or it would distrust the next price.
     is_same_code = known.record is not None and known.record.extractor == replayed.extractor
     for new in cast("list[Verdict]", extractor.handle([replayed], state)):

@@ -1,37 +1,14 @@
-"""Events that an agent could not handle, on either runtime. A later entry in the log settles them."""
+"""Retries or discards dead letters. Either writes an entry to the log that settles them."""
 
-import hashlib
 from collections.abc import Sequence
-from typing import NamedTuple, cast
 
 import msgspec
 from msgspec.structs import replace
 
 from streams.events import DeadLetter, Event
 from streams.runtime.installation import Installation
-from streams.topology import DEAD_LETTER, TOPICS, Retention
-
-
-class Pending(NamedTuple):
-    id: str
-    letter: DeadLetter
-    """The latest failure."""
-    failures: int
-
-
-def pending(installation: Installation) -> list[Pending]:
-    """One entry for each event, however often it has failed."""
-    found: dict[str, Pending] = {}
-    settled: dict[str, int] = {}
-    for letter in cast("Sequence[DeadLetter]", installation.read(DEAD_LETTER)):
-        name = _id(letter)
-        if letter.settles:
-            settled[name] = max(letter.settles, settled.get(name, 0))
-        else:
-            found[name] = Pending(name, letter, found[name].failures + 1 if name in found else 1)
-    # Counted, not ordered: a retry can fail again before the entry that settles the first failure is written.
-    still_open = (entry for entry in found.values() if entry.failures > settled.get(entry.id, 0))
-    return sorted(still_open, key=lambda entry: (entry.letter.agent, entry.letter.key, entry.id))
+from streams.topology import TOPICS, Retention
+from streams.views.dead_letters import Pending
 
 
 def retry(installation: Installation, entries: Sequence[Pending]) -> list[Pending]:
@@ -57,11 +34,6 @@ def retry(installation: Installation, entries: Sequence[Pending]) -> list[Pendin
 
 def discard(installation: Installation, entries: Sequence[Pending]) -> None:
     installation.publish([replace(entry.letter, settles=entry.failures) for entry in entries])
-
-
-def _id(letter: DeadLetter) -> str:
-    identity = msgspec.msgpack.encode((letter.agent, letter.topic, letter.key, letter.value))
-    return hashlib.blake2b(identity, digest_size=6).hexdigest()
 
 
 def _event_in(letter: DeadLetter) -> Event | None:

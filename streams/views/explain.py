@@ -11,8 +11,8 @@ from streams.crawl.links import Skip, page_url
 from streams.events import GoneReason
 from streams.records import Finding, Record
 from streams.runtime.installation import Installation
-from streams.runtime.views import wording
-from streams.runtime.views.locate import locate
+from streams.views import wording
+from streams.views.locate import locate
 
 
 class Explanation(Struct, frozen=True, kw_only=True):

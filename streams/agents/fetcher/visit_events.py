@@ -3,9 +3,9 @@
 import re
 
 from streams.agents.bodies import unpacked
+from streams.agents.fetcher.http import Response
 from streams.agents.frontier.answers import Answer, answer_to
-from streams.agents.http import Response
-from streams.agents.schedule import Request
+from streams.agents.frontier.schedule import Request
 from streams.crawl.pacing import parse_retry_after
 from streams.crawl.robots import has_too_many_wildcards, robots_text
 from streams.events import (

@@ -6,13 +6,13 @@ from msgspec import Struct, field
 
 from streams.errors import KraulError
 from streams.runtime.installation import Installation
-from streams.runtime.service.dead_letters import pending
-from streams.runtime.views.alarms import Alarm, alarms
-from streams.runtime.views.status import ShopStatus, shop_statuses
 from streams.search import finder
 from streams.search.places import shops_without_location
 from streams.search.query import Query
 from streams.settings import Settings
+from streams.views.alarms import Alarm, alarms
+from streams.views.dead_letters import pending
+from streams.views.status import ShopStatus, shop_statuses
 
 
 class Overview(Struct, kw_only=True):

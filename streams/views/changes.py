@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from streams.errors import KraulError
 from streams.events import ListingChanged, Offer, OfferChanged
 from streams.runtime.installation import Bookmark, Installation
-from streams.runtime.tools.scratch import Scratch
+from streams.runtime.scratch import Scratch
 from streams.state import Table
 from streams.topology import HISTORY, Topic
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
+from streams.agents.fetcher.http import Http, Response
+from streams.agents.fetcher.visit_events import events_of
 from streams.agents.frontier.rows import SHOPS, ShopState
-from streams.agents.http import Http, Response
-from streams.agents.reports import events_of
-from streams.agents.schedule import Request, Wait, next_step
+from streams.agents.frontier.schedule import Request, Wait, next_step
 from streams.crawl.pacing import HORIZON
 from streams.crawl.scope import shop_of
 from streams.events import Event

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from streams.agents.reading import ReadPages, UnreadablePage, extractor_mark, read_here
+from streams.agents.extractor.page_result import ExtractPages, FailedPage, extract_here, extractor_fingerprint
 from streams.events import (
     DeadLetter,
     Event,
@@ -47,9 +47,9 @@ class Parts(Struct, kw_only=True, omit_defaults=True):
 PARTS = Table("parts", Parts)
 
 
-def handle(events: Sequence[Input], state: State, read: ReadPages = read_here) -> list[Event]:
+def handle(events: Sequence[Input], state: State, extract: ExtractPages = extract_here) -> list[Event]:
     outbox: list[Event] = []
-    readings = read(event for event in events if isinstance(event, PageFetched) and not event.erased)
+    results = extract(event for event in events if isinstance(event, PageFetched) and not event.erased)
     for event in events:
         parts = state.get(PARTS, event.url) or Parts()
         batch = None
@@ -57,11 +57,11 @@ def handle(events: Sequence[Input], state: State, read: ReadPages = read_here) -
             case PageFetched(erased=True):
                 has_changed = _erase(parts, event)
             case PageFetched():
-                _, reading = next(readings)
-                if isinstance(reading, UnreadablePage):
-                    outbox.append(_dead_letter(event, reading.cause))
+                _, result = next(results)
+                if isinstance(result, FailedPage):
+                    outbox.append(_dead_letter(event, result.cause))
                     continue
-                outcome, batch = reading
+                outcome, batch = result
                 has_changed = outcome is not None and _take_page(parts, event, outcome)
             case PageReplayed():
                 has_changed = _take_replay(parts, event)
@@ -84,7 +84,7 @@ def replayed(page: PageFetched, outcome: Draft | GoneReason, generation: int) ->
         url=page.url,
         fetched_at=page.fetched_at,
         generation=generation,
-        extractor=extractor_mark(),
+        extractor=extractor_fingerprint(),
         outcome=msgspec.to_builtins(outcome),
     )
 
@@ -100,7 +100,7 @@ def _take_page(parts: Parts, page: PageFetched, outcome: Draft | GoneReason) -> 
         epoch=page.epoch,
         fetched_at=page.fetched_at,
         generation=GENERATION,
-        extractor=extractor_mark(),
+        extractor=extractor_fingerprint(),
         outcome=outcome,
     )
     return _take(parts, extracted)

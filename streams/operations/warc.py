@@ -19,8 +19,8 @@ from streams.crawl.shop_config import ShopEntry, changed, configure
 from streams.crawl.urls import Url
 from streams.errors import KraulError
 from streams.events import PageFetched
+from streams.operations.stored_pages import stored_pages
 from streams.runtime.installation import Installation
-from streams.runtime.tools.stored_pages import stored_pages
 from streams.settings import BOT_NAME, VERSION, Settings
 from streams.state import State
 

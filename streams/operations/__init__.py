@@ -1,0 +1,1 @@
+"""What an operator changes. Commands and web forms call these functions, on either runtime."""
