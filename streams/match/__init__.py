@@ -1,0 +1,1 @@
+"""Decides which offers, in different shops, are the same product."""

@@ -1,0 +1,161 @@
+"""Reads the numbers, units and model codes in a product's name or a query. Matching and search share it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+PIECES = "pc"
+
+# A base unit, how many of it the named unit holds, and the names.
+_UNIT_NAMES = (
+    ("g", "1", "g gr gramm gram grams"),
+    ("g", "1000", "kg kilo kilogramm kilogram"),
+    ("g", "0.001", "mg milligramm"),
+    ("oz", "1", "oz ounce ounces"),
+    ("oz", "16", "lb lbs"),
+    ("ml", "1", "ml milliliter"),
+    ("ml", "10", "cl"),
+    ("ml", "1000", "l ltr liter litre liters litres"),
+    ("mm", "1", "mm millimeter"),
+    ("mm", "10", "cm zentimeter"),
+    ("mm", "1000", "m meter meters metre metres"),
+    ("in", "1", "zoll inch inches in. \" '' ” “"),
+    ("in", "12", "ft feet foot"),
+    ("qm", "1", "qm m2"),
+    ("gb", "0.001", "mb"),
+    ("gb", "1", "gb gbyte gigabyte"),
+    ("gb", "1000", "tb terabyte"),
+    ("w", "1", "w watt watts"),
+    ("w", "1000", "kw"),
+    ("v", "1", "v volt volts"),
+    ("mah", "1", "mah"),
+    ("mah", "1000", "ah"),
+    ("wh", "1", "wh"),
+    ("hz", "1", "hz"),
+    ("hz", "1000", "khz"),
+    ("hz", "1000000", "mhz"),
+    ("hz", "1000000000", "ghz"),
+    ("mp", "1", "mp megapixel megapixels"),
+    ("lm", "1", "lm lumen lumens"),
+    ("rpm", "1", "rpm u/min"),
+    ("bar", "1", "bar"),
+    ("%", "1", "% prozent"),
+    ("wl", "1", "wl waschladungen wäschen"),
+    (PIECES, "1", "stück stueck stk stck st pc pcs piece pieces count ct pack pk teilig tlg"),
+)
+_UNITS = {name: (base, Decimal(size)) for base, size, names in _UNIT_NAMES for name in names.split()}
+_LENGTHS = {"", "mm", "in"}
+
+_NUMBER = r"(?:[1-9]\d{0,2}(?:\.\d{3}){1,3}(?:,\d\d?)?(?!\d)|\d{1,12}(?:[.,]\d{1,4})?)"
+_UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
+_MEASURE = re.compile(
+    rf"""(?=[\dps])(?<![^\W_])(?:
+        (?:pack|set)\ of\ (?P<pack_of>\d{{1,4}})
+      | (?P<pack>\d{{1,4}})(?:[ -]?er[ -]?(?:pack(?:ung)?|set|karton|box|kiste|tray)|(?<!\d\d\d)er)
+      | (?<!\d[.,])(?P<numbers>{_NUMBER}(?:(?:\ ?(?:[cm]m\ ?)?[x×*]\ ?|-){_NUMBER}){{0,3}})
+        (?:[ -]?(?P<unit>{_UNIT})(?:\ ?[x×]\ ?(?P<times>\d{{1,3}})(?![.,]\d|\ ?(?:{_UNIT})(?!\w)))?)?
+    )(?![^\W_]|[.,]\d)""",
+    re.VERBOSE,
+)
+_NUMBERS = re.compile(_NUMBER)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+")
+_TIMES = re.compile("[x×*]")
+_IN_CODE = re.compile(r"[^\W_][-/.]\Z")
+
+_CHUNK = re.compile(r"[^\W_]+(?:[-./][^\W_]+)*")
+_PUNCTUATION = re.compile(r"[-./]")
+_DIGIT = re.compile(r"\d")
+_SHORTEST_CODE = 3
+_LONGEST_CODE = 30
+_LONGEST_AFFIX = 4
+
+
+class Measure(NamedTuple):
+    """A number, a size such as "140x200 cm", a range such as "18-55 mm", or a pack such as "6x0,5l"."""
+
+    start: int
+    end: int
+    numbers: tuple[Decimal, ...]
+    """As written, without the count of a pack."""
+    amounts: tuple[Decimal, ...]
+    """The numbers in the base unit."""
+    unit: str
+    """The base unit, or "" if none was written."""
+    packs: int = 1
+
+    @property
+    def term(self) -> str:
+        """The same for every spelling: "500g" for "0,5 kg", and "1400x2000mm" for "140 × 200 cm"."""
+        return "x".join(map(number_term, self.amounts)) + self.unit
+
+
+def plain(text: str) -> str:
+    """The form that `measures` and `model_codes` read: lower case, with plain spaces, hyphens and digits."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", re.sub("[‐‑–−]", "-", re.sub("[™®©\u00ad\u200b]", "", text)))
+    return " ".join(text.lower().replace("′′", '"').split())
+
+
+def number_term(number: Decimal) -> str:
+    return f"{number.normalize():f}"
+
+
+def measures(text: str) -> list[Measure]:
+    """The numbers of a `plain` text that are no part of a model code, in their order."""
+    return [measure for found in _MEASURE.finditer(text) if (measure := _measure(found))]
+
+
+def _measure(found: re.Match[str]) -> Measure | None:
+    start, end = found.span()
+    if count := found["pack_of"] or found["pack"]:
+        return Measure(start, end, (Decimal(count),), (Decimal(count),), PIECES)
+    name = found["unit"] or ""
+    # The "40w" of "kdl-40w" is no power, while the "32gb" of "stick-32gb" is a capacity.
+    if len(name) < 2 and _IN_CODE.search(found.string, max(start - 2, 0), start):
+        return None
+    unit, size = _UNITS.get(name, ("", Decimal(1)))
+    is_large_unit = size == 1000 and unit in {"g", "ml", "mm"}
+    numbers = [_number(text, is_large_unit) for text in _NUMBERS.findall(found["numbers"])]
+    packs = int(found["times"] or 1)
+    if len(numbers) == 2 and unit not in _LENGTHS and _TIMES.search(found["numbers"]):
+        packs = int(numbers.pop(0))
+    return Measure(start, end, tuple(numbers), tuple(number * size for number in numbers), unit, packs)
+
+
+def _number(text: str, is_large_unit: bool) -> Decimal:
+    """ "10.000" and "10,000" are ten thousand, but "1,250 kg" is a kilogram and a quarter."""
+    if _THOUSANDS.fullmatch(text) and not (is_large_unit and "," in text):
+        return Decimal(re.sub("[.,]", "", text))
+    return Decimal((text.replace(".", "") if "," in text else text).replace(",", "."))
+
+
+def model_codes(text: str) -> list[str]:
+    """What may be a model or part number in a `plain` text, without its punctuation.
+
+    Shops put spaces into codes, so each also comes joined with a short word on either side: "ecam 22.110.b"
+    gives "22110b" and "ecam22110b". Amounts with a unit are left out.
+    """
+    for measure in reversed(measures(text)):
+        if measure.unit:
+            text = f"{text[: measure.start]};{text[measure.end :]}"
+    return list(dict.fromkeys(filter(_is_code, _spellings(text))))
+
+
+def _spellings(text: str) -> Iterator[str]:
+    chunks = list(_CHUNK.finditer(text))
+    joined = [_PUNCTUATION.sub("", chunk[0]) for chunk in chunks]
+
+    def affix(place: int, gap: int) -> str:
+        is_near = 0 <= place < len(chunks) and text[chunks[gap].end() : chunks[gap + 1].start()] == " "
+        return joined[place] if is_near and len(joined[place]) <= _LONGEST_AFFIX else ""
+
+    for place, code in enumerate(joined):
+        if _DIGIT.search(code):
+            before, after = affix(place - 1, place - 1), affix(place + 1, place)
+            yield from (code, before + code, code + after, before + code + after)
+
+
+def _is_code(text: str) -> bool:
+    return _SHORTEST_CODE + 2 * text.isdigit() <= len(text) <= _LONGEST_CODE
