@@ -53,7 +53,7 @@ def _print_csv(records: Iterable[Record]) -> None:
 
 def _flatten(record: Record) -> dict[str, object]:
     product, business = record.product or Product(), record.business or Business()
-    unit_price = product.unit_price
+    unit_price, delivery = product.unit_price, product.delivery_days
     return {
         **{column: getattr(record, column) for column in _PAGE_COLUMNS},
         "fetched_at": record.fetched_at and f"{record.fetched_at:%Y-%m-%dT%H:%M:%SZ}",
@@ -65,4 +65,10 @@ def _flatten(record: Record) -> dict[str, object]:
         "description": product.description,
         "business": business.name,
         **{column: getattr(business, column) for column in _BUSINESS_COLUMNS},
+        # New columns go last, for programs that read columns by position.
+        "tax_included": None if product.tax_included is None else str(product.tax_included).lower(),
+        "shipping_cost": product.shipping_cost,
+        "delivery_days_low": delivery and delivery.low,
+        "delivery_days_high": delivery and delivery.high,
+        "condition": product.condition,
     }
