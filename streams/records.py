@@ -41,6 +41,19 @@ class Tier(Struct, frozen=True):
     price: Decimal
 
 
+class DeliveryDays(Struct, frozen=True):
+    """The stated delivery time. A single figure gives equal ends."""
+
+    low: int
+    high: int
+
+
+class Condition(StrEnum):
+    NEW = "new"
+    USED = "used"
+    REFURBISHED = "refurbished"
+
+
 class Rating(Struct, frozen=True):
     value: float
     best: float = 5
@@ -74,6 +87,12 @@ class Product(Struct, frozen=True, kw_only=True):
     rating: Rating | None = None
     variants: tuple[Variant, ...] = ()
     sources: dict[str, str] = {}
+    tax_included: bool | None = None
+    """False for a net price, and None where the page does not say."""
+    shipping_cost: Decimal | None = None
+    """For this article within the shop's country, in `currency`. Zero if shipping is free."""
+    delivery_days: DeliveryDays | None = None
+    condition: Condition | None = None
 
 
 class Business(Struct, frozen=True, kw_only=True):
