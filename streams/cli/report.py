@@ -30,14 +30,15 @@ def report(settings: Settings, shop: str, lang: str, as_json: bool) -> None:
         for entry in advice:
             print_json(entry)
         return
-    click.secho(printable(say("report_title", name=status.shop)), bold=True)
-    click.echo(", ".join(f"{say(name)}: {getattr(status, name)}" for name in ("pages", "products", "priced")))
+    click.secho(printable(say("owners.report_title", name=status.shop)), bold=True)
+    figures = ("pages", "products", "priced")
+    click.echo(", ".join(f"{say(f'owners.{name}')}: {getattr(status, name)}" for name in figures))
     if status.cause:
-        click.echo(printable(f"{say('hindrance')}: {status.cause.message}"))
+        click.echo(printable(f"{say('owners.hindrance')}: {status.cause.message}"))
     for entry in advice:
-        click.secho(f"\n{entry.title} ({say('cases', entry.count)})", bold=True)
+        click.secho(f"\n{entry.title} ({say('owners.cases', entry.count)})", bold=True)
         click.echo(textwrap.fill(entry.advice, 100))
         for url in entry.examples:
             click.echo(printable(f"  {url}"))
     if not advice:
-        click.echo(f"\n{say('no_flaws' if status.pages else 'nothing_read')}")
+        click.echo(f"\n{say('owners.no_flaws' if status.pages else 'owners.nothing_read')}")

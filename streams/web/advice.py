@@ -21,6 +21,6 @@ def advise(flaws: Iterable[Flaw], language: Language) -> list[Advice]:
     found = {flaw.name: flaw for flaw in flaws}
     return [
         Advice(name, text["title"], text["advice"], found[name].count, found[name].examples)
-        for name, text in language.texts["flaws"].items()
+        for name, text in language.texts["owners"]["flaws"].items()
         if name in found
     ]

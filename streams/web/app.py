@@ -15,7 +15,7 @@ from streams.search.query import QueryError
 from streams.web import api, operators, owners, shopping
 from streams.web.language import Language
 from streams.web.rendering import STATIC, language_of, render
-from streams.web.site import NotFoundError, Site
+from streams.web.site import SITE, NotFoundError, Site
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +64,7 @@ def make_app(site: Site) -> web.Application:
     # Reports read a whole shop's state, or wait for Kafka. They must not take the search's threads.
     quick, slow = _Lane(site, threads=8), _Lane(site, threads=2)
     app = web.Application(middlewares=[_explaining_faults])
+    app[SITE] = site
     app.on_response_prepare.append(_add_headers)
     app.on_cleanup.extend((quick.close, slow.close))
     app.add_routes(
@@ -114,7 +115,7 @@ async def _explaining_faults(request: web.Request, handler: Handler) -> web.Stre
     try:
         return await handler(request)
     except QueryError as error:
-        status, message = 400, str(error)
+        status, message = 400, str(error) if is_api else say.problem(error)
     except NotFoundError as error:
         status, message = 404, say(*error.args)
     except KraulError as error:

@@ -2,56 +2,69 @@
 
 import re
 import tomllib
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
+
+from babel import Locale, dates, numbers
 
 from streams.records import UnitPrice
 from streams.search.query import QueryError
 
 LANGUAGES = ("de", "en")
 
-_SYMBOLS = {"EUR": "€", "GBP": "£", "USD": "$"}
-_GERMAN_DIGITS = str.maketrans(",.", ".,")
+_TEXTS = Path(__file__).with_name("texts")
 _ACCEPTED = re.compile(r"(?:\A|,)\s*(de|en)\b", re.IGNORECASE)
 
 
 @cache
 def texts(code: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).with_name("texts") / f"{code}.toml").read_text(encoding="utf-8"))
+    """The texts of `de.toml`, say, with those of each `NAME.de.toml` as the table NAME."""
+    tables = {file.name.partition(".")[0]: _read(file) for file in _TEXTS.glob(f"*.{code}.toml")}
+    return _read(_TEXTS / f"{code}.toml") | tables
+
+
+def _read(file: Path) -> dict[str, Any]:
+    return tomllib.loads(file.read_text(encoding="utf-8"))
 
 
 class Language:
     def __init__(self, code: str) -> None:
         self.code = code
         self.texts = texts(code)
+        self._locale = Locale(code)
 
     @classmethod
     def choose(cls, asked: str | None, accept_language: str) -> "Language":
+        """The language that was asked for, else the first of the browser's that exists, else German."""
         accepted = _ACCEPTED.search(accept_language)
         return cls(asked if asked in LANGUAGES else accepted[1].lower() if accepted else LANGUAGES[0])
 
     def __call__(self, key: str, count: float | None = None, **values: object) -> str:
-        """A text with a count has a singular and a plural."""
-        text: str = self.texts[key] if count is None else self.texts[key][count != 1]
+        """The text at a key such as `owners.cases`. A count chooses between its singular and its plural."""
+        entry: Any = reduce(getitem, key.split("."), self.texts)
+        text: str = entry[count != 1] if isinstance(entry, list) else entry
         return text.format(count=self.number(count or 0, None), **values)
 
     def problem(self, error: QueryError) -> str:
-        text: str = self.texts["problems"].get(error.name, str(error))
-        return text
+        """What is wrong with a search."""
+        if error.name in self.texts["problems"]:
+            return self(f"problems.{error.name}", None, **error.values)
+        return str(error) if self.code == "en" else self("problems.other")
 
     def number(self, value: float | Decimal, decimals: int | None = 0) -> str:
         """With None for the decimals, it has as many as it needs."""
-        text = f"{Decimal(str(value)).normalize():,f}" if decimals is None else f"{value:,.{decimals}f}"
-        return text.translate(_GERMAN_DIGITS) if self.code == "de" else text
+        pattern = "#,##0." + "0" * decimals if decimals else "#,##0"
+        return numbers.format_decimal(value, pattern, self._locale, decimal_quantization=decimals is not None)
 
     def money(self, amount: Decimal, currency: str | None, decimals: int = 2) -> str:
-        digits = self.number(amount, decimals)
-        if self.code == "en" and currency in _SYMBOLS:
-            return f"{_SYMBOLS[currency]}{digits}"
-        return f"{digits}\u00a0{_SYMBOLS.get(currency, currency)}" if currency else digits
+        if not currency:
+            return self.number(amount, decimals)
+        pattern = self._locale.currency_formats["standard"].pattern.replace(".00", f"{0:.{decimals}f}"[1:])
+        return numbers.format_currency(amount, currency, pattern, self._locale, currency_digits=False)
 
     def unit_price(self, unit_price: UnitPrice, currency: str | None) -> str:
         quantity = "" if unit_price.quantity == 1 else f"{self.number(unit_price.quantity, None)}\u00a0"
@@ -59,7 +72,11 @@ class Language:
         return f"{self.money(unit_price.price, currency)}/{quantity}{unit}"
 
     def date(self, moment: datetime) -> str:
-        return moment.strftime(self.texts["date_format"])
+        return dates.format_date(moment, locale=self._locale)
 
     def time(self, moment: datetime) -> str:
         return f"{self.date(moment)}, {moment:%H:%M}\u00a0UTC"
+
+    def ago(self, moment: datetime) -> str:
+        """The time from now, such as "3 minutes ago" or "in 2 days"."""
+        return dates.format_timedelta(moment - datetime.now(UTC), add_direction=True, locale=self._locale)

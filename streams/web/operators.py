@@ -57,7 +57,7 @@ def _admit(settings: Settings, request: web.Request) -> None:
         if not hmac.compare_digest(_token(request), settings.operator_token.reveal().encode()):
             raise web.HTTPUnauthorized(headers={"WWW-Authenticate": 'Basic realm="Kraul", charset="UTF-8"'})
     elif not (is_open_without_token(settings) and _is_direct(request)):
-        raise NotFoundError("operator_pages_off")
+        raise NotFoundError("console.operator_pages_off")
 
 
 def _is_direct(request: web.Request) -> bool:

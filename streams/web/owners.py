@@ -28,7 +28,6 @@ def bot(site: Site, request: web.Request) -> web.Response:
     return render(
         request,
         "bot.html",
-        settings=site.settings,
         bot=BOT_NAME,
         probe=PROBE_NAME,
         unconfirmed_days=UNCONFIRMED_LIFETIME.days,
@@ -41,7 +40,7 @@ def report(site: Site, request: web.Request) -> web.Response:
     try:
         shop = shop_of(parse_address(request.query.get("shop", "")))
     except KraulError:
-        raise NotFoundError("unknown_shop") from None
+        raise NotFoundError("owners.unknown_shop") from None
     config = site.shop_config(shop)
     (status,) = shop_statuses(site.installation.store, [config])
     return render(

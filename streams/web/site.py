@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
+from aiohttp import web
 from msgspec import Struct
 
 from streams.events import Offer, ShopChanged
@@ -85,7 +86,7 @@ class Site:
     def shop_config(self, shop: str) -> ShopChanged:
         config = self._remember("configs", self.installation.shops).get(shop)
         if config is None or config.removed:
-            raise NotFoundError("unknown_shop")
+            raise NotFoundError("owners.unknown_shop")
         return config
 
     def flaws(self, shop: str) -> list[findings.Flaw]:
@@ -118,3 +119,6 @@ class Site:
             with self._remembering:
                 self._remembered[key] = (time.monotonic() + _SECONDS_TO_REMEMBER, value)
         return value
+
+
+SITE = web.AppKey("site", Site)

@@ -1,9 +1,11 @@
+import os
 import shutil
 from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 from msgspec.structs import replace
+from playwright.sync_api import expect, sync_playwright
 
 from streams.demo import serve_shops
 from streams.demo.catalogue import POSTCODES
@@ -14,6 +16,10 @@ from streams.settings import Settings
 from streams.topology import PAGE_EXTRACTED
 from tests.support.command import Kraul
 from tests.web.serving import FLASK, HOSTILE, Server
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+expect.set_options(timeout=30_000)
 
 
 def seen_again(event, days, **offer):
@@ -89,3 +95,37 @@ def serve(crawled, kraul):
         return Server(kraul, "--data", crawled.data, *options)
 
     return start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    if program is None:
+        advice = (
+            "The browser tests need Chromium: install it (apt-get install chromium), or set CHROMIUM to it."
+        )
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(advice)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser, server, shops):
+    """Opens a page. At the end, no page may have logged an error or asked a third party."""
+    contexts, complaints, requested = [], [], []
+
+    def open_page(path, **options):
+        contexts.append(browser.new_context(base_url=server.url, locale="de-DE", **options))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert complaints == []
+    assert [url for url in requested if not url.startswith((server.url, *shops))] == []

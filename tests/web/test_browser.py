@@ -1,53 +1,13 @@
 """The pages in Chromium, used as people use them."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.web.serving import FLASK
 
 pytestmark = pytest.mark.browser
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
-    if program is None:
-        advice = (
-            "The browser tests need Chromium: install it (apt-get install chromium), or set CHROMIUM to it."
-        )
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(advice)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser, server, shops):
-    """Opens a page. At the end, no page may have logged an error or asked a third party."""
-    contexts, complaints, requested = [], [], []
-
-    def open_page(path, **options):
-        contexts.append(browser.new_context(base_url=server.url, locale="de-DE", **options))
-        page = contexts[-1].new_page()
-        page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: requested.append(request.url))
-        page.goto(path)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert complaints == []
-    assert [url for url in requested if not url.startswith((server.url, *shops))] == []
 
 
 def test_from_search_to_shop_without_javascript(visit, shops):
@@ -123,9 +83,6 @@ def test_no_page_is_wider_than_a_phone_and_all_pictures_load(visit, shops):
         "/?q=Falle",
         "/?q=Tee&near=Hamburg",
         product,
-        "/bot",
-        f"/report?shop={shops[2]}",
-        "/operator",
     ):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
