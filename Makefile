@@ -6,7 +6,7 @@ READY_TO_DEVELOP := .venv/.ready-to-develop
 # Tests start Kraul hundreds of times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint wheel browser schemas lock
+.PHONY: run test lint wheel browser proxy schemas lock
 
 run: $(READY)
 ifdef SHOPS
@@ -19,6 +19,7 @@ endif
 # By file, so that a file's fixtures are set up once, and in their order, so that the slow cluster tests start early.
 test:
 	@$(MAKE) --no-print-directory --jobs 3 --output-sync lint wheel browser
+	@$(MAKE) --no-print-directory proxy
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(TESTS)
 
 lint: $(READY_TO_DEVELOP)
@@ -41,6 +42,12 @@ wheel: $(READY_TO_DEVELOP)
 browser:
 	@if [ -z "$$CHROMIUM" ] && ! command -v chromium > /dev/null && command -v apt-get > /dev/null && [ $$(id -u) = 0 ]; \
 	then apt-get update -qq && apt-get install -qq --no-install-recommends chromium > /dev/null; fi
+
+# For the tests behind a reverse proxy. It is only unpacked, because installing it would start a web server.
+proxy: $(READY_TO_DEVELOP)
+	@if ! command -v nginx > /dev/null && [ ! -d .venv/nginx ] && command -v apt-get > /dev/null; then \
+		[ $$(id -u) != 0 ] || apt-get update -qq; \
+		cd .venv && apt-get download -qq nginx 2> /dev/null && dpkg --extract nginx_*.deb nginx && rm nginx_*.deb || true; fi
 
 schemas: $(READY)
 	$(BIN)/python -m streams.schemas schemas

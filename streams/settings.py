@@ -28,6 +28,7 @@ Count = Annotated[int, Meta(ge=1)]
 Contact = Annotated[
     str, Meta(pattern=r"\A(https?://|mailto:)[!-'*-~]+\Z", description="an http(s) or mailto URL in ASCII")
 ]
+WebUrl = Annotated[str, Meta(pattern=r"\Ahttps?://[^\s/]\S*\Z", description="an http(s) URL")]
 Name = Annotated[
     str, Meta(pattern=r"\A[a-z0-9][a-z0-9_-]*\Z", description="a name of small letters, digits, - and _")
 ]
@@ -90,7 +91,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     host: str = "127.0.0.1"
     port: Port = 8080
     operator_token: Secret | None = None
+    operator_name: str | None = None
     operator_contact: str | None = None
+    imprint_url: WebUrl | None = None
+    privacy_url: WebUrl | None = None
     postcodes: Path | None = None
 
     @property

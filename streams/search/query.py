@@ -19,9 +19,10 @@ _PRICE = re.compile(r"(?P<whole>[1-9]\d{0,2}(?:[., ]\d{3}){1,3}|\d{1,12})(?:[.,]
 class QueryError(KraulError):
     """The search is at fault, not the index. What a visitor can mistype has a name, to be translated by."""
 
-    def __init__(self, message: str, name: str | None = None) -> None:
+    def __init__(self, message: str, name: str | None = None, **values: object) -> None:
         super().__init__(message)
         self.name = name
+        self.values = values
 
 
 class Sort(StrEnum):
@@ -52,9 +53,11 @@ class Query(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.offset + self.limit > MOST_HITS:
-            raise QueryError(f"A search reaches its first {MOST_HITS} results only. Narrow it with a filter.")
+            message = f"A search reaches its first {MOST_HITS} results only. Narrow it with a filter."
+            raise QueryError(message, "too-deep", most=MOST_HITS)
         if max(map(len, (self.shops, self.brands, self.categories))) > MOST_FILTER_VALUES:
-            raise QueryError(f"A filter takes at most {MOST_FILTER_VALUES} values.")
+            message = f"A filter takes at most {MOST_FILTER_VALUES} values."
+            raise QueryError(message, "too-many-values", most=MOST_FILTER_VALUES)
         if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
             raise QueryError(
                 f"The lowest price, {self.min_price}, is above the highest, {self.max_price}.",

@@ -82,16 +82,18 @@ def parse(wanted: type[Parameters], pairs: Iterable[tuple[str, str]], *, strict:
     try:
         return msgspec.convert(values, wanted, strict=False)
     except msgspec.ValidationError as error:
-        raise QueryError(_explain(str(error))) from None
+        raise _explain(str(error)) from None
 
 
-def _explain(error: str) -> str:
+def _explain(error: str) -> QueryError:
     if missing := re.fullmatch(r"Object missing required field `(\w+)`", error):
-        return f"The parameter {missing[1]} is missing."
+        name = missing[1]
+        return QueryError(f"The parameter {name} is missing.", "missing-parameter", parameter=name)
     problem, _, place = error.rpartition(" - at `$.")
     name = re.split(r"\W", place)[0]
     choices = {"kind": Kind, "availability": Stock, "sort": Sort}.get(name)
     cause = (
         f"it takes {', '.join(choices)}" if choices else problem.replace("`", "").removesuffix(", got str")
     )
-    return f"The parameter {name} is wrong: {cause[0].lower()}{cause[1:]}."
+    message = f"The parameter {name} is wrong: {cause[0].lower()}{cause[1:]}."
+    return QueryError(message, "wrong-parameter", parameter=name)

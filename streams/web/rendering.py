@@ -10,7 +10,7 @@ from aiohttp import web
 
 from streams.search.document import categories_of, lowest_price, stock_of
 from streams.web.language import Language
-from streams.web.site import last_seen
+from streams.web.site import SITE, last_seen
 
 STATIC = Path(__file__).with_name("static")
 
@@ -85,7 +85,11 @@ def language_of(request: web.Request) -> Language:
 def render(request: web.Request, template: str, *, status: int = 200, **context: object) -> web.Response:
     language = language_of(request)
     page = _templates.get_template(template).render(
-        t=language, links=Links(request, language), typed=request.query.get("q", ""), **context
+        t=language,
+        links=Links(request, language),
+        typed=request.query.get("q", ""),
+        settings=request.app[SITE].settings,
+        **context,
     )
     response = web.Response(
         text=page, status=status, content_type="text/html", headers={"Vary": "Accept-Language"}
