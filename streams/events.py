@@ -90,6 +90,24 @@ class ShopChanged(ShopEvent, frozen=True, kw_only=True):
     losses_confirmed_at: datetime | None = None
 
 
+class ShopEdited(Event, frozen=True, kw_only=True):
+    """Asks for a change to a shop. The frontier folds it into `shop-changed`, so two at once both count.
+
+    The keys of the three maps are fields of `shop-changed`.
+    """
+
+    shop: str
+    id: str
+    """Unique, so that an edit that is delivered twice is applied once."""
+    edited_at: datetime
+    create: ShopChanged | None = None
+    """The configuration to start from if the shop is unknown or removed."""
+    replace: dict[str, Any] = {}
+    append: dict[str, tuple[Any, ...]] = {}
+    """Items for lists, such as `hidden`. One that is there already moves to the end."""
+    remove: dict[str, tuple[Any, ...]] = {}
+
+
 class Link(Struct, frozen=True, omit_defaults=True):
     url: str
     text: str = ""

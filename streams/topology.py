@@ -54,6 +54,7 @@ class Topic:
         return msgspec.json.Decoder(self.event_type)
 
 
+SHOP_EDITED = Topic("shop-edited", events.ShopEdited, "shop", Retention.BRIEF)
 SHOP_CHANGED = Topic("shop-changed", events.ShopChanged, "shop", Retention.LATEST_PER_KEY)
 URL_DISCOVERED = Topic("url-discovered", events.UrlsDiscovered, "shop", Retention.BRIEF)
 URL_VISITED = Topic("url-visited", events.UrlVisited, "shop", Retention.BRIEF)
@@ -72,6 +73,7 @@ DEAD_LETTER = Topic("dead-letter", events.DeadLetter, "key", Retention.FOR_EVER,
 TOPICS = {
     topic.name: topic
     for topic in (
+        SHOP_EDITED,
         SHOP_CHANGED,
         URL_DISCOVERED,
         URL_VISITED,
@@ -107,8 +109,8 @@ class Agent:
 
 FRONTIER = Agent(
     "frontier",
-    (SHOP_CHANGED, URL_VISITED, URL_DISCOVERED, STATE_IMPORTED),
-    (PAGE_LABELLED, PAGE_GONE, PAGE_FETCHED),
+    (SHOP_EDITED, SHOP_CHANGED, URL_VISITED, URL_DISCOVERED, STATE_IMPORTED),
+    (SHOP_CHANGED, PAGE_LABELLED, PAGE_GONE, PAGE_FETCHED),
     keeps_state=True,
 )
 FETCHER = Agent("fetcher", (), (URL_VISITED, SITEMAP_FETCHED, PAGE_FETCHED, PAGE_CONFIRMED))

@@ -1,19 +1,18 @@
 import logging
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import BinaryIO
 
 import click
-from msgspec.structs import replace
 
 from streams.cli.options import allow_private_option, contact_url_option, service_options, with_settings
 from streams.cli.output import note
 from streams.cli.progress import showing_progress
-from streams.cli.shop_options import Named, shop_list_option, with_wishes
+from streams.cli.shop_options import NamedShops, shop_list_option, with_overrides
 from streams.cli.status import print_shops
-from streams.crawl.shop_config import Wishes, changed
+from streams.crawl.shop_config import ShopOverrides
 from streams.errors import KraulError
-from streams.events import RobotsMode, ShopChanged
+from streams.events import ShopEdited
+from streams.operations.shops import plan_overrides_for_all, with_crawl_request
 from streams.runtime.backends import open_installation
 from streams.runtime.installation import Installation
 from streams.runtime.service.logs import set_up_logging
@@ -29,7 +28,7 @@ _CAUSES_IN_AN_ERROR = 3
 @click.command()
 @click.argument("addresses", metavar="[SHOP]...", nargs=-1)
 @shop_list_option
-@with_wishes
+@with_overrides
 @allow_private_option
 @contact_url_option
 @click.option("--refresh", is_flag=True, help="Make every known URL due now.")
@@ -40,7 +39,7 @@ def crawl(
     settings: Settings,
     addresses: tuple[str, ...],
     shop_list: BinaryIO | None,
-    wishes: Wishes,
+    overrides: ShopOverrides,
     refresh: bool,
     follow: bool,
 ) -> None:
@@ -48,50 +47,41 @@ def crawl(
 
     Without a shop, all known shops are crawled. After an interruption, the same command resumes.
     """
-    run_crawl(settings, addresses, wishes, shop_list=shop_list, refresh=refresh, follow=follow)
+    run_crawl(settings, addresses, overrides, shop_list=shop_list, refresh=refresh, follow=follow)
 
 
 def run_crawl(
     settings: Settings,
     addresses: Sequence[str],
-    wishes: Wishes,
+    overrides: ShopOverrides,
     *,
     shop_list: BinaryIO | None = None,
     refresh: bool = False,
     follow: bool = False,
 ) -> None:
-    named = Named(addresses, shop_list, wishes)
+    named = NamedShops(addresses, shop_list, overrides)
     if follow:
         set_up_logging(settings)
     with open_installation(settings, create=bool(named) or follow) as installation:
         known = installation.shops()
-        configs = named.configure(known, settings) if named else _all_shops(known, wishes)
-        if not configs and not follow:
+        edits = named.edits(known, settings) if named else plan_overrides_for_all(known, overrides)
+        if not edits and not follow:
             raise KraulError("There is no shop to crawl. Name one, or give --shops FILE.")
-        now = datetime.now(UTC)
-        requests = {"crawl_requested_at": now} | ({"refresh_requested_at": now} if refresh else {})
-        configs = [replace(config, **requests) for config in configs]
         if not settings.contact_url and not settings.allow_private:
             tip = "Tip: --contact-url (or KRAUL_CONTACT_URL) tells shop owners who is crawling them."
             (log.warning if follow else note)(tip)
-        _run(installation, configs, follow=follow)
+        _run(installation, [with_crawl_request(edit, refresh=refresh) for edit in edits], follow=follow)
         statuses = shop_statuses(installation.store, installation.shops().values())
     print_shops(statuses)
     if not follow:
-        _insist_on_one_success([status for status in statuses if status.shop in {c.shop for c in configs}])
+        crawled = {edit.shop for edit in edits}
+        _insist_on_one_success([status for status in statuses if status.shop in crawled])
 
 
-def _all_shops(known: dict[str, ShopChanged], wishes: Wishes) -> list[ShopChanged]:
-    if wishes.robots is RobotsMode.LENIENT or wishes.given().keys() & {"name", "postcode", "tags"}:
-        raise KraulError("--robots lenient, --name, --postcode and --tags hold for named shops only.")
-    now = datetime.now(UTC)
-    return [changed(config, now, **wishes.given()) for config in known.values() if not config.removed]
-
-
-def _run(installation: Installation, configs: list[ShopChanged], *, follow: bool) -> None:
+def _run(installation: Installation, edits: list[ShopEdited], *, follow: bool) -> None:
     try:
         with showing_progress(installation, follow=follow) as on_progress:
-            installation.crawl(configs, follow=follow, on_progress=on_progress)
+            installation.crawl(edits, follow=follow, on_progress=on_progress)
     except KeyboardInterrupt:
         note("Interrupted. The same command resumes the crawl.")
         raise SystemExit(_INTERRUPTED) from None

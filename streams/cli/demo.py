@@ -12,7 +12,7 @@ import filelock
 from streams.cli.crawl import run_crawl
 from streams.cli.output import note
 from streams.cli.search import print_results
-from streams.crawl.shop_config import Wishes
+from streams.crawl.shop_config import ShopOverrides
 from streams.demo import serve_shops
 from streams.demo.catalogue import POSTCODES
 from streams.errors import KraulError
@@ -50,7 +50,7 @@ def demo(data: Path, serve: bool, port: int | None) -> None:
         (data / _MARKER).write_text("\n".join(shops.addresses), encoding="utf-8")
         shutil.copyfile(POSTCODES, data / DEFAULT_TABLE)
         note(f"Crawling three demo shops: {' '.join(shops.addresses)}")
-        run_crawl(settings, shops.addresses, Wishes(delay=_DELAY))
+        run_crawl(settings, shops.addresses, ShopOverrides(delay=_DELAY))
         folder = shlex.quote(str(data))
         click.secho(f"\n$ kraul search {_QUERY} --group --limit 5 --data {folder}", bold=True)
         with open_installation(settings) as installation:

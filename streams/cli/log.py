@@ -10,11 +10,11 @@ from msgspec.structs import asdict
 from streams.cli.following import follow_option, keep_doing
 from streams.cli.options import with_settings
 from streams.cli.output import note, print_json, replacing
-from streams.cli.shop_options import existing
 from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopEntry
 from streams.events import Event
 from streams.operations import backup, warc
+from streams.operations.shops import existing_shops
 from streams.runtime.backends import open_installation
 from streams.runtime.installation import Bookmark
 from streams.settings import Settings
@@ -70,7 +70,7 @@ def export(settings: Settings, path: Path, shop: str | None) -> None:
     target = nullcontext(sys.stdout.buffer) if str(path) == "-" else replacing(path)
     with open_installation(settings) as installation, target as file:
         if _is_warc(path):
-            name = existing(installation.shops(), [shop])[0].shop if shop else None
+            name = existing_shops(installation, [shop])[0].shop if shop else None
             pages = warc.write_warc(installation, file, shop=name, compress=path.suffix.lower() == ".gz")
             contents = f"{pages} pages"
         else:

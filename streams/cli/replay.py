@@ -6,9 +6,9 @@ import msgspec
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import note, print_json, print_table, printable
 from streams.cli.progress import counting
-from streams.cli.shop_options import existing
 from streams.operations import replay as tool
 from streams.operations.differences import Differences
+from streams.operations.shops import existing_shops
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
 
@@ -33,7 +33,7 @@ def replay(settings: Settings, dry_run: bool, shop: str | None, index_only: bool
             tool.rebuild_index(installation)
             note("The new index is live.")
             return
-        name = existing(installation.shops(), [shop])[0].shop if shop else None
+        name = existing_shops(installation, [shop])[0].shop if shop else None
         with counting("pages read") as on_progress:
             differences = tool.replay(installation, shop=name, dry_run=dry_run, on_progress=on_progress)
     if as_json:

@@ -6,7 +6,7 @@ import click
 
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, printable
-from streams.cli.shop_options import existing
+from streams.operations.shops import existing_shops
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.views.findings import flaws
@@ -24,7 +24,7 @@ def report(settings: Settings, shop: str, lang: str, as_json: bool) -> None:
     """Show what a shop's owner could mend, with example URLs. The web search has the same as a page."""
     say = Language(lang)
     with open_installation(settings) as installation:
-        (status,) = shop_statuses(installation.store, existing(installation.shops(), [shop]))
+        (status,) = shop_statuses(installation.store, existing_shops(installation, [shop]))
         advice = advise(flaws(installation.store, status.shop), say)
     if as_json:
         for entry in advice:

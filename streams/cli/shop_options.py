@@ -1,8 +1,7 @@
 """The arguments with which `crawl` and `shops` name shops and set them up."""
 
 import functools
-from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import click
@@ -10,10 +9,12 @@ from msgspec.structs import replace
 
 from streams.cli.options import Command
 from streams.cli.output import note
-from streams.crawl.shop_config import ShopEntry, Wishes, configure
+from streams.crawl.scope import parse_address
+from streams.crawl.shop_config import ShopEntry, ShopOverrides
 from streams.crawl.shop_list import MAX_LIST_BYTES, parse_delay, parse_interval, parse_tags, read_shop_list
 from streams.errors import KraulError
-from streams.events import RobotsMode, ShopChanged
+from streams.events import RobotsMode, ShopChanged, ShopEdited
+from streams.operations.shops import plan_additions
 from streams.settings import Settings
 
 shop_list_option = click.option(
@@ -25,8 +26,8 @@ shop_list_option = click.option(
 )
 
 
-def with_wishes(command: Command) -> Command:
-    """Adds the shop options, and passes them as `wishes`. Goes above `with_settings`."""
+def with_overrides(command: Command) -> Command:
+    """Adds the shop options, and passes them as `overrides`. Goes above `with_settings`."""
 
     @click.option(
         "--delay", metavar="SECONDS", help="The pause between two requests to a shop.  [default: 1]"
@@ -51,7 +52,7 @@ def with_wishes(command: Command) -> Command:
     def run(
         delay: str | None, robots: str | None, tags: str | None, max_interval: str | None, **options: Any
     ) -> None:
-        wishes = Wishes(
+        overrides = ShopOverrides(
             name=options.pop("name"),
             postcode=options.pop("postcode"),
             tags=None if tags is None else parse_tags(tags),
@@ -60,42 +61,34 @@ def with_wishes(command: Command) -> Command:
             max_interval=None if max_interval is None else parse_interval(max_interval),
             robots=None if robots is None else RobotsMode(robots),
         )
-        command(wishes=wishes, **options)
+        command(overrides=overrides, **options)
 
     return run
 
 
-class Named:
+class NamedShops:
     """The shops of a command line, checked before anything is stored."""
 
-    def __init__(self, addresses: Sequence[str], shop_list: BinaryIO | None, wishes: Wishes) -> None:
-        self.wishes = wishes
-        self.typed = [ShopEntry(address, wishes) for address in addresses]
-        self.names = {entry.shop for entry in self.typed}
+    def __init__(
+        self, addresses: Sequence[str], shop_list: BinaryIO | None, overrides: ShopOverrides
+    ) -> None:
+        self.typed = [ShopEntry(address, overrides) for address in addresses]
+        # Checked now, so that a wrong address sets up no installation.
+        for address in addresses:
+            parse_address(address)
         # A list's own cells are more specific than the flags.
-        self.listed = [replace(e, wishes=replace(wishes, **e.wishes.given())) for e in _read_list(shop_list)]
+        self.listed = [
+            replace(e, overrides=replace(overrides, **e.overrides.given())) for e in _read_list(shop_list)
+        ]
 
     def __bool__(self) -> bool:
         return bool(self.typed or self.listed)
 
-    def configure(self, known: dict[str, ShopChanged], settings: Settings) -> list[ShopChanged]:
-        configs: dict[str, ShopChanged] = {}
-        for entry in (*self.listed, *self.typed):
-            shop = entry.shop
-            config = configs.get(shop) or known.get(shop)
-            if config and config.removed and shop not in self.names:
-                note(f"{shop} stays removed. To bring it back: kraul shops add {shop}")
-            else:
-                configs[shop] = configure(config, entry, settings, datetime.now(UTC))
-        return list(configs.values())
-
-
-def existing(known: dict[str, ShopChanged], addresses: Iterable[str]) -> list[ShopChanged]:
-    names = dict.fromkeys(ShopEntry(address).shop for address in addresses)
-    for name in names:
-        if name not in known or known[name].removed:
-            raise KraulError(f"{name} is not one of the shops. See `kraul shops list`.")
-    return [known[name] for name in names]
+    def edits(self, known: dict[str, ShopChanged], settings: Settings) -> list[ShopEdited]:
+        plan = plan_additions(known, settings, self.typed, self.listed)
+        for shop in plan.left_removed:
+            note(f"{shop} stays removed. To bring it back: kraul shops add {shop}")
+        return plan.edits
 
 
 def _read_list(file: BinaryIO | None) -> list[ShopEntry]:

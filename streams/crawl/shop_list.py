@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from streams.crawl.scope import parse_address
-from streams.crawl.shop_config import ShopEntry, Wishes
+from streams.crawl.shop_config import ShopEntry, ShopOverrides
 from streams.errors import KraulError
 from streams.events import RobotsMode
 from streams.settings import MAX_DELAY, MAX_INTERVAL, MIN_INTERVAL
@@ -223,7 +223,7 @@ def _entry(cells: dict[str, str], shops: ShopList) -> ShopEntry:
         shops.notes.append(
             f"{shop}: the postcode seems to have lost its zero, and is read as {values['postcode']}"
         )
-    return ShopEntry(cells["url"], Wishes(**values))
+    return ShopEntry(cells["url"], ShopOverrides(**values))
 
 
 def _read_lines(text: str) -> ShopList:

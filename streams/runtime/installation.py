@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from streams.events import Event, ShopChanged
+from streams.events import Event, ShopChanged, ShopEdited
 from streams.search.index import SearchIndex
 from streams.state import Store
 from streams.topology import Topic
@@ -44,11 +44,11 @@ class Installation(Protocol):
     def settle(self) -> None:
         """Lets published events take effect, with no request to any shop, where no running agent will.
 
-        Beside an embedded crawl it returns at once, since that takes them up within a second.
+        Beside an embedded crawl it returns once the frontier has them; the index follows within seconds.
         """
 
-    def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
-        """Publishes the changes and runs all agents until nothing is due, or with `follow` until a signal.
+    def crawl(self, edits: Sequence[ShopEdited], *, follow: bool, on_progress: Callable[[], None]) -> None:
+        """Publishes the edits and runs all agents until nothing is due, or with `follow` until a signal.
 
         `on_progress` is called a few times a second, and may read `store`.
         """

@@ -16,15 +16,15 @@ class OneShop(Simulation):
         self.pages = {"/": page()}
         self.otherwise = Reply(status=404)
 
-    def stock(self, count, **wishes):
+    def stock(self, count, **overrides):
         paths = [f"/p{number}" for number in range(count)]
         self.pages |= {path: product(f"Tee {path[2:]}") for path in paths}
         self.pages["/sitemap.xml"] = urlset(*(ORIGIN + path for path in paths))
-        self.start(**wishes)
+        self.start(**overrides)
         return paths
 
-    def start(self, **wishes):
-        self.add(ORIGIN, **wishes)
+    def start(self, **overrides):
+        self.add(ORIGIN, **overrides)
         self.run(minutes=10)
 
     def ask(self, field):

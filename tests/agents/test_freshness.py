@@ -31,15 +31,15 @@ def test_the_interval_follows_the_offer_and_not_the_bytes(crawl):
     assert abs(noisy - still) <= 1
 
 
-@pytest.mark.parametrize(("wishes", "days"), [({}, 7), ({"max_interval": 0.5}, 0.5)])
-def test_no_interval_exceeds_the_maximum(crawl, wishes, days):
+@pytest.mark.parametrize(("overrides", "days"), [({}, 7), ({"max_interval": 0.5}, 0.5)])
+def test_no_interval_exceeds_the_maximum(crawl, overrides, days):
     crawl.pages = {
         "/": page("/agb"),
         "/agb": page(),
         "/sitemap.xml": urlset((f"{ORIGIN}/p", "<priority>0</priority><changefreq>never</changefreq>")),
         "/p": product("Assam"),
     }
-    crawl.start(**wishes)
+    crawl.start(**overrides)
     crawl.run(days=12 * days)
     longest = max(gap for path in ("/", "/agb", "/p") for gap in gaps(crawl.visits_to(path)))
     assert timedelta(days=days) <= longest < timedelta(days=days, minutes=1)

@@ -1,13 +1,13 @@
 import pytest
 
-from streams.crawl.shop_config import ShopEntry, Wishes
+from streams.crawl.shop_config import ShopEntry, ShopOverrides
 from streams.crawl.shop_list import read_shop_list
 from streams.errors import KraulError
 
 SHOPS = [
     ShopEntry(
         "tee.de",
-        Wishes(name="Teehaus Süd", postcode="04109", tags=("Tee", "Bio"), delay=1.5, robots="lenient"),
+        ShopOverrides(name="Teehaus Süd", postcode="04109", tags=("Tee", "Bio"), delay=1.5, robots="lenient"),
     ),
     ShopEntry("https://rad.example/laden/"),
 ]
@@ -84,7 +84,7 @@ def test_what_is_ambiguous_or_wrong_is_named(text, message):
 )
 def test_a_cell_as_programs_export_it(column, written, meant):
     (entry,) = read_shop_list(f"```csv\nurl;{column}\ntee.de;{written}\n```\n".encode()).entries
-    assert getattr(entry.wishes, column) == meant
+    assert getattr(entry.overrides, column) == meant
 
 
 @pytest.mark.parametrize("written", ["0", "1,5", "-3", "9" * 5000, "viele"])

@@ -14,7 +14,7 @@ from streams.agents.frontier.rows import PAGES, SHOPS
 from streams.agents.frontier.schedule import Wait, next_step
 from streams.agents.handlers import handler_for
 from streams.crawl.hiding import pattern_of
-from streams.crawl.shop_config import ShopEntry, Wishes, changed, configure
+from streams.crawl.shop_config import ShopEntry, ShopOverrides, changed, configure
 from streams.events import PageExtracted, Validators
 from streams.runtime.store import SCHEMA, SqliteStore
 from streams.search.index import newest_per_url
@@ -66,8 +66,8 @@ class Simulation(Agents):
         self.now, self.answer = START, answer
         self.configs, self.visits, self.log = {}, [], []
 
-    def add(self, address, **wishes):
-        entry = ShopEntry(address, Wishes(**wishes))
+    def add(self, address, **overrides):
+        entry = ShopEntry(address, ShopOverrides(**overrides))
         self._configure(configure(self.configs.get(entry.shop), entry, Settings(), self.now))
 
     def change(self, name, /, **values):

@@ -5,17 +5,23 @@ It reads no clock. Every time in its state comes from an event, so handling even
 
 from collections.abc import Sequence
 
-from streams.agents.frontier import configuration, discoveries, visits
+from streams.agents.frontier import configuration, discoveries, edits, visits
 from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import SHOPS
-from streams.events import Event, ShopChanged, UrlsDiscovered, UrlVisited
+from streams.events import Event, ShopChanged, ShopEdited, UrlsDiscovered, UrlVisited
 from streams.state import State
 
 
-def handle(events: Sequence[ShopChanged | UrlVisited | UrlsDiscovered], state: State) -> list[Event]:
+def handle(
+    events: Sequence[ShopEdited | ShopChanged | UrlVisited | UrlsDiscovered], state: State
+) -> list[Event]:
     outbox: list[Event] = []
     for event in events:
         shop = state.get(SHOPS, event.shop)
+        if isinstance(event, ShopEdited):
+            if (config := edits.next_config(state, shop.config if shop else None, event)) is None:
+                continue
+            outbox.append(event := config)
         if isinstance(event, ShopChanged):
             ledger = Ledger(state, shop or configuration.new_shop(event), outbox)
             configuration.apply(ledger, event)

@@ -1,8 +1,9 @@
 """An installation in one folder."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing
 from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -10,19 +11,22 @@ from typing import TYPE_CHECKING, Self
 import filelock
 
 from streams.errors import KraulError
-from streams.events import Event, ShopChanged
+from streams.events import Event, ShopChanged, ShopEdited
 from streams.runtime.embedded.log import Log
 from streams.runtime.installation import Bookmark
 from streams.search.backends import open_index
 from streams.search.index import SearchIndex
 from streams.settings import Settings
 from streams.state import Store
-from streams.topology import CONSUMERS, INDEXER, SHOP_CHANGED, Topic
+from streams.topology import CONSUMERS, FRONTIER, INDEXER, SHOP_CHANGED, Topic
 
 if TYPE_CHECKING:
     from streams.runtime.embedded.runner import Runner
 
 LOG_FILE = "log.sqlite"
+
+_POLL_SECONDS = 0.05
+_FRONTIER_TIMEOUT_SECONDS = 60
 
 
 class EmbeddedInstallation:
@@ -78,19 +82,36 @@ class EmbeddedInstallation:
         return {name: self._log.lag(agent) for name, agent in CONSUMERS.items()}
 
     def settle(self) -> None:
-        # Whoever takes the lock next must find the index free to write to.
-        with suppress(filelock.Timeout), self._lock("agents", wait=False), closing(self.index):
-            self._runner().settle()
+        end = self._log.last_offset(FRONTIER)
+        # Commands take turns here, so whoever else has the agents' lock is a crawl.
+        with self._lock("settle", wait=True):
+            deadline = time.monotonic() + _FRONTIER_TIMEOUT_SECONDS
+            while not self._run_agents_if_free() and self._log.position(FRONTIER) < end:
+                if time.monotonic() > deadline:
+                    raise KraulError(
+                        f"The crawl on {self._settings.data} has not taken up the change"
+                        f" in {_FRONTIER_TIMEOUT_SECONDS} s. It is stored for later."
+                    )
+                time.sleep(_POLL_SECONDS)
 
-    def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
+    def crawl(self, edits: Sequence[ShopEdited], *, follow: bool, on_progress: Callable[[], None]) -> None:
         # Two locks, so that a crawl waits for a brief `settle` but not for another crawl.
         try:
             with self._lock("crawl", wait=False), self._lock("agents", wait=True):
-                self._runner().crawl(changes, follow=follow, on_progress=on_progress)
+                self._runner().crawl(edits, follow=follow, on_progress=on_progress)
         except filelock.Timeout:
             raise KraulError(
                 f"Another crawl is running on {self._settings.data}. To give it a shop: kraul shops add SHOP"
             ) from None
+
+    def _run_agents_if_free(self) -> bool:
+        try:
+            # Whoever takes the lock next must find the index free to write to.
+            with self._lock("agents", wait=False), closing(self.index):
+                self._runner().settle()
+        except filelock.Timeout:
+            return False
+        return True
 
     def _lock(self, name: str, *, wait: bool) -> filelock.BaseFileLock:
         return filelock.FileLock(self._settings.data / f"{name}.lock", blocking=wait)

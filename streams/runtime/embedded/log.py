@@ -105,7 +105,7 @@ class Log:
         last, batch = 0, []
         # One snapshot for all topics, or an event appended to the first meanwhile would be passed over.
         with self.snapshot(), ExitStack() as cursors:
-            position = self._position(self._reader(agent))
+            position = self.position(agent)
             streams = [cursors.enter_context(closing(self.read(topic, position))) for topic in agent.reads]
             for offset, message in heapq.merge(*streams):
                 last = offset
@@ -116,18 +116,27 @@ class Log:
         return last, batch
 
     def lag(self, agent: Agent) -> int:
-        position = self._position(self._reader(agent))
+        position = self.position(agent)
         count = "SELECT count(*) FROM events WHERE topic = ? AND offset > ?"
         return sum(self._db.execute(count, (topic.name, position)).fetchone()[0] for topic in agent.reads)
 
     def has_lag(self, agent: Agent) -> bool:
-        position = self._position(self._reader(agent))
+        position = self.position(agent)
         first = "SELECT 1 FROM events WHERE topic = ? AND offset > ? LIMIT 1"
         return any(self._db.execute(first, (topic.name, position)).fetchall() for topic in agent.reads)
 
+    def position(self, agent: Agent) -> int:
+        """The offset of the last event that the agent has handled."""
+        return self._position(self._reader(agent))
+
+    def last_offset(self, agent: Agent) -> int:
+        """The offset of the last event that there is for the agent."""
+        last = "SELECT coalesce(max(offset), 0) FROM events WHERE topic = ?"
+        return max(int(self._db.execute(last, (topic.name,)).fetchone()[0]) for topic in agent.reads)
+
     def rewind(self, agent: Agent) -> bool:
         """Returns whether the agent had read anything."""
-        if has_read := self._position(self._reader(agent)) > 0:
+        if has_read := self.position(agent) > 0:
             self._move(self._reader(agent), 0)
         return has_read
 

@@ -12,7 +12,7 @@ from streams.agents.fetcher import Fetcher
 from streams.agents.frontier.rows import SHOPS
 from streams.agents.handlers import handler_for
 from streams.errors import KraulError
-from streams.events import Event, ShopChanged
+from streams.events import Event, ShopEdited
 from streams.runtime.batch import Outcome, run_batch
 from streams.runtime.embedded.log import Log
 from streams.runtime.extraction_pool import ExtractionPool, usable_cores
@@ -74,10 +74,10 @@ class Runner:
         self._log.compact()
         self._log.shrink()
 
-    def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
+    def crawl(self, edits: Sequence[ShopEdited], *, follow: bool, on_progress: Callable[[], None]) -> None:
         """A signal is the normal end with `follow`. Without, it raises KeyboardInterrupt."""
         known_shops = list(self._log.store.owners(SHOPS.name))
-        self._log.append(changes)
+        self._log.append(edits)
         # An unapplied pause, removal or Retry-After must count before the first request.
         while self._step(topology.FRONTIER):
             pass

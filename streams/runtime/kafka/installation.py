@@ -10,7 +10,7 @@ from typing import Self, TypeVar, cast
 import msgspec
 
 from streams.errors import KraulError
-from streams.events import Event, ShopChanged
+from streams.events import Event, ShopChanged, ShopEdited
 from streams.runtime.installation import Bookmark
 from streams.runtime.kafka.cluster import Cluster, connect
 from streams.runtime.kafka.connection import (
@@ -118,11 +118,11 @@ class KafkaInstallation:
         self._call(settle(self._cluster(), self.store, self._published))
         self._refresh()
 
-    def crawl(self, changes: Sequence[ShopChanged], *, follow: bool, on_progress: Callable[[], None]) -> None:
+    def crawl(self, edits: Sequence[ShopEdited], *, follow: bool, on_progress: Callable[[], None]) -> None:
         # An outage later on is waited out, but a wrong address or password should be said at once.
         self.store.identity()
-        self.publish(changes)
-        shops = [change.shop for change in changes] or list(self.shops())
+        self.publish(edits)
+        shops = [edit.shop for edit in edits] or list(self.shops())
         was_stopped = asyncio.run(self._crawl(shops, on_progress, follow=follow))
         if was_stopped and not follow:
             raise KeyboardInterrupt
