@@ -41,6 +41,9 @@ class Installation(Protocol):
     def lag(self) -> dict[str, int]:
         """How many events each agent has yet to handle."""
 
+    def is_crawling(self) -> bool:
+        """Whether a crawl is running now, in any process."""
+
     def settle(self) -> None:
         """Lets published events take effect, with no request to any shop, where no running agent will.
 

@@ -81,6 +81,12 @@ class EmbeddedInstallation:
     def lag(self) -> dict[str, int]:
         return {name: self._log.lag(agent) for name, agent in CONSUMERS.items()}
 
+    def is_crawling(self) -> bool:
+        # Holds the lock for a moment. So this and `crawl` wait a little before they take it for a crawl's.
+        with suppress(filelock.Timeout), self._lock("crawl", wait=True).acquire(0.05, 0.01):
+            return False
+        return True
+
     def settle(self) -> None:
         end = self._log.last_offset(FRONTIER)
         # Commands take turns here, so whoever else has the agents' lock is a crawl.
@@ -97,7 +103,7 @@ class EmbeddedInstallation:
     def crawl(self, edits: Sequence[ShopEdited], *, follow: bool, on_progress: Callable[[], None]) -> None:
         # Two locks, so that a crawl waits for a brief `settle` but not for another crawl.
         try:
-            with self._lock("crawl", wait=False), self._lock("agents", wait=True):
+            with self._lock("crawl", wait=True).acquire(0.5), self._lock("agents", wait=True):
                 self._runner().crawl(edits, follow=follow, on_progress=on_progress)
         except filelock.Timeout:
             raise KraulError(

@@ -29,7 +29,7 @@ from streams.runtime.tasks import in_thread, race
 from streams.search.backends import open_index
 from streams.search.index import SearchIndex
 from streams.settings import Settings
-from streams.topology import CONSUMERS, SHOP_CHANGED, Topic, topic_of
+from streams.topology import CONSUMERS, FRONTIER, SHOP_CHANGED, Topic, topic_of
 
 Result = TypeVar("Result")
 
@@ -113,6 +113,10 @@ class KafkaInstallation:
 
     def lag(self) -> dict[str, int]:
         return self._call(self._cluster().lag())
+
+    def is_crawling(self) -> bool:
+        cluster = self._cluster()
+        return self._call(cluster.has_members(cluster.names.group(FRONTIER.name)))
 
     def settle(self) -> None:
         self._call(settle(self._cluster(), self.store, self._published))
