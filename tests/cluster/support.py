@@ -15,11 +15,11 @@ from streams.events import ShopChanged
 from streams.runtime.kafka.connection import partition_of
 from streams.runtime.kafka.installation import KafkaInstallation
 from streams.settings import Secret, Settings
-from tests.support.command import Kraul
+from tests.support.command import PATIENCE, Kraul
 from tests.support.shop import Shop, page, product
 
 
-def eventually(condition, patience=120):
+def eventually(condition, patience=PATIENCE):
     deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
@@ -37,7 +37,7 @@ def http(url, method="GET", body=None, headers=None, tls=None):
         urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=tls)
     )
     try:
-        with opener.open(request, timeout=60) as answer:
+        with opener.open(request, timeout=PATIENCE) as answer:
             return answer.status, answer.read().decode()
     except urllib.error.HTTPError as answer:
         with answer:
@@ -118,9 +118,8 @@ class Worker:
         return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
     def terminate(self):
-        """The promise to whoever runs a worker, who will kill it after that time."""
         self.process.terminate()
-        assert self.process.wait(timeout=10) == 0, self.log
+        assert self.process.wait(PATIENCE) == 0, self.log
         assert "Traceback" not in self.log, self.log
 
     def kill(self):

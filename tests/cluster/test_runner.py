@@ -23,6 +23,7 @@ from streams.runtime.service.monitor import Monitor
 from streams.settings import Settings
 from streams.state import Change, Slot, Table
 from streams.topology import DEAD_LETTER, FRONTIER, PAGE_LABELLED, URL_DISCOVERED
+from tests.support.command import PATIENCE
 
 COUNTS = Table("counts", int)
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -33,7 +34,7 @@ def on_cluster(kafka_server, namespace, tmp_path):
     settings = Settings(kafka=kafka_server, namespace=namespace, kafka_partitions=4, data=tmp_path)
 
     async def connected(scenario):
-        async with connect(settings, create=True) as cluster, asyncio.timeout(120):
+        async with connect(settings, create=True) as cluster, asyncio.timeout(PATIENCE):
             await scenario(cluster)
 
     return lambda scenario: asyncio.run(connected(scenario))

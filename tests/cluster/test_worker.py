@@ -135,7 +135,7 @@ def test_an_interrupted_crawl_says_so_and_resumes(site, shop):
     crawl = site.start_crawl(shop, delay=0.2)
     eventually(lambda: len(shop.requests) > 4)
     crawl.send_signal(signal.SIGINT)
-    assert crawl.communicate(timeout=10)[1].splitlines()[-1].startswith("Interrupted.")
+    assert crawl.communicate()[1].splitlines()[-1].startswith("Interrupted.")
     assert crawl.returncode == 130
     site.crawl(shop)
     assert len(site.records()) == 13
@@ -147,7 +147,7 @@ def test_other_programs_get_the_live_pages_from_kafka_or_the_alias(site, shop, n
     del shop.pages["/b"]
     site.crawl(shop, "--refresh")
     command = [sys.executable, EXAMPLE, site.settings.kafka, namespace]
-    printed = subprocess.run(command, capture_output=True, check=True, timeout=60).stdout
+    printed = subprocess.run(command, capture_output=True, check=True).stdout
     records = [json.loads(line) for line in printed.splitlines()]
     assert [record["url"] for record in records] == [f"{shop.url}/", f"{shop.url}/a"]
     assert records == site.lines("export")

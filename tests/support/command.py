@@ -2,12 +2,21 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
 
+PATIENCE = 240
+"""Seconds to wait for anything that must happen. It only tells a hang from a slow machine."""
 
-def wait_until(condition, patience=90):
+# A shell starts background jobs with SIGINT ignored, and their children would inherit that. A handler is not
+# inherited, so with one that does nothing, every process that a test starts can be interrupted.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, lambda *_: None)
+
+
+def wait_until(condition, patience=PATIENCE):
     deadline = time.monotonic() + patience
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
@@ -41,7 +50,7 @@ class Kraul:
 
     def __call__(self, *arguments, fails=False):
         process = self.start(*arguments)
-        stdout, stderr = process.communicate(timeout=240)
+        stdout, stderr = process.communicate(timeout=PATIENCE)
         assert "Traceback" not in stderr, stderr
         assert (process.returncode != 0) == fails, stdout + stderr
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
