@@ -7,8 +7,8 @@ from streams.runtime.kafka.cluster import Cluster, Offsets
 from streams.runtime.kafka.side_index import PART, SideIndex, copied_changelogs, feeding_group
 from streams.topology import CONSUMERS, FETCHER, URL_VISITED, Topic
 
-LONGEST_CHAIN = 8
-"""The most agents that an event's consequences pass through, one after another, up to the side index."""
+LONGEST_CHAIN = len(CONSUMERS) + 3
+"""The most steps that an event's consequences take: each agent, two of them again, and the side index."""
 POLL_SECONDS = 0.05
 
 

@@ -1,4 +1,4 @@
-"""A copy of the frontier's and history's state in the search server, where any command can read it.
+"""A copy of the agents' state in the search server, where any command can read it.
 
 It is fed from the changelogs, not by the agents, so that a search server that is away stops no crawl.
 """
@@ -25,7 +25,7 @@ from streams.runtime.tasks import in_thread
 from streams.search.elastic_client import Json, SearchServer, index_name
 from streams.settings import Settings
 from streams.state import Change, Slot
-from streams.topology import FRONTIER, HISTORY
+from streams.topology import CONSUMERS
 
 log = logging.getLogger(__name__)
 
@@ -165,7 +165,8 @@ def _bulk_lines(change: Change, offset: int) -> list[Json]:
 
 
 def copied_changelogs(cluster: Cluster) -> list[str]:
-    return [cluster.names.changelog(agent) for agent in (FRONTIER, HISTORY)]
+    agents = (agent for agent in CONSUMERS.values() if agent.keeps_state)
+    return [cluster.names.changelog(agent) for agent in agents if not agent.state_is_private]
 
 
 async def feeding_group(cluster: Cluster, side: SideIndex) -> str:
