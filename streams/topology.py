@@ -105,6 +105,8 @@ class Agent:
     reads: tuple[Topic, ...]
     writes: tuple[Topic, ...]
     keeps_state: bool = False
+    state_is_private: bool = False
+    """No command reads it, so on Kafka it is not copied to the search server."""
 
 
 FRONTIER = Agent(
@@ -121,6 +123,7 @@ EXTRACTOR = Agent(
     (PAGE_FETCHED, PAGE_CONFIRMED, PAGE_LABELLED, PAGE_REPLAYED),
     (PAGE_EXTRACTED, PAGE_GONE, URL_DISCOVERED),
     keeps_state=True,
+    state_is_private=True,
 )
 INDEXER = Agent("indexer", (PAGE_EXTRACTED, PAGE_GONE), ())
 HISTORY = Agent(
