@@ -331,6 +331,39 @@ class ListingChanged(ShopEvent, frozen=True, kw_only=True):
     """Why it went, or None if it appeared."""
 
 
+class MatchDecided(Event, frozen=True, kw_only=True):
+    """The operator's word on whether two offers, or an offer and a catalogue's article, are one product."""
+
+    key: str
+    left: tuple[str, ...]
+    """An offer's URL and `offer_id`, or `article:` and an article's SKU."""
+    right: tuple[str, ...]
+    same: bool | None
+    """None takes back what was said before."""
+    decided_at: datetime
+
+
+class Article(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A row of the user's own catalogue."""
+
+    sku: str | None = None
+    name: str | None = None
+    brand: str | None = None
+    gtin: str | None = None
+    mpn: str | None = None
+    price: Decimal | None = None
+    currency: str | None = None
+    tax_included: bool = True
+
+
+class CatalogueSaved(Event, frozen=True, kw_only=True):
+    """The whole of a catalogue that the user keeps under a name. With no articles, it is removed."""
+
+    key: str
+    articles: tuple[Article, ...]
+    saved_at: datetime
+
+
 class StoredRow(Struct, frozen=True):
     table: str
     key: str

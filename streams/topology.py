@@ -67,6 +67,8 @@ PAGE_EXTRACTED = Topic("page-extracted", events.PageExtracted, "url", Retention.
 PAGE_GONE = Topic("page-gone", events.PageGone, "url", Retention.LATEST_PER_KEY)
 OFFER_CHANGED = Topic("offer-changed", events.OfferChanged, "url", Retention.FOR_EVER)
 LISTING_CHANGED = Topic("listing-changed", events.ListingChanged, "url", Retention.FOR_EVER)
+MATCH_DECIDED = Topic("match-decided", events.MatchDecided, "key", Retention.LATEST_PER_KEY)
+CATALOGUE_SAVED = Topic("catalogue-saved", events.CatalogueSaved, "key", Retention.LATEST_PER_KEY)
 STATE_IMPORTED = Topic("state-imported", events.StateImported, "key", Retention.BRIEF)
 DEAD_LETTER = Topic("dead-letter", events.DeadLetter, "key", Retention.FOR_EVER, carries_bytes=True)
 
@@ -86,6 +88,8 @@ TOPICS = {
         PAGE_GONE,
         OFFER_CHANGED,
         LISTING_CHANGED,
+        MATCH_DECIDED,
+        CATALOGUE_SAVED,
         STATE_IMPORTED,
         DEAD_LETTER,
     )
