@@ -12,7 +12,7 @@ from streams.records import Kind, Record
 from streams.runtime.backends import open_installation
 from streams.search import finder
 from streams.search.document import Stock, lowest_price, stock_of
-from streams.search.index import MOST_HITS
+from streams.search.index import MAX_HITS
 from streams.search.places import DEFAULT_RADIUS_KM, StoreMap, load_postcodes
 from streams.search.query import Query, Sort, parse_price
 from streams.settings import Settings
@@ -75,7 +75,7 @@ def search(
         max_price=parse_price(max_price) if max_price else None,
         sort=Sort(sort),
         grouped=group,
-        limit=min(limit, MOST_HITS),
+        limit=min(limit, MAX_HITS),
     )
     with open_installation(settings) as installation:
         index = installation.index
@@ -94,8 +94,8 @@ def search(
                 print_json(record)
         else:
             print_results(results)
-        if limit > MOST_HITS and results.total > MOST_HITS:
-            note(f"A search reaches its first {MOST_HITS} results only. `kraul export` gives every record.")
+        if limit > MAX_HITS and results.total > MAX_HITS:
+            note(f"A search reaches its first {MAX_HITS} results only. `kraul export` gives every record.")
 
 
 def print_results(results: finder.Results) -> None:

@@ -1,4 +1,4 @@
-"""The little that Kraul asks of a back end: sets of terms, ranges, and sums and maxima of fixed scores.
+"""The query language of the back ends: sets of terms, ranges, and sums and maxima of fixed scores.
 
 No score depends on statistics of the index, so every back end ranks alike, whatever its shards, segments or
 deleted documents.
@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 
 class Field(StrEnum):
-    """Holds any number of terms."""
+    """An indexed field. A page has any number of terms in each."""
 
     # Stems and codes, from the best match to the weakest.
     CODE = "code"
     SUBJECT = "subject"
-    """What the thing is: the name's words, without what it is for or comes with."""
+    """What the product is: the name's words, without what it is for or comes with."""
     SUBJECT_HEAD = "subject_head"
     BRAND_WORD = "brand_word"
-    SHELF = "shelf"
-    """The category that the page stands in."""
+    OWN_CATEGORY = "shelf"
+    """The page's last breadcrumb category."""
     NAME = "name"
     MODIFIER = "modifier"
     PATH = "path"

@@ -1,7 +1,7 @@
 """Finds the parts of German compounds, with the word list in `lexicon.txt`.
 
-The last part says what a thing is: a Laufschuh is a Schuh. The others only say something about it: a
-Schuhcreme is no Schuh. So the two kinds, heads and modifiers, are kept apart.
+The last part, the head, says what a thing is: a Laufschuh is a Schuh. The other parts, the modifiers, only
+describe it: a Schuhcreme is not a Schuh. So heads and modifiers are indexed in different fields.
 """
 
 import re
@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 from streams.search.words import stem, stem_set, without_umlauts, word_set, words
 
-_LINKS = ("s", "n", "en", "e", "es", "er")
-_ENDINGS = (*_LINKS, "ern", "em")
+_LINKING_LETTERS = ("s", "n", "en", "e", "es", "er")
+_ENDINGS = (*_LINKING_LETTERS, "ern", "em")
 _VOWEL = re.compile("[aeiouy]")
 _ONSET = re.compile(
     "(?:sch[lmnrw]?|s[pt]r?|pf[lr]?|[bfgkpc][lr]|[dt]r|[cpstw]h|kn|qu|zw|s[klmnw]|[^aeiou])?[aeiouy]"
 )
 _ONE_SOUND = word_set("ch ck sc ph ei ie au eu ae oe ue ee aa oo")
 # These end many words that are no compounds, such as optisch and Monitoring. They need a listed modifier.
-_DOUBTFUL_HEADS = stem_set(
+_AMBIGUOUS_HEADS = stem_set(
     "angel arm ball ei eis gel hut lack ohr rad reis ring rolle rose set ski sport tisch ton watte"
 )
 
@@ -42,7 +42,7 @@ def _modifiers() -> dict[str, str]:
     """Each word as it is written before another one (Schule, Schul-, Liebes-), and the word itself."""
     listed = sorted(_listed())
     shortened = {word[:-1]: word for word in listed if word.endswith("e") and len(word) > 4}
-    linked = {word + link: word for word in listed for link in _LINKS if len(word) > 2}
+    linked = {word + link: word for word in listed for link in _LINKING_LETTERS if len(word) > 2}
     return linked | shortened | {word: word for word in listed}
 
 
@@ -66,37 +66,37 @@ def _could_be_words(front: str, back: str) -> bool:
 
 
 @lru_cache(maxsize=50_000)
-def _modifier_cuts(front: str) -> tuple[int, ...] | None:
-    """The cuts within a run of listed words, or None if it is no such run."""
+def _modifier_split_points(front: str) -> tuple[int, ...] | None:
+    """The split points of a modifier that consists of listed words only, or else None."""
     if _is_modifier(front):
         return ()
     for cut in range(3, len(front) - 2):
-        if front[cut:] in _modifiers() and (before := _modifier_cuts(front[:cut])) is not None:
+        if front[cut:] in _modifiers() and (before := _modifier_split_points(front[:cut])) is not None:
             return (*before, cut)
     return None
 
 
 @lru_cache(maxsize=100_000)
-def cuts(word: str) -> tuple[int, ...]:
-    """Where a spelled-out word falls into parts. Without a listed head, these are guesses."""
+def split_points(word: str) -> tuple[int, ...]:
+    """The positions at which a spelled-out word splits into parts. Without a listed head, they are guesses."""
     if len(word) < 5 or not word.isascii() or not word.isalpha() or is_listed(word):
         return ()
     before_heads = [cut for cut in range(2, len(word) - 1) if is_listed(word[cut:])]
     for cut in before_heads:
-        if (before := _modifier_cuts(word[:cut])) is not None:
+        if (before := _modifier_split_points(word[:cut])) is not None:
             return (*before, cut)
     for cut in before_heads:
         front, head = word[:cut], word[cut:]
-        if cut < 3 or stem(head) in _DOUBTFUL_HEADS:
+        if cut < 3 or stem(head) in _AMBIGUOUS_HEADS:
             return ()
         if _could_be_words(front, head) or head.startswith("oel"):
-            return (*cuts(front), cut)
-    return _guess_cuts(word)
+            return (*split_points(front), cut)
+    return _guess_split_points(word)
 
 
-def _guess_cuts(word: str) -> tuple[int, ...]:
+def _guess_split_points(word: str) -> tuple[int, ...]:
     possible = [cut for cut in range(4, len(word) - 3) if _could_be_words(word[:cut], word[cut:])]
-    after_listed = [cut for cut in possible if _modifier_cuts(word[:cut]) is not None]
+    after_listed = [cut for cut in possible if _modifier_split_points(word[:cut]) is not None]
     return tuple(after_listed or (cut for cut in possible if len(word) - cut >= 5))
 
 
@@ -106,7 +106,7 @@ def modifier_stem(front: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def parts(word: str) -> Parts:
-    ends = cuts(word)
+    ends = split_points(word)
     between = [
         word[start:end] for start in ends for end in ends if start < end and word[start:end] in _modifiers()
     ]

@@ -14,18 +14,18 @@ from urllib.parse import urlsplit
 from streams.events import Offer
 from streams.records import Kind, Product, Record, UnitPrice
 from streams.search.clauses import Field, Number
-from streams.search.compounds import cuts, is_listed, parts
+from streams.search.compounds import is_listed, parts, split_points
 from streams.search.words import STOP_WORDS, fold, stem, stem_set, word_set, words
 
 INDEX_FORMAT = 1
 """Goes up when an older index would give wrong answers. `kraul replay` then builds a new one."""
 
 PRICE_BANDS = (0, 10, 25, 50, 100, 250, 500, 1000)
-MOST_CENTS = 10**13
+MAX_CENTS = 10**13
 
-_LONGEST_NAME = 500
-_LONGEST_TEXT = 3000
-_LONGEST_LABEL = 120
+_MAX_NAME_LENGTH = 500
+_MAX_TEXT_LENGTH = 3000
+_MAX_LABEL_LENGTH = 120
 _TIE_BITS = 16
 
 _HYPHENATED = re.compile(r"\b\w++(?:[-‐‑]\w++)++")
@@ -82,15 +82,15 @@ def lowest_price(product: Product) -> Decimal | None:
 
 def code_key(code: str) -> str:
     """A GTIN is the same with any number of leading zeros, and a SKU with any punctuation."""
-    return fold(code).lstrip("0")[:_LONGEST_LABEL]
+    return fold(code).lstrip("0")[:_MAX_LABEL_LENGTH]
 
 
 def label_key(label: str) -> str:
-    return fold(label[:_LONGEST_LABEL]) or label[:_LONGEST_LABEL]
+    return fold(label[:_MAX_LABEL_LENGTH]) or label[:_MAX_LABEL_LENGTH]
 
 
 def cents(price: Decimal) -> int:
-    return int(min(max(price, Decimal(0)), Decimal(MOST_CENTS // 100)) * 100)
+    return int(min(max(price, Decimal(0)), Decimal(MAX_CENTS // 100)) * 100)
 
 
 def categories_of(record: Record) -> list[str]:
@@ -106,7 +106,7 @@ def categories_of(record: Record) -> list[str]:
 
 def document_of(record: Record) -> Document:
     product = record.product or Product()
-    categories = [name[:_LONGEST_LABEL] for name in categories_of(record)]
+    categories = [name[:_MAX_LABEL_LENGTH] for name in categories_of(record)]
     terms = _word_terms(record, product, categories)
     terms[Field.KIND] = [record.kind.value]
     terms[Field.SHOP] = [record.shop or ""]
@@ -125,18 +125,18 @@ def document_of(record: Record) -> Document:
 
 
 def _word_terms(record: Record, product: Product, categories: list[str]) -> dict[Field, list[str]]:
-    titles = {title[:_LONGEST_NAME] for title in (record.heading, product.name, *record.keywords) if title}
+    titles = {title[:_MAX_NAME_LENGTH] for title in (record.heading, product.name, *record.keywords) if title}
     name = [word for title in titles for word in _words_and_pairs(title)]
-    brand = words((product.brand or "")[:_LONGEST_LABEL])
+    brand = words((product.brand or "")[:_MAX_LABEL_LENGTH])
     path = [word for category in categories for word in _words_and_pairs(category)]
-    subject, shelf = (
-        _subject_and_shelf(titles, categories[-1] if categories else "") if record.product else (name, [])
+    subject, category_words = (
+        _subject_and_category(titles, categories[-1] if categories else "") if record.product else (name, [])
     )
     return {
         Field.SUBJECT: [stem(word) for word in subject],
         Field.SUBJECT_HEAD: [head for word in subject for head in parts(word).heads],
         Field.BRAND_WORD: [*map(stem, brand), stem("".join(brand))],
-        Field.SHELF: _with_heads(shelf),
+        Field.OWN_CATEGORY: _with_heads(category_words),
         Field.NAME: _with_heads(name),
         Field.MODIFIER: [modifier for word in name for modifier in parts(word).modifiers],
         Field.PATH: _with_heads(path) + [modifier for word in path for modifier in parts(word).modifiers],
@@ -145,17 +145,17 @@ def _word_terms(record: Record, product: Product, categories: list[str]) -> dict
     }
 
 
-def _subject_and_shelf(titles: Iterable[str], category: str) -> tuple[list[str], list[str]]:
+def _subject_and_category(titles: Iterable[str], category: str) -> tuple[list[str], list[str]]:
     """The words of a product's name, and of its category, that say what it is."""
     cores = [_AFTER_SUBJECT.split(title)[0] for title in titles]
     # What stands among "Töpfe & Pfannen" may be either.
-    shelf = [] if _LIST.search(category) else _words_and_pairs(category)
+    category_words = [] if _LIST.search(category) else _words_and_pairs(category)
     named = [word for core in cores for word in _words_and_pairs(_FEATURES.split(core)[0])]
     # An "iPhone 15 Hülle" is a Hülle, also where it stands among the phones.
     accessories = list(filter(_is_accessory, named))
-    if accessories or stem("zubehoer") in _with_heads(shelf):
-        shelf = list(filter(_is_accessory, shelf))
-    return accessories or [word for core in cores for word in _without_modifiers(core)], shelf
+    if accessories or stem("zubehoer") in _with_heads(category_words):
+        category_words = list(filter(_is_accessory, category_words))
+    return accessories or [word for core in cores for word in _without_modifiers(core)], category_words
 
 
 def _without_modifiers(text: str) -> list[str]:
@@ -177,7 +177,7 @@ def _with_heads(some_words: Iterable[str]) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def _stem_and_heads(word: str) -> tuple[str, ...]:
-    return stem(word), *(stem(word[cut:]) for cut in cuts(word))
+    return stem(word), *(stem(word[cut:]) for cut in split_points(word))
 
 
 def _is_accessory(word: str) -> bool:
@@ -191,19 +191,19 @@ def _is_accessory(word: str) -> bool:
 def _other_text(record: Record, product: Product) -> str:
     businesses = [business for business in (record.business, *record.stores) if business]
     pieces = [
-        (product.description or "")[:_LONGEST_TEXT],
+        (product.description or "")[:_MAX_TEXT_LENGTH],
         *(product.sku, product.mpn, product.gtin),
         *(variant.name for variant in product.variants),
         *(piece for business in businesses for piece in (business.name, business.postal_code, business.city)),
         record.shop if record.kind is Kind.SHOP else None,
     ]
-    return " ".join(filter(None, pieces))[: 2 * _LONGEST_TEXT]
+    return " ".join(filter(None, pieces))[: 2 * _MAX_TEXT_LENGTH]
 
 
 def _product_terms(product: Product) -> dict[Field, list[str]]:
     codes = [product.gtin, product.sku, product.mpn]
     codes += [code for variant in product.variants for code in (variant.gtin, variant.sku)]
-    brand = (product.brand or "")[:_LONGEST_LABEL]
+    brand = (product.brand or "")[:_MAX_LABEL_LENGTH]
     terms = {
         Field.CODE: [code_key(code) for code in codes if code],
         Field.GTIN: [code_key(product.gtin or "")],
@@ -221,12 +221,11 @@ def _numbers(product: Product, tie: int) -> dict[Number, int]:
     price = None if lowest is None else cents(lowest)
     ranks = {
         Number.CHEAPEST: price,
-        Number.DEAREST: None if price is None else MOST_CENTS - price,
+        Number.DEAREST: None if price is None else MAX_CENTS - price,
         Number.CHEAPEST_PER_UNIT: _cents_per_unit(product.unit_price),
     }
     keys = {
-        number: (MOST_CENTS + 1 if rank is None else rank) << _TIE_BITS | tie
-        for number, rank in ranks.items()
+        number: (MAX_CENTS + 1 if rank is None else rank) << _TIE_BITS | tie for number, rank in ranks.items()
     }
     return keys if price is None else keys | {Number.CENTS: price}
 

@@ -9,10 +9,10 @@ from msgspec import Struct
 from streams.records import Kind, Record
 from streams.search import typos
 from streams.search.clauses import AnyTerm, Between, Clause, Every, Field, Number
-from streams.search.document import MOST_CENTS, PRICE_BANDS, categories_of, cents, code_key, label_key
-from streams.search.index import MOST_HITS, Hits, SearchIndex
-from streams.search.matching import match_beginning, match_text, match_words, query_words
+from streams.search.document import MAX_CENTS, PRICE_BANDS, categories_of, cents, code_key, label_key
+from streams.search.index import MAX_HITS, Hits, SearchIndex
 from streams.search.query import Query, Sort
+from streams.search.ranking import match_beginning, match_text, match_words, query_words
 from streams.search.words import spell_out, stem, typed_words
 
 _ORDERS = {
@@ -22,7 +22,7 @@ _ORDERS = {
 }
 _FACETS = (Field.SHOP, Field.BRAND, Field.CATEGORY, Field.PRICE_BAND, Field.AVAILABILITY)
 _FACET_VALUES = 30
-_MOST_OFFERS = 200
+_MAX_OFFERS = 200
 
 
 class Results(Struct, frozen=True, kw_only=True):
@@ -84,10 +84,10 @@ def facets(index: SearchIndex, query: Query) -> Facets:
         others = (clause for other, clause in filters.items() if other is not field)
         counts |= index.counts(Every((text, *others)), [field], _FACET_VALUES)
     return Facets(
-        shop=_commonest_first(counts[Field.SHOP]),
-        brand=_commonest_first(_merge_spellings(counts[Field.BRAND])),
-        category=_commonest_first(_merge_spellings(counts[Field.CATEGORY])),
-        availability=_commonest_first(counts[Field.AVAILABILITY]),
+        shop=_by_count(counts[Field.SHOP]),
+        brand=_by_count(_merge_spellings(counts[Field.BRAND])),
+        category=_by_count(_merge_spellings(counts[Field.CATEGORY])),
+        availability=_by_count(counts[Field.AVAILABILITY]),
         price=[
             PriceCount(Decimal(lowest), above - Decimal("0.01") if above else None, count)
             for lowest, above in zip(PRICE_BANDS, (*PRICE_BANDS[1:], None), strict=True)
@@ -100,7 +100,7 @@ def offers(index: SearchIndex, record: Record) -> list[Record]:
     """Every shop's offer of this product, cheapest first."""
     if not (gtin := _gtin(record)):
         return [record]
-    found = index.top(AnyTerm(Field.GTIN, (gtin,)), _MOST_OFFERS, Number.CHEAPEST).records
+    found = index.top(AnyTerm(Field.GTIN, (gtin,)), _MAX_OFFERS, Number.CHEAPEST).records
     return found if any(offer.url == record.url for offer in found) else [*found, record]
 
 
@@ -109,7 +109,7 @@ def shop_records(index: SearchIndex, shops: Iterable[str] | None = None) -> dict
     required = [AnyTerm(Field.KIND, (Kind.SHOP,))]
     if shops is not None:
         required.append(AnyTerm(Field.SHOP, tuple(shops)))
-    found = index.top(Every(tuple(required)), MOST_HITS, Number.CHEAPEST).records
+    found = index.top(Every(tuple(required)), MAX_HITS, Number.CHEAPEST).records
     return {record.shop: record for record in found if record.shop}
 
 
@@ -145,11 +145,11 @@ def _ranked(index: SearchIndex, query: Query, text: str) -> tuple[Hits, list[lis
     wanted = query.offset + query.limit + 1
     depth = wanted * 2 if query.grouped else wanted
     while True:
-        hits = index.top(clause, min(depth, MOST_HITS), _ORDERS.get(query.sort))
+        hits = index.top(clause, min(depth, MAX_HITS), _ORDERS.get(query.sort))
         groups: dict[str | None, list[Record]] = {}
         for record in hits.records:
             groups.setdefault((query.grouped and _gtin(record)) or record.url, []).append(record)
-        if len(groups) >= wanted or depth >= min(hits.total, MOST_HITS):
+        if len(groups) >= wanted or depth >= min(hits.total, MAX_HITS):
             return hits, list(groups.values())
         depth *= 4
 
@@ -161,7 +161,7 @@ def _with_other_offers(index: SearchIndex, query: Query, groups: list[list[Recor
         return groups
     clause = Every((AnyTerm(Field.GTIN, gtins), *_filters(query).values()))
     by_gtin: dict[str, list[Record]] = {}
-    for record in index.top(clause, min(len(gtins) * _MOST_OFFERS, MOST_HITS), Number.CHEAPEST).records:
+    for record in index.top(clause, min(len(gtins) * _MAX_OFFERS, MAX_HITS), Number.CHEAPEST).records:
         by_gtin.setdefault(_gtin(record), []).append(record)
     return [by_gtin.get(_gtin(group[0]), group) for group in groups]
 
@@ -183,7 +183,7 @@ def _filters(query: Query) -> dict[object, Clause]:
         facet: AnyTerm(field, terms) for facet, (field, values) in wanted.items() if (terms := tuple(values))
     }
     if query.min_price is not None or query.max_price is not None:
-        highest = MOST_CENTS if query.max_price is None else cents(query.max_price)
+        highest = MAX_CENTS if query.max_price is None else cents(query.max_price)
         filters[Field.PRICE_BAND] = Between(Number.CENTS, cents(query.min_price or Decimal(0)), highest)
     if query.nearby_shops is not None:
         filters["nearby"] = AnyTerm(Field.SHOP, query.nearby_shops)
@@ -194,12 +194,12 @@ def _merge_spellings(counts: Mapping[str, int]) -> Counter[str]:
     """Counts "BOSCH" with "Bosch", under the commoner of the two."""
     spellings: dict[str, str] = {}
     merged: Counter[str] = Counter()
-    for entry in _commonest_first(counts):
+    for entry in _by_count(counts):
         merged[spellings.setdefault(label_key(entry.value), entry.value)] += entry.count
     return merged
 
 
-def _commonest_first(counts: Mapping[str, int]) -> list[Count]:
+def _by_count(counts: Mapping[str, int]) -> list[Count]:
     return [
         Count(value, count) for value, count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     ]

@@ -27,10 +27,10 @@ class _Pointer(msgspec.Struct):
 
 
 class Generations:
-    def __init__(self, root: Path, fill: Callable[[Path], object]) -> None:
-        """`fill` makes an empty index in a folder."""
+    def __init__(self, root: Path, create_index: Callable[[Path], object]) -> None:
+        """`create_index` makes an empty index in a folder."""
         self.root = root
-        self._fill = fill
+        self._create_index = create_index
         self._pointer = root / "current.json"
 
     def live(self) -> Path | None:
@@ -91,7 +91,7 @@ class Generations:
     def _create(self) -> Path:
         folder = self.root / f"generation-{secrets.token_hex(6)}"
         folder.mkdir()
-        self._fill(folder)
+        self._create_index(folder)
         return folder
 
     def _point_to(self, folder: Path) -> Path:
@@ -110,7 +110,7 @@ class Generations:
         return folder
 
     def _lock(self, name: str) -> "BaseFileLock":
-        # Imported late: it loads asyncio, which a reader has no time for.
+        # Imported late: it loads asyncio, which would slow the start of `kraul search`.
         from filelock import FileLock
 
         self.root.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""What every search back end offers. `streams.search.finder` builds the search on it."""
+"""The interface of a search back end. `streams.search.finder` builds the search on it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -8,8 +8,8 @@ from streams.events import PageExtracted, PageGone
 from streams.records import Record
 from streams.search.clauses import Clause, Field, Number
 
-MOST_HITS = 10_000
-"""How far down a ranking can be read."""
+MAX_HITS = 10_000
+"""The largest number of hits that one query can return."""
 
 
 class Hits(NamedTuple):
@@ -39,7 +39,7 @@ class SearchIndex(Protocol):
         """The first matches, by weighted score unless an order is given. A limit of 0 only counts."""
 
     def counts(self, clause: Clause, fields: Sequence[Field], limit: int) -> dict[Field, dict[str, int]]:
-        """Each field's commonest terms among the matches."""
+        """Each field's most frequent terms among the matches, with their counts."""
 
     def rebuild(self) -> AbstractContextManager["FreshIndex"]:
         """An empty index beside this one, which may be missing or damaged. Dropped unless published."""
@@ -49,7 +49,7 @@ class SearchIndex(Protocol):
 
 class FreshIndex(SearchIndex, Protocol):
     def publish(self, catch_up: Callable[[], None] = lambda: None) -> None:
-        """Calls `catch_up`, then replaces the live index at one stroke, for all processes.
+        """Calls `catch_up`, then replaces the live index atomically, for all processes.
 
         `catch_up` writes the latest events to this index. Whatever anyone starts to write to the live index
         from then on ends up in this one too.

@@ -1,4 +1,4 @@
-"""Where stores are, by their coordinates or GeoNames' postcode table, and which are near a place."""
+"""Locates stores by their coordinates or GeoNames' postcode table, and finds those near a place."""
 
 import csv
 import math
@@ -20,7 +20,7 @@ from streams.search.words import fold, words
 from streams.settings import Settings
 
 DEFAULT_RADIUS_KM = 25
-MOST_RADIUS_KM = 20_000
+MAX_RADIUS_KM = 20_000
 DEFAULT_TABLE = "postcodes.txt"
 
 _EARTH_RADIUS_KM = 6371.0
@@ -115,7 +115,7 @@ class Postcodes:
             # A German table must not put a shop in 75001 Paris near Pforzheim.
             candidates = there if there or (only_there and len(country) == 2) else places
             if candidates:
-                return _middle([place for place in candidates if place.town == town] or candidates)
+                return _centre([place for place in candidates if place.town == town] or candidates)
         return None
 
 
@@ -126,8 +126,8 @@ def _place(cells: list[str], line: int) -> _Place:
     raise ValueError(f"line {line} has no latitude and longitude in its tab-separated columns 10 and 11")
 
 
-def _middle(places: list[_Place]) -> Point:
-    """Of towns with one name, the one with the most postcodes is meant."""
+def _centre(places: list[_Place]) -> Point:
+    """The centre of the places. If several towns share a name, that of the one with the most postcodes."""
     points = [place.point for place in places]
     samples = points[:: len(points) // 20 + 1]
     town = max(
@@ -169,8 +169,8 @@ class StoreMap:
         }
 
     def near(self, place: str, radius_km: float) -> dict[str, NearestStore]:
-        if not 0 < radius_km <= MOST_RADIUS_KM:
-            raise QueryError(f"The radius must be above 0 and at most {MOST_RADIUS_KM} km.")
+        if not 0 < radius_km <= MAX_RADIUS_KM:
+            raise QueryError(f"The radius must be above 0 and at most {MAX_RADIUS_KM} km.")
         centre = self._postcodes.find(place)
         nearest = {
             shop: min(
@@ -187,6 +187,6 @@ class StoreMap:
 
 
 def shops_without_location(index: SearchIndex, settings: Settings, shops: Iterable[str]) -> list[str]:
-    """Those of the shops that no search near a place can find."""
+    """The shops with no located store, which a search near a place cannot find."""
     stores = StoreMap(shop_records(index), load_postcodes(settings))
     return [shop for shop in shops if not stores.is_located(shop)]

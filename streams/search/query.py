@@ -1,4 +1,4 @@
-"""A search as the command line, the web pages and the API all put it."""
+"""A search request, as the command line, the web pages and the API all build it."""
 
 import re
 from decimal import Decimal
@@ -9,15 +9,15 @@ from msgspec import Struct
 from streams.errors import KraulError
 from streams.records import Kind
 from streams.search.document import Stock
-from streams.search.index import MOST_HITS
+from streams.search.index import MAX_HITS
 
-MOST_FILTER_VALUES = 50
+MAX_FILTER_VALUES = 50
 
 _PRICE = re.compile(r"(?P<whole>[1-9]\d{0,2}(?:[., ]\d{3}){1,3}|\d{1,12})(?:[.,](?P<cents>\d\d?)|[.,]-?)?")
 
 
 class QueryError(KraulError):
-    """The search is at fault, not the index. What a visitor can mistype has a name, to be translated by."""
+    """An invalid search. The web pages translate it by its name, with the values filled in."""
 
     def __init__(self, message: str, name: str | None = None, **values: object) -> None:
         super().__init__(message)
@@ -52,12 +52,12 @@ class Query(Struct, frozen=True, kw_only=True):
     limit: int = 10
 
     def __post_init__(self) -> None:
-        if self.offset + self.limit > MOST_HITS:
-            message = f"A search reaches its first {MOST_HITS} results only. Narrow it with a filter."
-            raise QueryError(message, "too-deep", most=MOST_HITS)
-        if max(map(len, (self.shops, self.brands, self.categories))) > MOST_FILTER_VALUES:
-            message = f"A filter takes at most {MOST_FILTER_VALUES} values."
-            raise QueryError(message, "too-many-values", most=MOST_FILTER_VALUES)
+        if self.offset + self.limit > MAX_HITS:
+            message = f"A search reaches its first {MAX_HITS} results only. Narrow it with a filter."
+            raise QueryError(message, "too-deep", most=MAX_HITS)
+        if max(map(len, (self.shops, self.brands, self.categories))) > MAX_FILTER_VALUES:
+            message = f"A filter takes at most {MAX_FILTER_VALUES} values."
+            raise QueryError(message, "too-many-values", most=MAX_FILTER_VALUES)
         if self.min_price is not None and self.max_price is not None and self.min_price > self.max_price:
             raise QueryError(
                 f"The lowest price, {self.min_price}, is above the highest, {self.max_price}.",

@@ -133,7 +133,7 @@ class TantivyIndex:
         newest = newest_per_url(events)
         documents = {url: _tantivy_document(event) for url, event in newest.items()}
         target = nullcontext(self._draft) if self._draft else self._generations.holding_live()
-        with self._write_lock, self._explaining_faults(), target as folder:
+        with self._write_lock, self._translating_errors(), target as folder:
             if self._writing is None or self._writing.folder != folder:
                 self._release_writer()
                 self._writing = _Generation(folder)
@@ -154,10 +154,10 @@ class TantivyIndex:
         searcher = self._read(lambda searcher: searcher, None)
         if searcher is None or not searcher.num_docs:
             return
-        with self._explaining_faults():
+        with self._translating_errors():
             hits = searcher.search(_LIVE, searcher.num_docs, order_by_field="url", order=Order.Asc).hits
         for start in range(0, len(hits), 1000):
-            with self._explaining_faults():
+            with self._translating_errors():
                 batch = _records(searcher, hits[start : start + 1000])
             yield from batch
 
@@ -212,7 +212,7 @@ class TantivyIndex:
             writing.release_writer()
 
     def _read(self, ask: Callable[[Searcher], Answer], if_empty: Answer) -> Answer:
-        with self._explaining_faults():
+        with self._translating_errors():
             while folder := self._draft or self._generations.live():
                 try:
                     reading = self._reading
@@ -226,7 +226,7 @@ class TantivyIndex:
         return if_empty
 
     @contextmanager
-    def _explaining_faults(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except BaseException as error:

@@ -7,13 +7,13 @@ from streams.search.clauses import AnyTerm, Best, Clause, Every, Field
 from streams.search.compounds import is_listed
 from streams.search.document import document_of
 from streams.search.index import SearchIndex
-from streams.search.matching import SCORES, match_words, query_words
+from streams.search.ranking import SCORES, match_words, query_words
 from streams.search.words import spell_out, stem, typed_words
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyzäöüß"
 _FIELDS = (Field.NAME, Field.BRAND_WORD, Field.PATH, Field.MODIFIER, Field.TEXT)
-_SHORTEST_WORD = 4
-_MOST_TYPOS = 3
+_MIN_WORD_LENGTH = 4
+_MAX_TYPOS = 3
 _WITNESSES = 10
 
 
@@ -23,7 +23,7 @@ def corrected(index: SearchIndex, text: str) -> str | None:
     unknown = [
         word for word in typed if _may_be_mistyped(word) and not index.top(match_words([word]), 0).total
     ]
-    if not 0 < len(unknown) <= _MOST_TYPOS:
+    if not 0 < len(unknown) <= _MAX_TYPOS:
         return None
     neighbours = {word: _one_edit_away(word) for word in unknown}
     required = tuple(
@@ -37,7 +37,7 @@ def corrected(index: SearchIndex, text: str) -> str | None:
 
 def _may_be_mistyped(word: str) -> bool:
     """A proper word that no shop sells is no typo: "Rock" is not a slip for "Sock"."""
-    return len(word) >= _SHORTEST_WORD and word.isalpha() and not is_listed(spell_out(word))
+    return len(word) >= _MIN_WORD_LENGTH and word.isalpha() and not is_listed(spell_out(word))
 
 
 def _one_edit_away(word: str) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """Turns text into words and stems, for German and English at once.
 
 A query does not say which language it is in, so one set of rules serves both. It runs here and not in the
-back ends, which is why they find the same. A change to `words` or `stem` needs a new `INDEX_FORMAT`.
+back ends, so that all back ends find the same. A change to `words` or `stem` needs a new `INDEX_FORMAT`.
 """
 
 import re
 import unicodedata
 from functools import lru_cache
 
-LONGEST_WORD = 48
+MAX_WORD_LENGTH = 48
 
 _INVISIBLE = re.compile("['’´`™®©\u00ad\u200b-\u200d]")
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)?")
@@ -55,7 +55,7 @@ _IRREGULAR = {
     "rotem": "rot",
     "roter": "rot",
     "scarv": "scarf",
-    "shelv": "shelf",
+    "shelv": "category_words",
     "skier": "ski",
 }
 
@@ -64,8 +64,8 @@ def typed_words(text: str) -> list[str]:
     """The words in lower case. Digits are words of their own, so that "500g" is "500 g"."""
     plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower()
     found: list[str] = _WORD.findall(plain)
-    is_cut = max(map(len, found), default=0) > LONGEST_WORD
-    return [word[:LONGEST_WORD] for word in found] if is_cut else found
+    is_cut = max(map(len, found), default=0) > MAX_WORD_LENGTH
+    return [word[:MAX_WORD_LENGTH] for word in found] if is_cut else found
 
 
 @lru_cache(maxsize=200_000)

@@ -78,7 +78,7 @@ ENDPOINTS = {
     "/api/suggest": Endpoint("Complete a query.", SuggestParameters, Suggestions, _suggest),
     "/api/product": Endpoint("Every shop's offer and price history.", UrlParameters, ProductAnswer, _product),
 }
-_FAULTS = {
+_ERRORS = {
     "400": "A parameter is wrong. The error names it.",
     "404": "The index has no such product.",
     "503": "The index cannot be reached.",
@@ -110,14 +110,14 @@ def openapi(_: Site, __: web.Request) -> web.Response:
             for name, schema in described["properties"].items()
         ]
         can_miss = endpoint.parameters is UrlParameters
-        faults = {
-            status: response(text, Fault) for status, text in _FAULTS.items() if status != "404" or can_miss
+        errors = {
+            status: response(text, Fault) for status, text in _ERRORS.items() if status != "404" or can_miss
         }
         return {
             "operationId": path.rpartition("/")[2],
             "summary": endpoint.summary,
             "parameters": parameters,
-            "responses": {"200": response("The answer.", endpoint.answer_type)} | faults,
+            "responses": {"200": response("The answer.", endpoint.answer_type)} | errors,
         }
 
     return json_response(

@@ -11,8 +11,8 @@ from streams.web.site import OfferWithHistory, last_seen
 WIDTH, HEIGHT = 1000, 100
 """The plot's own units. The page stretches it to any size, and sets the labels around it."""
 
-_MOST_LINES = 6
-_SHORTEST_SPAN = timedelta(days=1)
+_MAX_LINES = 6
+_MIN_SPAN = timedelta(days=1)
 _GRID_LINES = 4
 
 
@@ -41,11 +41,11 @@ def chart_of(offers: Sequence[OfferWithHistory]) -> Chart | None:
     currency = priced[0].currency
     series = [(offer.record.shop or "", _steps(offer, currency)) for offer in offers]
     series = [(shop, steps) for shop, steps in series if any(price is not None for _, price in steps)]
-    series = series[:_MOST_LINES]
+    series = series[:_MAX_LINES]
     amounts = [price for _, steps in series for _, price in steps if price is not None]
     moments = [moment for _, steps in series for moment, _ in steps]
     end = max(moments)
-    start = min(*moments, end - _SHORTEST_SPAN)
+    start = min(*moments, end - _MIN_SPAN)
     prices = _grid(min(amounts), max(amounts))
 
     def line(shop: str, steps: list[tuple[datetime, Decimal | None]]) -> Line:

@@ -1,4 +1,4 @@
-"""What a URL may ask for. These types check a request, and describe it in the OpenAPI document."""
+"""The query parameters of the pages and the API. The types validate a request, and describe it in OpenAPI."""
 
 import difflib
 import re
@@ -10,13 +10,13 @@ from msgspec import Meta, Struct
 
 from streams.records import Kind
 from streams.search.document import Stock
-from streams.search.index import MOST_HITS
-from streams.search.places import DEFAULT_RADIUS_KM, MOST_RADIUS_KM
+from streams.search.index import MAX_HITS
+from streams.search.places import DEFAULT_RADIUS_KM, MAX_RADIUS_KM
 from streams.search.query import Query, QueryError, Sort, parse_price
 
 Parameters = TypeVar("Parameters", bound=Struct)
 
-MOST_PER_PAGE = 100
+MAX_PER_PAGE = 100
 
 Text = Annotated[str, Meta(description="Any text. Without it, everything is listed.")]
 
@@ -31,11 +31,11 @@ class SearchParameters(Struct, frozen=True, kw_only=True):
     min_price: Annotated[str, Meta(description="The lowest price, such as 12.50.")] = ""
     max_price: Annotated[str, Meta(description="The highest price.")] = ""
     near: Annotated[str, Meta(description="Only shops with a store near a postcode, town or LAT,LON.")] = ""
-    radius: Annotated[float, Meta(gt=0, le=MOST_RADIUS_KM, description="In km.")] = DEFAULT_RADIUS_KM
+    radius: Annotated[float, Meta(gt=0, le=MAX_RADIUS_KM, description="In km.")] = DEFAULT_RADIUS_KM
     sort: Annotated[Sort, Meta(description="Unknown prices come last.")] = Sort.RELEVANCE
     group: Annotated[bool, Meta(description="Whether the offers of one GTIN make one result.")] = True
-    page: Annotated[int, Meta(ge=1, le=MOST_HITS, description="Counts from 1.")] = 1
-    limit: Annotated[int, Meta(ge=1, le=MOST_PER_PAGE, description="Results a page.")] = 24
+    page: Annotated[int, Meta(ge=1, le=MAX_HITS, description="Counts from 1.")] = 1
+    limit: Annotated[int, Meta(ge=1, le=MAX_PER_PAGE, description="Results a page.")] = 24
 
     def query(self, nearby_shops: tuple[str, ...] | None) -> Query:
         return Query(
@@ -64,7 +64,7 @@ class UrlParameters(Struct, frozen=True):
 
 
 def parse(wanted: type[Parameters], pairs: Iterable[tuple[str, str]], *, strict: bool) -> Parameters:
-    """A form sends its empty fields too, so those count as not given. Unless strict, so do unknown ones."""
+    """Converts a query string. Empty values are ignored, and so are unknown names unless it is strict."""
     types = get_type_hints(wanted)
     given: dict[str, list[str]] = {}
     for name, value in pairs:

@@ -1,4 +1,4 @@
-"""Templates, and what every one of them may use. All text is escaped, and only http(s) URLs become links."""
+"""Renders the templates. All text is escaped, and only http(s) URLs become links."""
 
 import re
 import zlib

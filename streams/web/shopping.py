@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from streams.records import Kind, Record
 from streams.search import finder
 from streams.search.document import Stock, label_key, lowest_price, stock_of
-from streams.search.index import MOST_HITS
-from streams.search.matching import query_words
+from streams.search.index import MAX_HITS
 from streams.search.query import Query, QueryError, Sort
+from streams.search.ranking import query_words
 from streams.web.chart import chart_of
 from streams.web.language import Language
 from streams.web.parameters import SearchParameters, UrlParameters, parse
@@ -19,7 +19,7 @@ from streams.web.rendering import language_of, render
 from streams.web.site import Site
 
 _SIGNPOSTS = 6
-_MOST_WORDS_TO_DROP = 5
+_MAX_WORDS_TO_DROP = 5
 _RADII_KM = (5, 10, 25, 50, 100)
 
 
@@ -52,7 +52,7 @@ def search(site: Site, request: web.Request) -> web.Response:
         facets=finder.facets(site.index, listed),
         query=listed,
         nearby=nearby,
-        has_next=results.has_more and query.offset + 2 * query.limit <= MOST_HITS,
+        has_next=results.has_more and query.offset + 2 * query.limit <= MAX_HITS,
         signposts=_signposts(site, listed) if listed.text and not asked.kind and asked.page == 1 else [],
         shorter=[] if results.total else _shorter_queries(site, listed),
     )
@@ -178,7 +178,7 @@ def _signposts(site: Site, query: Query) -> list[Record]:
 def _shorter_queries(site: Site, query: Query) -> list[tuple[str, int]]:
     """What would be found with one word less."""
     typed = query_words(query.text)
-    if not 1 < len(typed) <= _MOST_WORDS_TO_DROP:
+    if not 1 < len(typed) <= _MAX_WORDS_TO_DROP:
         return []
     texts = dict.fromkeys(
         " ".join(typed[:place] + typed[place + 1 :]) for place in reversed(range(len(typed)))
