@@ -6,6 +6,8 @@ python -m benchmarks.relevance [--server URL]... [--worst N]
 import argparse
 import csv
 import math
+import re
+from decimal import Decimal
 from pathlib import Path
 from statistics import mean
 
@@ -30,7 +32,10 @@ PRODUCTS, QUERIES = _rows("products.tsv"), _rows("queries.tsv")
 
 
 def ndcg(ranking, query):
+    """A query that no product answers scores 1 if it finds nothing."""
     gains = {product: gain for grade, gain in GAINS.items() for product in query[grade].split()}
+    if not gains:
+        return float(not ranking)
 
     def discounted(values):
         return sum(value / math.log2(place + 2) for place, value in enumerate(values[:DEPTH]))
@@ -47,7 +52,11 @@ def kraul_rankings(index):
 
 
 def _record(row):
-    product = Product(**{name: row[name] for name in ("name", "brand", "availability", "description")})
+    product = Product(
+        **{name: row[name] for name in ("name", "brand", "availability", "description", "sku")},
+        price=row["price"] and Decimal(row["price"]),
+        currency="EUR",
+    )
     return Record(
         url=f"https://shop.example/{row['id']}",
         shop="shop.example",
@@ -73,7 +82,7 @@ def bm25_rankings(*, stemmed):
             writer.add_document(tantivy.Document(**{field: row[field] for field in ("id", *fields)}))
     index.reload()
     searcher = index.searcher()
-    parsed = (index.parse_query(query["query"].replace("-", " "), fields, {"name": 2}) for query in QUERIES)
+    parsed = (index.parse_query(re.sub(r"\W", " ", query["query"]), fields, {"name": 2}) for query in QUERIES)
     return [
         [searcher.doc(address)["id"][0] for _, address in searcher.search(query, DEPTH).hits]
         for query in parsed

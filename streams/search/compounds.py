@@ -78,7 +78,7 @@ def _modifier_split_points(front: str) -> tuple[int, ...] | None:
 
 @lru_cache(maxsize=100_000)
 def split_points(word: str) -> tuple[int, ...]:
-    """The positions at which a spelled-out word splits into parts. Without a listed head, they are guesses."""
+    """Where a spelled-out word splits into parts. Without a listed head, the positions are guesses."""
     if len(word) < 5 or not word.isascii() or not word.isalpha() or is_listed(word):
         return ()
     before_heads = [cut for cut in range(2, len(word) - 1) if is_listed(word[cut:])]
