@@ -26,6 +26,14 @@ class Field(StrEnum):
     SPELLING = "spelling"
     """The name's and brand's words with their endings."""
 
+    MIXED_CATEGORY = "mixed_category"
+    """Categories that list several things, such as "Kaffee & Tee". A product in one may be any of them."""
+    MODEL = "model"
+    """Model numbers in the name, without spaces and punctuation."""
+
+    MATCH = "match"
+    """The terms by which `streams.match` finds other offers of a product."""
+
     # For filters.
     GTIN = "gtin"
     BRAND_KEY = "brand_key"
@@ -38,9 +46,18 @@ class Field(StrEnum):
     CATEGORY = "category"
     PRICE_BAND = "price_band"
     AVAILABILITY = "availability"
+    CURRENCY = "currency"
 
 
-COUNTED_FIELDS = (Field.KIND, Field.SHOP, Field.BRAND, Field.CATEGORY, Field.PRICE_BAND, Field.AVAILABILITY)
+COUNTED_FIELDS = (
+    Field.KIND,
+    Field.SHOP,
+    Field.BRAND,
+    Field.CATEGORY,
+    Field.PRICE_BAND,
+    Field.AVAILABILITY,
+    Field.CURRENCY,
+)
 
 
 class Number(StrEnum):

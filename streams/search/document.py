@@ -17,8 +17,8 @@ from streams.search.clauses import Field, Number
 from streams.search.compounds import is_listed, parts, split_points
 from streams.search.words import STOP_WORDS, fold, stem, stem_set, word_set, words
 
-INDEX_FORMAT = 1
-"""Goes up when an older index would give wrong answers. `kraul replay` then builds a new one."""
+INDEX_FORMAT = 2
+"""Goes up when fields or terms change. An older index is then built again from the records that it holds."""
 
 PRICE_BANDS = (0, 10, 25, 50, 100, 250, 500, 1000)
 MAX_CENTS = 10**13

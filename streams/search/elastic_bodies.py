@@ -4,11 +4,15 @@ A document is the record as `export` gives it, so that other programs can query 
 terms lie under `search`, which is indexed but left out of the source.
 """
 
+import sys
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from streams.events import PageExtracted, PageGone
+from streams.records import Record
 from streams.search.clauses import (
     COUNTED_FIELDS,
     AnyTerm,
@@ -47,9 +51,12 @@ def index_definition(analyzer: str = "german") -> Json:
         name=text,
         brand=label,
         description=text,
-        **dict.fromkeys(("sku", "gtin", "mpn", "currency", "availability"), _KEYWORD),
+        **dict.fromkeys(("sku", "gtin", "mpn", "currency", "availability", "condition"), _KEYWORD),
         price=_MONEY,
         list_price=_MONEY,
+        shipping_cost=_MONEY,
+        tax_included={"type": "boolean"},
+        delivery_days=_object(low={"type": "integer"}, high={"type": "integer"}),
         price_range=_object(low=_MONEY, high=_MONEY),
         unit_price=_object(price=_MONEY, quantity=_MONEY, unit=_KEYWORD),
         variants=_object(name=text, sku=_KEYWORD, gtin=_KEYWORD, price=_MONEY, availability=_KEYWORD),
@@ -62,7 +69,7 @@ def index_definition(analyzer: str = "german") -> Json:
     fields = _object(
         live={"type": "boolean"},
         url={"type": "keyword"},
-        **dict.fromkeys(("shop", "kind", "language"), _KEYWORD),
+        **dict.fromkeys(("shop", "kind", "language", "offer_id"), _KEYWORD),
         heading=label,
         **{name: {"type": "date", "ignore_malformed": True} for name in ("fetched_at", "last_seen_at")},
         breadcrumbs=_object(name=label, url=_KEYWORD),
@@ -86,9 +93,13 @@ def _object(**properties: object) -> Json:
 def source_of(event: PageExtracted | PageGone) -> Json:
     if isinstance(event, PageGone):
         return {"live": False, "url": event.url, "shop": event.shop}
-    terms, numbers, weight = document_of(event.record)
+    return live_source(event.url, event.record)
+
+
+def live_source(url: str, record: Record) -> Json:
+    terms, numbers, weight = document_of(record)
     search = {name.value: value for name, value in (*terms.items(), *numbers.items())} | {"weight": weight}
-    return {**msgspec.structs.asdict(event.record), "live": True, "url": event.url, "search": search}
+    return {**msgspec.structs.asdict(record), "live": True, "url": url, "search": search}
 
 
 def path_of(field: Field | Number) -> str:
@@ -100,6 +111,17 @@ def ranking(clause: Clause, order: Number | None) -> Json:
         return {"query": query_of(clause), "sort": [{path_of(order): "asc"}]}
     weight = {"field": "search.weight", "modifier": "ln2p", "missing": 0}
     return {"query": {"function_score": {"query": query_of(clause), "field_value_factor": weight}}}
+
+
+def frequencies(field: Field, terms: Sequence[str]) -> Json:
+    """A request that counts the pages with each term. Its buckets are in the order of the terms."""
+    filters = [{"term": {path_of(field): term}} for term in terms]
+    return {
+        "query": {"terms": {path_of(field): terms}},
+        "size": 0,
+        "track_total_hits": False,
+        "aggs": {"terms": {"filters": {"filters": filters}}},
+    }
 
 
 def query_of(clause: Clause) -> Json:
@@ -125,3 +147,7 @@ def _scored(condition: Json, score: float) -> Json:
 def mapping_file() -> bytes:
     """The content of schemas/index-mapping.json."""
     return msgspec.json.format(msgspec.json.encode(index_definition())) + b"\n"
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1], "index-mapping.json").write_bytes(mapping_file())

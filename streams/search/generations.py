@@ -4,6 +4,7 @@ The pointer is replaced atomically and only names a complete generation, so a cr
 worst a folder that nobody reads. The next rebuild removes it.
 """
 
+import logging
 import os
 import secrets
 import shutil
@@ -16,9 +17,12 @@ import msgspec
 
 from streams.errors import KraulError
 from streams.search.document import INDEX_FORMAT
+from streams.search.index import UPGRADE_NOTICE
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+log = logging.getLogger(__name__)
 
 
 class _Pointer(msgspec.Struct):
@@ -27,29 +31,34 @@ class _Pointer(msgspec.Struct):
 
 
 class Generations:
-    def __init__(self, root: Path, create_index: Callable[[Path], object]) -> None:
-        """`create_index` makes an empty index in a folder."""
+    def __init__(
+        self, root: Path, create_index: Callable[[Path], object], copy_index: Callable[[Path, Path], None]
+    ) -> None:
+        """`create_index` makes an empty index in a folder. `copy_index` fills one from an older format's."""
         self.root = root
         self._create_index = create_index
+        self._copy_index = copy_index
         self._pointer = root / "current.json"
 
     def live(self) -> Path | None:
-        try:
-            pointer = msgspec.json.decode(self._pointer.read_bytes(), type=_Pointer)
-        except FileNotFoundError:
-            return None
-        if pointer.format != INDEX_FORMAT:
-            raise KraulError(
-                f"The search index in {self.root} has format {pointer.format}, and this Kraul reads format "
-                f"{INDEX_FORMAT}. `kraul replay --index-only` builds it again."
-            )
-        return self.root / pointer.generation
+        """The live generation. One in an older format is upgraded first."""
+        pointer = self._read_pointer()
+        if pointer and pointer.format < INDEX_FORMAT:
+            with self.holding_live() as folder:
+                return folder
+        return self.root / pointer.generation if pointer else None
 
     @contextmanager
     def holding_live(self) -> Iterator[Path]:
         """The live generation, made if there is none. No other is published meanwhile."""
         with self._lock("pointer"):
-            yield self.live() or self._point_to(self._create())
+            pointer = self._read_pointer()
+            if pointer is None:
+                yield self._point_to(self._create())
+            elif pointer.format < INDEX_FORMAT:
+                yield self._upgrade(self.root / pointer.generation)
+            else:
+                yield self.root / pointer.generation
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
@@ -75,21 +84,44 @@ class Generations:
             self._point_to(folder)
             self._remove(lambda other: other != folder)
 
+    def _read_pointer(self) -> _Pointer | None:
+        try:
+            pointer = msgspec.json.decode(self._pointer.read_bytes(), type=_Pointer)
+        except FileNotFoundError:
+            return None
+        if pointer.format > INDEX_FORMAT:
+            raise KraulError(
+                f"The search index in {self.root} has format {pointer.format}, and this Kraul reads format "
+                f"{INDEX_FORMAT}. `kraul replay --index-only` builds it again."
+            )
+        return pointer
+
+    def _upgrade(self, old: Path) -> Path:
+        log.warning(UPGRADE_NOTICE, self.root)
+        # A fixed name, so that interrupted upgrades leave one folder behind and not many.
+        name = f"format{INDEX_FORMAT}"
+        self._remove(lambda other: other.name.endswith(name))
+        folder = self._create(name)
+        self._copy_index(old, folder)
+        self._point_to(folder)
+        self._remove(lambda other: other == old)
+        return folder
+
     def _remove_drafts(self) -> None:
         with self._lock("pointer"):
             try:
-                live = self.live()
+                pointer = self._read_pointer()
             except (KraulError, ValueError):
                 # Which one is live is unknown, so all stay until a new one is published.
                 return
-            self._remove(lambda other: other != live)
+            self._remove(lambda other: pointer is None or other.name != pointer.generation)
 
     def _remove(self, unwanted: Callable[[Path], bool]) -> None:
         for folder in filter(unwanted, self.root.glob("generation-*")):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _create(self) -> Path:
-        folder = self.root / f"generation-{secrets.token_hex(6)}"
+    def _create(self, name: str = "") -> Path:
+        folder = self.root / f"generation-{name or secrets.token_hex(6)}"
         folder.mkdir()
         self._create_index(folder)
         return folder

@@ -11,6 +11,8 @@ from streams.search.clauses import Clause, Field, Number
 MAX_HITS = 10_000
 """The largest number of hits that one query can return."""
 
+UPGRADE_NOTICE = "Upgrading the search index %s to this release's format. This happens once."
+
 
 class Hits(NamedTuple):
     total: int
@@ -20,7 +22,8 @@ class Hits(NamedTuple):
 class SearchIndex(Protocol):
     """Safe for threads. A back end that cannot be reached or opened raises `KraulError`.
 
-    The first write creates the index; until then it reads as empty.
+    The first write creates the index; until then it reads as empty. An index in an older format is upgraded
+    by the first call that uses it.
     """
 
     def write(self, events: Sequence[PageExtracted | PageGone]) -> None:
@@ -40,6 +43,9 @@ class SearchIndex(Protocol):
 
     def counts(self, clause: Clause, fields: Sequence[Field], limit: int) -> dict[Field, dict[str, int]]:
         """Each field's most frequent terms among the matches, with their counts."""
+
+    def frequencies(self, field: Field, terms: Sequence[str]) -> dict[str, int]:
+        """The exact number of live pages with each of the terms."""
 
     def rebuild(self) -> AbstractContextManager["FreshIndex"]:
         """An empty index beside this one, which may be missing or damaged. Dropped unless published."""

@@ -125,13 +125,18 @@ class TantivyIndex:
 
     @classmethod
     def at(cls, root: Path) -> Self:
-        return cls(Generations(root, lambda folder: tantivy.Index(SCHEMA, str(folder))))
+        return cls(Generations(root, lambda folder: tantivy.Index(SCHEMA, str(folder)), _copy_index))
 
     def write(self, events: Sequence[PageExtracted | PageGone]) -> None:
         if not events:
             return
         newest = newest_per_url(events)
-        documents = {url: _tantivy_document(event) for url, event in newest.items()}
+        documents = {
+            url: _document(
+                url, event.version.number, event.record if isinstance(event, PageExtracted) else None
+            )
+            for url, event in newest.items()
+        }
         target = nullcontext(self._draft) if self._draft else self._generations.holding_live()
         with self._write_lock, self._translating_errors(), target as folder:
             if self._writing is None or self._writing.folder != folder:
@@ -180,6 +185,14 @@ class TantivyIndex:
             field: {bucket["key"]: bucket["doc_count"] for bucket in found.get(field, {}).get("buckets", ())}
             for field in fields
         }
+
+    def frequencies(self, field: Field, terms: Sequence[str]) -> dict[str, int]:
+        def count(searcher: Searcher) -> dict[str, int]:
+            # `doc_freq` would be quicker, but it counts deleted documents too.
+            queries = {term: Query.term_query(SCHEMA, field, term, "basic") for term in terms}
+            return {term: searcher.search(query, 1).count for term, query in queries.items()}  # type: ignore[attr-defined]
+
+        return self._read(count, dict.fromkeys(terms, 0))
 
     @contextmanager
     def rebuild(self) -> Iterator["TantivyIndex"]:
@@ -240,12 +253,28 @@ class TantivyIndex:
             ) from None
 
 
-def _tantivy_document(event: PageExtracted | PageGone) -> tantivy.Document:
-    fields: dict[str, object] = {"url": event.url, "version": event.version.number}
-    if isinstance(event, PageExtracted):
-        terms, numbers, weight = document_of(event.record)
+def _copy_index(old: Path, new: Path) -> None:
+    """Indexes again what an index of any format holds: each URL, its version, and any live record."""
+    searcher = tantivy.Index.open(str(old)).searcher()
+    hits = searcher.search(Query.all_query(), searcher.num_docs or 1, order_by_field="url").hits
+    # In the order of storage, so that each compressed block is read once.
+    hits.sort(key=lambda hit: (hit[1].segment_ord, hit[1].doc))
+    versions = searcher.fast_field_values("version", [address for _, address in hits])
+    writer = tantivy.Index.open(str(new)).writer(_WRITER_MEMORY, num_threads=1)
+    for (url, address), version in zip(hits, versions, strict=True):
+        stored = searcher.doc(address).get_first("record")
+        writer.add_document(_document(url, int(version or 0), _decode_record(stored) if stored else None))
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+def _document(url: str, version: int, record: Record | None) -> tantivy.Document:
+    """Without a record, it is a tombstone."""
+    fields: dict[str, object] = {"url": url, "version": version}
+    if record:
+        terms, numbers, weight = document_of(record)
         fields |= {field.value: value for field, value in (*terms.items(), *numbers.items())}
-        fields |= {"weight": weight, "record": msgspec.json.encode(event.record)}
+        fields |= {"weight": weight, "record": msgspec.json.encode(record)}
     return tantivy.Document.from_dict(fields, SCHEMA)
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from streams.search import finder
 from streams.search.backends import open_index
+from streams.search.clauses import Field
 from streams.search.query import Query
 from tests.search.samples import extracted, fill, gone, product
 
@@ -131,3 +132,13 @@ def test_a_rebuild_needs_no_old_index(index):
         fresh.publish()
         fill(fresh, [COFFEE])
     assert listed(index) == [COFFEE, TEA]
+
+
+def test_frequencies_count_live_pages_only(index):
+    assert index.frequencies(Field.SHOP, ["a.example"]) == {"a.example": 0}
+    tea, coffee, cocoa = product("Tee"), product("Kaffee"), product("Kakao", shop="b.example")
+    fill(index, [tea, coffee, cocoa])
+    index.write([extracted(tea, minute=1), gone(cocoa, minute=1)])
+    index.refresh()
+    shops = ["b.example", *(f"{number}.example" for number in range(1200)), "a.example"]
+    assert index.frequencies(Field.SHOP, shops) == dict.fromkeys(shops, 0) | {"a.example": 2}
