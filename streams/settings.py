@@ -96,6 +96,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     imprint_url: WebUrl | None = None
     privacy_url: WebUrl | None = None
     postcodes: Path | None = None
+    synonyms: Path | None = None
 
     @property
     def user_agent(self) -> str:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Self
 
 import msgspec
-from more_itertools import constrained_batches
+from more_itertools import chunked, constrained_batches
 
 from streams.errors import KraulError
 from streams.events import PageExtracted, PageGone
@@ -18,6 +18,7 @@ from streams.search import elastic_bodies as bodies
 from streams.search.clauses import Clause, Field, Number
 from streams.search.document import INDEX_FORMAT
 from streams.search.elastic_client import Json, Reply, SearchServer, index_name
+from streams.search.elastic_upgrade import upgraded_items, upgrading
 from streams.search.index import Hits, newest_per_url
 from streams.settings import Settings
 
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _BULK_BYTES = 5_000_000
 _PAGE_SIZE = 1000
+_MAX_FILTERS = 500
 _PAUSES = (0.1, 0.3, 1, 3)
 """Between tries while the server is busy. After the last, the caller waits and sends the batch again."""
 _BUSY = frozenset({429, 502, 503, 504})
@@ -108,6 +110,14 @@ class ElasticIndex:
             for field in fields
         }
 
+    def frequencies(self, field: Field, terms: Sequence[str]) -> dict[str, int]:
+        counts = dict.fromkeys(terms, 0)
+        for batch in chunked(terms, _MAX_FILTERS):
+            if found := self._search(bodies.frequencies(field, batch)):
+                buckets = found["aggregations"]["terms"]["buckets"]
+                counts |= {term: bucket["doc_count"] for term, bucket in zip(batch, buckets, strict=True)}
+        return counts
+
     @contextmanager
     def rebuild(self) -> Iterator["ElasticIndex"]:
         name = f"{self._live_alias}.{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
@@ -166,14 +176,29 @@ class ElasticIndex:
             reply = self._server.request("GET", f"/{self._alias}/_mapping", tolerate={404})
             if reply.status == 404:
                 return False
-            for entry in reply.body.values():
-                if (found := entry["mappings"].get("_meta", {}).get("format")) != INDEX_FORMAT:
+            for name, entry in reply.body.items():
+                if (found := entry["mappings"].get("_meta", {}).get("format")) in range(1, INDEX_FORMAT):
+                    self._upgrade(name)
+                elif found != INDEX_FORMAT:
                     raise KraulError(
                         f"The index {self._alias} has format {found}, and this Kraul reads format "
                         f"{INDEX_FORMAT}. `kraul replay --index-only` builds it again."
                     )
             self._format_checked = True
         return True
+
+    def _upgrade(self, old: str) -> None:
+        """All processes that find the older index fill one draft, and the first to finish publishes it."""
+        draft = f"{self._live_alias}.format{INDEX_FORMAT}"
+        fresh = ElasticIndex(self._server, self._live_alias, draft)
+
+        def copy() -> None:
+            for items in constrained_batches(upgraded_items(self._server, old), _BULK_BYTES, strict=False):
+                fresh._bulk(fresh._alias, list(items))
+
+        with upgrading(self._server, old):
+            fresh._create(draft)
+            fresh.publish(copy)
 
     def _create_first(self) -> None:
         if self._draft:
