@@ -7,11 +7,11 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from streams.agents.bodies import unpacked
-from streams.agents.frontier.rows import DEFAULT_PRIORITY
-from streams.crawl.links import Skip, harmless, page_url
+from streams.agents.frontier.page_status import DEFAULT_PRIORITY
+from streams.crawl.links import Skip, page_url, safe_url
 from streams.crawl.sitemaps import read_sitemap
 from streams.crawl.urls import MAX_URL_LENGTH
-from streams.events import Event, Link, SitemapFacts, SitemapFetched, UrlsDiscovered
+from streams.events import Event, Link, SitemapFacts, SitemapFetched, SourceKind, UrlsDiscovered
 from streams.state import State
 
 _LINKS_PER_BATCH = 1000
@@ -28,7 +28,7 @@ def _batches(event: SitemapFetched) -> Iterator[UrlsDiscovered]:
     skipped: Counter[str] = Counter()
     for entry in sitemap.entries:
         is_absolute = entry.url.startswith("http")
-        url = entry.url if is_absolute and not entry.is_sitemap else harmless(entry.url, base=event.url)
+        url = entry.url if is_absolute and not entry.is_sitemap else safe_url(entry.url, base=event.url)
         if isinstance(url, str) and not entry.is_sitemap:
             url = page_url(url, event.system, listed=True)
         if isinstance(url, Skip):
@@ -50,6 +50,7 @@ def _batches(event: SitemapFetched) -> Iterator[UrlsDiscovered]:
             shop=event.shop,
             epoch=event.epoch,
             source=event.url,
+            source_kind=SourceKind.SITEMAP,
             fetched_at=event.fetched_at,
             part=part,
             links=tuple(links[start : start + _LINKS_PER_BATCH]),

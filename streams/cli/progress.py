@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from msgspec.structs import asdict
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from streams.agents.frontier.rows import SHOPS
+from streams.agents.frontier.queries import shop_states
 from streams.cli.output import note
-from streams.records import Kind
 from streams.runtime.installation import Installation
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def showing_progress(installation: Installation, *, follow: bool) -> Iterator[Ca
         totals = _totals(installation)
         text = (
             f"shops: {totals['shops']}, requests: {totals['requests']}, pages: {totals['live']}, "
-            f"products: {totals[Kind.PRODUCT]}, waiting: {totals['waiting']}"
+            f"products: {totals['products']}, waiting: {totals['waiting']}"
         )
         if console.is_terminal:
             known = totals["known"]
@@ -74,8 +74,7 @@ def counting(what: str) -> Iterator[Callable[[int], None]]:
 
 def _totals(installation: Installation) -> Counter[str]:
     totals: Counter[str] = Counter()
-    for _, _, value in installation.store.rows(SHOPS.name):
-        shop = SHOPS.decode(value)
+    for shop in shop_states(installation.store).values():
         if not (shop.config.removed or shop.config.paused):
-            totals.update(shop.counts, shops=1, requests=shop.visits)
+            totals.update(asdict(shop.counts), shops=1, requests=shop.visits)
     return totals

@@ -43,7 +43,7 @@ _FILE = re.compile(
 )
 
 
-def harmless(url: str, system: System | None = None, *, base: str | None = None) -> str | Skip:
+def safe_url(url: str, system: System | None = None, *, base: str | None = None) -> str | Skip:
     """The rules that hold for every request: no session id and no action."""
     spelt = normalise(url, base)
     if spelt is None:
@@ -59,7 +59,7 @@ def harmless(url: str, system: System | None = None, *, base: str | None = None)
 @lru_cache(maxsize=16384)
 def page_url(url: str, system: System | None = None, *, listed: bool = False) -> str | Skip:
     """`listed` says that the shop names the URL as a page, in a sitemap or as a canonical."""
-    safe = harmless(url, system)
+    safe = safe_url(url, system)
     if isinstance(safe, Skip):
         return safe
     parts = Url.split(safe)
@@ -77,7 +77,7 @@ def page_url(url: str, system: System | None = None, *, listed: bool = False) ->
 
 
 def redirect_target(source: str, location: str, system: System | None) -> str | Skip:
-    safe = harmless(location, system, base=source)
+    safe = safe_url(location, system, base=source)
     if isinstance(safe, Skip):
         return safe
     if safe == source:

@@ -54,7 +54,7 @@ def _statement(text: str) -> str:
     return " ".join(word for word in words(text) if word not in _FILLERS)
 
 
-def gist_of(layout: Layout) -> str | None:
+def fingerprint_of(layout: Layout) -> str | None:
     """A hash of the page's words, without what differs between two error pages: numbers and the address."""
     page = layout.page
     text = f"{page.title}\n{layout.text}".lower()

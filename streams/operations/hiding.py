@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from streams.agents.frontier.rows import PAGES
 from streams.crawl.hiding import is_hidden, pattern_of
 from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import new_edit
@@ -24,15 +23,15 @@ def hide_pages(installation: Installation, urls: Iterable[str], *, undo: bool = 
     """A * in a URL's path or query stands for anything."""
     known, edits, patterns = installation.shops(), [], []
     for typed in urls:
-        ledger, url = locate(installation, typed)
+        frontier, url = locate(installation, typed)
         # Cleaned like a link, /*?sort=* would become /*.
         url = parse_address(typed) if "*" in typed else url
-        shop, pattern = ledger.name, pattern_of(url)
+        shop, pattern = frontier.name, pattern_of(url)
         if undo and pattern not in known[shop].hidden:
             raise KraulError(f"{pattern} is not among what {shop} hides. See `kraul shops list`.")
         items = {"hidden": (pattern,)}
         edits.append(new_edit(shop, datetime.now(UTC), **{"remove" if undo else "append": items}))
-        pages = (page for page, _ in installation.store.scan(PAGES.name, shop))
+        pages = (page for page, _ in frontier.pages())
         patterns.append(HiddenPattern(url, sum(is_hidden(page, [pattern]) for page in pages)))
     apply_edits(installation, edits)
     return patterns

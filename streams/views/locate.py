@@ -1,26 +1,24 @@
 """From a URL as someone typed it to the shop and the page that are meant."""
 
-from streams.agents.frontier.ledger import Ledger
-from streams.agents.frontier.rows import SHOPS, ShopState
+from streams.agents.frontier.queries import FrontierView, shop_view
 from streams.crawl.links import page_url
 from streams.crawl.scope import parse_address, shop_of
 from streams.crawl.urls import Url
 from streams.errors import KraulError
 from streams.runtime.installation import Installation
-from streams.state import State
 
 
-def locate(installation: Installation, typed: str) -> tuple[Ledger, str]:
-    """The shop that a URL belongs to, for reading only, and the URL as that shop's crawl would spell it."""
-    state, url = State(installation.store), parse_address(typed)
-    ledger = Ledger(state, _shop_of(state, installation, url), [])
-    shop = ledger.shop
+def locate(installation: Installation, typed: str) -> tuple[FrontierView, str]:
+    """The shop that a URL belongs to, and the URL as that shop's crawl would spell it."""
+    url = parse_address(typed)
+    frontier = shop_at(installation, url)
+    shop = frontier.shop
     spellings = [url]
     if shop.scope.has_site(Url.split(url)):
         cleaned = (page_url(url, shop.system, listed=listed) for listed in (True, False))
         spellings += [shop.scope.respell(clean) for clean in cleaned if isinstance(clean, str)]
     candidates = (*spellings, *map(_with_or_without_slash, spellings))
-    return ledger, next(filter(ledger.page, candidates), spellings[-1])
+    return frontier, next(filter(frontier.page, candidates), spellings[-1])
 
 
 def _with_or_without_slash(url: str) -> str:
@@ -29,11 +27,12 @@ def _with_or_without_slash(url: str) -> str:
     return str(parts._replace(path=path or "/"))
 
 
-def _shop_of(state: State, installation: Installation, url: str) -> ShopState:
+def shop_at(installation: Installation, url: str) -> FrontierView:
+    """The shop that is on a URL's host, or was before it moved."""
     names = [name for name, config in installation.shops().items() if not config.removed]
     # A shop that has moved keeps the name of its first address.
     for name in sorted(names, key=lambda name: name != shop_of(url)):
-        shop = state.get(SHOPS, name)
-        if shop and (name == shop_of(url) or shop.scope.has_site(Url.split(url))):
-            return shop
+        view = shop_view(installation.store, name)
+        if view and (name == shop_of(url) or view.shop.scope.has_site(Url.split(url))):
+            return view
     raise KraulError(f"{shop_of(url)} is not one of the shops. To add it: kraul crawl {shop_of(url)}")

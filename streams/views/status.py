@@ -5,13 +5,15 @@ from datetime import UTC, datetime
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from streams.agents.frontier.rows import SHOPS, SITEMAPS, ShopState, SitemapState, Trouble
+from streams.agents.frontier.queries import FrontierView, shop_states
+from streams.agents.frontier.rows import ProblemKind, ShopState, SitemapState
 from streams.crawl.links import Skip
 from streams.crawl.pacing import HORIZON
 from streams.crawl.sitemap_file import SitemapProblem
 from streams.events import ShopChanged
-from streams.records import Kind, Obstacle, System
+from streams.records import Obstacle, System
 from streams.state import State, Store
 from streams.views import wording
 
@@ -27,9 +29,20 @@ class Phase(StrEnum):
     PAUSED = "paused"
 
 
+class NoPrices(StrEnum):
+    """The causes that a status gives besides a `ProblemKind` and an `Obstacle`."""
+
+    PAGE_LIMIT = "page-limit"
+    ROBOTS_TXT = "robots-txt"
+    NOINDEX = "noindex"
+    UNREADABLE = "no-prices"
+    NO_PRODUCTS = "no-products"
+
+
 class Cause(Struct, frozen=True):
     name: str
     message: str
+    detail: str = ""
 
 
 class ShopStatus(Struct, frozen=True, kw_only=True):
@@ -61,19 +74,26 @@ class ShopStatus(Struct, frozen=True, kw_only=True):
 
 
 def shop_statuses(store: Store, configs: Iterable[ShopChanged]) -> list[ShopStatus]:
-    now = datetime.now(UTC)
-    live = sorted((config for config in configs if not config.removed), key=lambda config: config.shop)
-    return [_status(State(store), config, now) for config in live]
+    now, shops = datetime.now(UTC), shop_states(store)
+    statuses = []
+    for config in sorted((config for config in configs if not config.removed), key=lambda c: c.shop):
+        shop = shops.get(config.shop)
+        status = shop_status(config, shop, now)
+        if shop and status.requests and shop.counts.sitemaps:
+            notes = _sitemap_notes(FrontierView(State(store), shop))
+            status = replace(status, notes=(*status.notes, *notes))
+        statuses.append(status)
+    return statuses
 
 
-def _status(state: State, config: ShopChanged, now: datetime) -> ShopStatus:
-    shop = state.get(SHOPS, config.shop)
-    if shop is None or shop.config.epoch != config.epoch or not (shop.visits or shop.known_pages):
+def shop_status(config: ShopChanged, shop: ShopState | None, now: datetime) -> ShopStatus:
+    """The status without the notes on sitemaps, which need further rows."""
+    if shop is None or shop.config.epoch != config.epoch or not (shop.visits or shop.counts.known):
         phase = Phase.PAUSED if config.paused else Phase.NEW
         return ShopStatus(shop=config.shop, address=config.address, name=config.name, phase=phase)
     counts = shop.counts
     ready_at = shop.pace.next_request_at(config.delay)
-    phase = _phase(shop, config, is_put_off=ready_at - now > HORIZON, now=now)
+    phase = _phase(shop, config, is_deferred=ready_at - now > HORIZON, now=now)
     deferred_until = ready_at if phase in {Phase.DEFERRED, Phase.FAILED} and ready_at > now else None
     return ShopStatus(
         shop=config.shop,
@@ -82,17 +102,17 @@ def _status(state: State, config: ShopChanged, now: datetime) -> ShopStatus:
         phase=phase,
         system=shop.system,
         requests=shop.visits,
-        known=shop.known_pages,
-        waiting=counts.get("waiting", 0),
-        pages=counts.get("live", 0),
-        products=counts.get(Kind.PRODUCT, 0),
-        priced=counts.get("priced", 0),
-        gone=counts.get("gone", 0),
-        failing=counts.get("failing", 0),
-        held=counts.get("held", 0),
+        known=shop.counts.known,
+        waiting=counts.waiting,
+        pages=counts.live,
+        products=counts.products,
+        priced=counts.priced,
+        gone=counts.gone,
+        failing=counts.failing,
+        held=counts.held,
         skipped=shop.skipped,
         cause=_cause(shop, phase),
-        notes=tuple(_notes(state, shop, deferred_until)),
+        notes=tuple(_notes(shop, deferred_until)),
         moved_to=shop.moved_to,
         page_limit_reached=shop.page_limit_reached,
         last_request_at=shop.pace.last_request_at,
@@ -100,63 +120,66 @@ def _status(state: State, config: ShopChanged, now: datetime) -> ShopStatus:
     )
 
 
-def _phase(shop: ShopState, config: ShopChanged, *, is_put_off: bool, now: datetime) -> Phase:
+def _phase(shop: ShopState, config: ShopChanged, *, is_deferred: bool, now: datetime) -> Phase:
     counts = shop.counts
     root_is_due = shop.root.due_at <= now
     if config.paused:
         return Phase.PAUSED
-    if (root_is_due or counts.get("waiting")) and not is_put_off:
+    if (root_is_due or counts.waiting) and not is_deferred:
         return Phase.CRAWLING
     if shop.problem and root_is_due:
         return Phase.FAILED
-    if root_is_due or counts.get("waiting"):
+    if root_is_due or counts.waiting:
         return Phase.DEFERRED
-    was_read = counts.get("live") or counts.get("noindex")
+    was_read = counts.live or counts.noindex
     return Phase.DONE if was_read else Phase.FAILED
 
 
 def _cause(shop: ShopState, phase: Phase) -> Cause | None:
     counts = shop.counts
     if shop.problem:
-        name = "robots-txt" if shop.problem.trouble is Trouble.DISALLOWED else shop.problem.trouble.value
-        return Cause(name, wording.describe(shop.problem, shop.config.shop))
-    if counts.get("priced") or phase not in {Phase.DONE, Phase.FAILED}:
+        name = NoPrices.ROBOTS_TXT if shop.problem.kind is ProblemKind.DISALLOWED else shop.problem.kind.value
+        return Cause(name, wording.describe(shop.problem, shop.config.shop), shop.problem.detail)
+    if counts.priced or phase not in {Phase.DONE, Phase.FAILED}:
         return None
-    obstacle = max(Obstacle, key=lambda obstacle: counts.get(obstacle, 0))
+    obstacle = max(Obstacle, key=counts.with_obstacle)
     candidates = (
-        (counts.get(obstacle), obstacle.value, wording.OBSTACLES[obstacle]),
-        (shop.page_limit_reached, "page-limit", "the page limit was reached before any product"),
+        (counts.with_obstacle(obstacle), obstacle.value, wording.OBSTACLES[obstacle]),
+        (shop.page_limit_reached, NoPrices.PAGE_LIMIT, "the page limit was reached before any product"),
         (
             shop.skipped.get(Skip.DISALLOWED.value),
-            "robots-txt",
+            NoPrices.ROBOTS_TXT,
             "no prices where its robots.txt allows Kraul",
         ),
         (
-            counts.get("noindex") and not counts.get(Kind.PRODUCT),
-            "noindex",
+            counts.noindex and not counts.products,
+            NoPrices.NOINDEX,
             "no prices outside noindex pages",
         ),
-        (counts.get(Kind.PRODUCT), "no-prices", "no price could be read from its product pages"),
-        (True, "no-products", "no product page was found"),
+        (counts.products, NoPrices.UNREADABLE, "no price could be read from its product pages"),
+        (True, NoPrices.NO_PRODUCTS, "no product page was found"),
     )
     return next(Cause(name, message) for applies, name, message in candidates if applies)
 
 
-def _notes(state: State, shop: ShopState, deferred_until: datetime | None) -> Iterable[str]:
+def _notes(shop: ShopState, deferred_until: datetime | None) -> Iterable[str]:
     if shop.moved_to:
         yield f"has moved to {shop.moved_to}"
     if shop.page_limit_reached:
         yield f"reached its limit of {shop.config.max_pages} pages; raise it with --max-pages"
     if deferred_until:
         yield f"deferred until {deferred_until:%Y-%m-%d %H:%M} UTC"
-    if held := shop.counts.get("held"):
+    if held := shop.counts.held:
         yield f"removals held until a later visit or `kraul shops confirm`: {held}"
-    if failing := shop.counts.get("failing"):
+    if failing := shop.counts.failing:
         yield f"failing pages, deferred to a later try: {failing}"
     for limit in (Skip.BARREN, Skip.LINK_LIMIT, Skip.SITEMAP_LIMIT):
         if links := shop.skipped.get(limit.value):
             yield f"links left out as {limit.value}: {links}"
-    sitemaps = dict(state.scan(SITEMAPS, shop.config.shop))
+
+
+def _sitemap_notes(frontier: FrontierView) -> Iterable[str]:
+    shop, sitemaps = frontier.shop, frontier.sitemaps()
     for url, sitemap in sitemaps.items():
         problem = sitemap.answer if sitemap.failures else sitemap.facts and sitemap.facts.problem
         if problem and (problem in _FLAWS_OF_A_REAL_SITEMAP or not _is_guessed(sitemap, sitemaps, shop)):

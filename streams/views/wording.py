@@ -1,23 +1,25 @@
 """Kraul's named reasons, in words for people."""
 
-from streams.agents.frontier.rows import Problem, Trouble
+from streams.agents.frontier.rows import Problem, ProblemKind
 from streams.crawl.links import Skip
 from streams.events import GoneReason
 from streams.records import Obstacle
 
-_TROUBLES = {
-    Trouble.PRIVATE_ADDRESS: "its address is private, loopback or link-local; that needs --allow-private",
-    Trouble.UNKNOWN_HOST: "its host name is unknown",
-    Trouble.BAD_CERTIFICATE: "its TLS certificate is not valid",
-    Trouble.UNREACHABLE: "it is unreachable ({detail})",
-    Trouble.ROBOTS_UNREACHABLE: "its robots.txt answers {detail}, which forbids crawling until it is back",
-    Trouble.DISALLOWED: "its robots.txt disallows the root page",
-    Trouble.BLOCKED: "it has blocked Kraul: the root page answers {detail}",
-    Trouble.BOT_CHALLENGE: "it answers with a bot challenge",
-    Trouble.STAND_IN_PAGES: "it sends a stand-in for every page ({detail})",
-    Trouble.MOVED: "its root redirects to {detail}; to follow: kraul shops set {shop} --accept-move",
-    Trouble.BAD_REDIRECT: "its root redirects to where Kraul does not go ({detail})",
-    Trouble.NO_ROOT_PAGE: "its root is no page ({detail})",
+_PROBLEMS = {
+    ProblemKind.PRIVATE_ADDRESS: "its address is private, loopback or link-local; that needs --allow-private",
+    ProblemKind.UNKNOWN_HOST: "its host name is unknown",
+    ProblemKind.BAD_CERTIFICATE: "its TLS certificate is not valid",
+    ProblemKind.UNREACHABLE: "it is unreachable ({detail})",
+    ProblemKind.ROBOTS_UNREACHABLE: (
+        "its robots.txt answers {detail}, which forbids crawling until it is back"
+    ),
+    ProblemKind.DISALLOWED: "its robots.txt disallows the root page",
+    ProblemKind.BLOCKED: "it has blocked Kraul: the root page answers {detail}",
+    ProblemKind.BOT_CHALLENGE: "it answers with a bot challenge",
+    ProblemKind.OBSTACLE: "it sends a stand-in for every page ({detail})",
+    ProblemKind.MOVED: "its root redirects to {detail}; to follow: kraul shops set {shop} --accept-move",
+    ProblemKind.BAD_REDIRECT: "its root redirects to where Kraul does not go ({detail})",
+    ProblemKind.NO_ROOT_PAGE: "its root is no page ({detail})",
 }
 OBSTACLES = {
     Obstacle.BOT_CHALLENGE: "it answers with a bot challenge",
@@ -58,4 +60,4 @@ GONE = {
 
 
 def describe(problem: Problem, shop: str) -> str:
-    return _TROUBLES[problem.trouble].format(detail=problem.detail, shop=shop)
+    return _PROBLEMS[problem.kind].format(detail=problem.detail, shop=shop)

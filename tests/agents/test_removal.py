@@ -77,7 +77,7 @@ def emptied(crawl):
     stock = dict(crawl.pages)
     vanish(crawl, paths[:30])
     crawl.ask("refresh_requested_at")
-    assert (len(crawl.live), crawl.state.counts["held"], raised(crawl)) == (41, 30, ["removals-held"])
+    assert (len(crawl.live), crawl.state.counts.held, raised(crawl)) == (41, 30, ["removals-held"])
     return stock
 
 
@@ -104,7 +104,7 @@ def test_the_operator_confirms_held_removals(crawl):
 def test_the_brake_holds_when_rechecks_come_one_by_one(crawl):
     paths = trickled_in(crawl)
     vanish(crawl, [path for number, path in enumerate(paths) if number % 5])
-    while not crawl.state.counts.get("held") and len(crawl.live) > 50:
+    while not crawl.state.counts.held and len(crawl.live) > 50:
         crawl.run(hours=1)
     assert len(crawl.live) >= 98
 

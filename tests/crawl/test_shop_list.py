@@ -91,3 +91,8 @@ def test_a_cell_as_programs_export_it(column, written, meant):
 def test_a_page_limit_is_a_whole_number(written):
     with pytest.raises(KraulError, match="line 2: max pages"):
         read_shop_list(f"url;max pages\ntee.de;{written}".encode())
+
+
+@pytest.mark.parametrize("name", ["Café", "Maß", "Œuf", "Grün–Weiß €"])
+def test_a_windows_file_whose_only_special_letters_are_at_its_end(name):
+    assert read_shop_list(f"url,name\ntee.de,{name}".encode("cp1252")).entries[0].overrides.name == name

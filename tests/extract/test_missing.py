@@ -46,15 +46,17 @@ def test_other_pages(page):
 
 
 def test_the_gist_ignores_numbers_and_the_echo_of_the_address():
-    def gist(path, text="Wir finden {} nicht"):
+    def fingerprint(path, text="Wir finden {} nicht"):
         return read(
             html(f"<p>{text.format(path)}, Anfrage {len(path)}</p>"), f"https://tee.example{path}"
-        ).gist
+        ).fingerprint
 
-    assert gist("/alt/grüner-tee") == gist("/xyz") != gist("/xyz", "Wir verkaufen {} gern")
-    assert gist("/xyz") is not None
+    assert (
+        fingerprint("/alt/grüner-tee") == fingerprint("/xyz") != fingerprint("/xyz", "Wir verkaufen {} gern")
+    )
+    assert fingerprint("/xyz") is not None
 
 
 def test_products_and_empty_pages_have_no_gist():
-    assert read(bare("<p>8,90 €</p>")).gist is None
-    assert read(html('<div id="app"></div>', title="Teehaus")).gist is None
+    assert read(bare("<p>8,90 €</p>")).fingerprint is None
+    assert read(html('<div id="app"></div>', title="Teehaus")).fingerprint is None

@@ -16,7 +16,7 @@ import pytest
 import trustme
 
 from streams.agents.bodies import MAX_PAGE_BYTES, unpacked
-from streams.agents.fetcher.http import Http
+from streams.agents.fetcher.http import AiohttpClient
 from streams.crawl.robots import MAX_ROBOTS_BYTES
 from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES
 from streams.events import Purpose
@@ -36,7 +36,7 @@ def shop(open_rogue):
 
 def request(url, purpose=Purpose.PAGE, timeout=60):
     async def run():
-        http = Http(Settings(allow_private=True, timeout=timeout))
+        http = AiohttpClient(Settings(allow_private=True, timeout=timeout))
         try:
             return await http.get(url, purpose)
         finally:
@@ -219,7 +219,7 @@ def test_names_that_never_resolve_hold_up_neither_other_shops_nor_the_agents(sho
         return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", 0))]
 
     async def run():
-        http = Http(Settings(allow_private=True))
+        http = AiohttpClient(Settings(allow_private=True))
         stuck = asyncio.gather(*(http.get(f"http://dead{n}.example/", Purpose.ROOT) for n in range(50)))
         try:
             async with asyncio.timeout(20):
@@ -240,7 +240,7 @@ def test_a_silent_shop_gives_up_its_place(open_rogue):
     silent, sound = open_rogue({"/": endless(b"", b"", pause=0.05)}), open_rogue({"/": PAGE})
 
     async def run():
-        http = Http(Settings(allow_private=True, requests_at_once=1, timeout=600))
+        http = AiohttpClient(Settings(allow_private=True, requests_at_once=1, timeout=600))
         stuck = asyncio.create_task(http.get(f"{silent.url}/", Purpose.ROOT))
         try:
             await asyncio.to_thread(wait_until, lambda: silent.requests)

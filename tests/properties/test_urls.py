@@ -4,7 +4,7 @@ from urllib.parse import quote, unquote
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streams.crawl.links import Skip, harmless, page_url, redirect_target
+from streams.crawl.links import Skip, page_url, redirect_target, safe_url
 from streams.crawl.urls import MAX_URL_LENGTH, Url, normalise
 from streams.crawl.variants import combines_facets
 from streams.records import System
@@ -51,7 +51,7 @@ def test_a_clean_url_is_safe_and_stays_as_it_is(url, system, listed):
         assert clean.startswith(f"{ORIGIN}/")
         assert len(clean) <= MAX_URL_LENGTH
         assert not re.search(r"[?&;/](sid|phpsessid|jsessionid)=", unquote(clean), re.IGNORECASE)
-        assert clean == normalise(clean) == harmless(clean, system) == page_url(clean, system, listed=listed)
+        assert clean == normalise(clean) == safe_url(clean, system) == page_url(clean, system, listed=listed)
         assert not combines_facets(Url.split(clean), lambda _: False)
 
 
@@ -59,4 +59,4 @@ def test_a_clean_url_is_safe_and_stays_as_it_is(url, system, listed):
 def test_a_redirect_leads_to_another_harmless_url_or_nowhere(location, system):
     source = f"{ORIGIN}/a"
     target = redirect_target(source, location, system)
-    assert isinstance(target, Skip) or source != target == harmless(target, system)
+    assert isinstance(target, Skip) or source != target == safe_url(target, system)

@@ -12,15 +12,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
-from streams.agents.fetcher.http import Http, Response
+from streams.agents.fetcher.http import HttpClient, Response
 from streams.agents.fetcher.visit_events import events_of
-from streams.agents.frontier.rows import SHOPS, ShopState
+from streams.agents.frontier.queries import shop_state
+from streams.agents.frontier.rows import ShopState
 from streams.agents.frontier.schedule import Request, Wait, next_step
 from streams.crawl.pacing import HORIZON
 from streams.crawl.scope import shop_of
 from streams.events import Event
-from streams.settings import Settings
-from streams.state import State, Store
+from streams.state import Store
 
 Emit = Callable[[Sequence[Event]], Awaitable[None]]
 
@@ -29,7 +29,7 @@ _SHORT_PAUSE = timedelta(seconds=2)
 
 @dataclass
 class _Site:
-    """Two shops can lead to one site, by a redirect. It still gets one request at a time, and its pause."""
+    """Keeps the pause on a host that two shops share, because one redirects to the other."""
 
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     last_shop: str | None = None
@@ -37,8 +37,8 @@ class _Site:
 
 
 class Fetcher:
-    def __init__(self, settings: Settings, store: Store, emit: Emit, *, follow: bool) -> None:
-        self._settings = settings
+    def __init__(self, store: Store, emit: Emit, http: HttpClient, *, follow: bool) -> None:
+        self._http = http
         self._store = store
         self._emit = emit
         self._rechecks_until = None if follow else datetime.now(UTC)
@@ -46,17 +46,15 @@ class Fetcher:
         self._changed: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._sites: dict[str, _Site] = defaultdict(_Site)
         self._busy: set[str] = set()
-        self._free_to_fetch = asyncio.Event()
-        self._free_to_fetch.set()
+        self._not_held = asyncio.Event()
+        self._not_held.set()
         self._crashes: asyncio.Queue[BaseException] = asyncio.Queue()
 
     async def __aenter__(self) -> Self:
-        self._http = Http(self._settings)
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.release(list(self._tasks))
-        await self._http.close()
 
     @property
     def idle(self) -> bool:
@@ -86,9 +84,9 @@ class Fetcher:
     def hold(self, held: bool) -> None:
         """While held, no new request starts."""
         if held:
-            self._free_to_fetch.clear()
+            self._not_held.clear()
         else:
-            self._free_to_fetch.set()
+            self._not_held.set()
 
     async def failure(self) -> None:
         """Waits until a shop's task crashes, and raises its error."""
@@ -98,16 +96,16 @@ class Fetcher:
         self._busy.add(name)
         self._changed[name].set()
         if name not in self._tasks:
-            self._tasks[name] = asyncio.create_task(self._serve(name, not_before), name=f"fetch {name}")
+            self._tasks[name] = asyncio.create_task(self._crawl_shop(name, not_before), name=f"fetch {name}")
             self._tasks[name].add_done_callback(self._report_crash)
 
     def _report_crash(self, task: asyncio.Task[None]) -> None:
         if not task.cancelled() and (error := task.exception()):
             self._crashes.put_nowait(error)
 
-    async def _serve(self, name: str, not_before: datetime) -> None:
+    async def _crawl_shop(self, name: str, not_before: datetime) -> None:
         while True:
-            await self._free_to_fetch.wait()
+            await self._not_held.wait()
             now = datetime.now(UTC)
             step = next_step(self._store, name, now, self._rechecks_until)
             if isinstance(step, Request) and now < not_before:
@@ -121,7 +119,7 @@ class Fetcher:
             await self._emit(events_of(step, await self._visit(step)))
             while (shop := self._shop(name)) and shop.visits < step.serial:
                 await self._wait_for_a_change(name, None)
-            await _sit_out_a_short_pause(shop)
+            await _sleep_through_short_pause(shop)
 
     async def _visit(self, request: Request) -> Response:
         if request.refusal:
@@ -142,12 +140,12 @@ class Fetcher:
                 await self._changed[name].wait()
 
     def _shop(self, name: str) -> ShopState | None:
-        return State(self._store).get(SHOPS, name)
+        return shop_state(self._store, name)
 
 
-async def _sit_out_a_short_pause(shop: ShopState | None) -> None:
-    """The schedule would be worked out twice meanwhile, only to say "wait" each time."""
-    if shop and shop.counts.get("waiting"):
+async def _sleep_through_short_pause(shop: ShopState | None) -> None:
+    """Saves working out the schedule twice during the pause, only to be told to wait."""
+    if shop and shop.counts.waiting:
         rest = shop.pace.next_request_at(shop.config.delay) - datetime.now(UTC)
         if timedelta(0) < rest <= _SHORT_PAUSE:
             await asyncio.sleep(rest.total_seconds())

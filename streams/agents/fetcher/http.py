@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Protocol, Self
 from urllib.parse import quote
 
 import aiohttp
@@ -44,11 +45,16 @@ class Response:
     status: int | None = None
     headers: tuple[tuple[str, str], ...] = ()
     body: bytes | None = None
-    """Packed."""
+    """Compressed with zstd."""
     failure: Failure | None = None
 
     def header(self, name: str) -> str | None:
         return next((value for key, value in self.headers if key == name), None)
+
+
+class HttpClient(Protocol):
+    async def get(self, url: str, purpose: Purpose, validators: Validators | None = None) -> Response:
+        """Makes one request. Whatever goes wrong is in the response's `failure`, and is never raised."""
 
 
 class _FailedError(Exception):
@@ -58,7 +64,7 @@ class _FailedError(Exception):
         self.failure = failure
 
 
-class Http:
+class AiohttpClient:
     def __init__(self, settings: Settings) -> None:
         _allow_many_connections()
         self._settings = settings
@@ -82,6 +88,12 @@ class Http:
                 "Accept-Language": "de,en;q=0.7,*;q=0.3",
             },
         )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     async def close(self) -> None:
         await self._session.close()

@@ -86,7 +86,7 @@ def _content(request: Request, response: Response, answer: Answer) -> Event | No
         headers=response.headers,
         is_root=purpose is Purpose.ROOT,
         is_probe=purpose is Purpose.PROBE,
-        missing_gist=request.missing_gist,
+        missing_fingerprint=request.missing_fingerprint,
         replaced_by=request.replaced_by,
         body=body,
     )

@@ -6,8 +6,8 @@ It reads no clock. Every time in its state comes from an event, so handling even
 from collections.abc import Sequence
 
 from streams.agents.frontier import configuration, discoveries, edits, visits
-from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import SHOPS
+from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.events import Event, ShopChanged, ShopEdited, UrlsDiscovered, UrlVisited
 from streams.state import State
 
@@ -23,15 +23,15 @@ def handle(
                 continue
             outbox.append(event := config)
         if isinstance(event, ShopChanged):
-            ledger = Ledger(state, shop or configuration.new_shop(event), outbox)
-            configuration.apply(ledger, event)
+            frontier = ShopFrontier(state, shop or configuration.new_shop(event), outbox)
+            configuration.apply(frontier, event)
         elif shop is None:
             continue
         elif isinstance(event, UrlVisited):
-            ledger = Ledger(state, shop, outbox)
-            visits.apply(ledger, event)
+            frontier = ShopFrontier(state, shop, outbox)
+            visits.apply(frontier, event)
         else:
-            ledger = Ledger(state, shop, outbox)
-            discoveries.apply(ledger, event)
-        state.put(SHOPS, event.shop, "", ledger.shop)
+            frontier = ShopFrontier(state, shop, outbox)
+            discoveries.apply(frontier, event)
+        state.put(SHOPS, event.shop, "", frontier.shop)
     return outbox

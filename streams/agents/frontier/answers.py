@@ -4,7 +4,7 @@ from datetime import timedelta
 from enum import Enum, auto
 from http import HTTPStatus
 
-from streams.agents.frontier.rows import Visited
+from streams.agents.frontier.visited import VisitedUrl
 from streams.crawl import pacing
 from streams.events import Failure, UrlVisited
 
@@ -61,14 +61,14 @@ def answer_to(visit: UrlVisited) -> Answer:
     return Answer.UNUSABLE if answer in {Answer.MOVED, Answer.REDIRECTED} and not visit.location else answer
 
 
-def in_words(visit: UrlVisited) -> str:
+def summary(visit: UrlVisited) -> str:
     return str(visit.failure or visit.status)
 
 
-def note_visit(row: Visited, visit: UrlVisited, delay: float, recheck: timedelta = RECHECK) -> None:
+def note_visit(row: VisitedUrl, visit: UrlVisited, delay: float, recheck: timedelta = RECHECK) -> None:
     """Records the visit, and schedules a retry or else a routine recheck."""
     answer, now = answer_to(visit), visit.finished_at
-    row.visited_at, row.answer = now, in_words(visit)
+    row.visited_at, row.answer = now, summary(visit)
     if answer not in {Answer.TRY_AGAIN, Answer.UNUSABLE}:
         row.failures, row.redirects_to = 0, None
         row.validators = visit.validators

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from streams.agents.frontier import freshness, labelling, removal, sitemaps
-from streams.agents.frontier.ledger import Ledger
-from streams.agents.frontier.rows import FAILING, PAGES, ROBOTS, TABLES, Root, ShopState, Trouble
+from streams.agents.frontier.rows import FAILING, ROBOTS, TABLES, ProblemKind, Root, ShopState
+from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.scope import Scope
 from streams.events import GoneReason, ShopChanged
 
@@ -14,41 +14,41 @@ def new_shop(config: ShopChanged) -> ShopState:
     return ShopState(config=config, scope=Scope.of_address(config.address), root=root)
 
 
-def apply(ledger: Ledger, config: ShopChanged) -> None:
-    old, now = ledger.shop.config, config.changed_at
+def apply(frontier: ShopFrontier, config: ShopChanged) -> None:
+    old, now = frontier.shop.config, config.changed_at
     if (config.epoch, now) <= (old.epoch, old.changed_at):
         return
     if config.removed or config.epoch > old.epoch:
-        _start_over(ledger, config)
+        _start_over(frontier, config)
         return
-    shop = ledger.shop
+    shop = frontier.shop
     shop.config = config
     if config.address != old.address:
         shop.scope, shop.moved_to = Scope.of_address(config.address), None
         shop.root.entry = shop.root.next_hop = config.address
-    if robots := ledger.robots(shop.scope.root):
+    if robots := frontier.robots(shop.scope.root):
         shop.pace.crawl_delay = robots.crawl_delay
-    _review_pages(ledger, old, now)
-    _schedule(ledger, old, now)
-    labelling.announce_root(ledger)
+    _review_pages(frontier, old, now)
+    _schedule(frontier, old, now)
+    labelling.publish_root_label(frontier)
 
 
-def _review_pages(ledger: Ledger, old: ShopChanged, now: datetime) -> None:
-    shop, config = ledger.shop, ledger.shop.config
+def _review_pages(frontier: ShopFrontier, old: ShopChanged, now: datetime) -> None:
+    shop, config = frontier.shop, frontier.shop.config
     if config.hidden != old.hidden:
-        removal.apply_hiding(ledger, now)
+        removal.apply_hiding(frontier, now)
     if config.losses_confirmed_at != old.losses_confirmed_at:
-        removal.decide(ledger, now, by_the_operator=True)
+        removal.decide(frontier, now, by_the_operator=True)
     if (config.hidden, config.losses_confirmed_at) != (old.hidden, old.losses_confirmed_at):
         freshness.note_peak(shop, now, anew=True)
     if config.max_interval != old.max_interval:
-        for url in [url for url, page in ledger.state.scan(PAGES, ledger.name) if page.due_at]:
-            with ledger.editing(url) as page:
+        for url in [url for url, page in frontier.pages() if page.due_at]:
+            with frontier.editing(url) as page:
                 freshness.plan_recheck(shop, page)
 
 
-def _schedule(ledger: Ledger, old: ShopChanged, now: datetime) -> None:
-    shop, config = ledger.shop, ledger.shop.config
+def _schedule(frontier: ShopFrontier, old: ShopChanged, now: datetime) -> None:
+    shop, config = frontier.shop, frontier.shop.config
     has_new_rules = (config.robots, config.address, config.accepted_move) != (
         old.robots,
         old.address,
@@ -59,53 +59,53 @@ def _schedule(ledger: Ledger, old: ShopChanged, now: datetime) -> None:
     if has_new_rules:
         shop.page_limit_reached = False
     if has_new_rules or config.refresh_requested_at != old.refresh_requested_at:
-        _refresh(ledger, now)
-        _begin_crawl(ledger, now)
+        _refresh(frontier, now)
+        _begin_crawl(frontier, now)
     elif config.crawl_requested_at != old.crawl_requested_at:
-        _begin_crawl(ledger, now)
+        _begin_crawl(frontier, now)
 
 
-def _begin_crawl(ledger: Ledger, now: datetime) -> None:
+def _begin_crawl(frontier: ShopFrontier, now: datetime) -> None:
     """Reads the sitemaps again, and gives another try to whatever was put off."""
-    shop = ledger.shop
+    shop = frontier.shop
     shop.pace.backoff_until = min(shop.pace.backoff_until, now)
-    shop.root.failures = shop.failures_in_a_row = shop.stand_ins_in_a_row = 0
+    shop.root.failures = shop.failures_in_a_row = shop.obstacles_in_a_row = 0
     if shop.problem:
-        ledger.check_root(now)
-    if shop.problem and shop.problem.trouble is Trouble.DISALLOWED:
-        _renew_robots(ledger, now)
-    for url, _ in list(ledger.state.scan(FAILING, ledger.name)):
-        ledger.make_due(url, now)
-    sitemaps.read_again(ledger, now)
+        frontier.check_root(now)
+    if shop.problem and shop.problem.kind is ProblemKind.DISALLOWED:
+        _renew_robots(frontier, now)
+    for url, _ in list(frontier.state.scan(FAILING, frontier.name)):
+        frontier.make_due(url, now)
+    sitemaps.read_again(frontier, now)
 
 
-def _refresh(ledger: Ledger, now: datetime) -> None:
-    ledger.shop.probe.due_at = now
-    ledger.check_root(now)
-    _renew_robots(ledger, now)
-    for url, page in list(ledger.state.scan(PAGES, ledger.name)):
+def _refresh(frontier: ShopFrontier, now: datetime) -> None:
+    frontier.shop.probe.due_at = now
+    frontier.check_root(now)
+    _renew_robots(frontier, now)
+    for url, page in list(frontier.pages()):
         if page.due_at is not None:
-            ledger.make_due(url, now)
+            frontier.make_due(url, now)
 
 
-def _renew_robots(ledger: Ledger, now: datetime) -> None:
-    for origin, robots in list(ledger.state.scan(ROBOTS, ledger.name)):
+def _renew_robots(frontier: ShopFrontier, now: datetime) -> None:
+    for origin, robots in list(frontier.state.scan(ROBOTS, frontier.name)):
         robots.due_at = now
-        ledger.state.put(ROBOTS, ledger.name, origin, robots)
+        frontier.state.put(ROBOTS, frontier.name, origin, robots)
 
 
-def _start_over(ledger: Ledger, config: ShopChanged) -> None:
-    for url, page in ledger.state.scan(PAGES, ledger.name):
+def _start_over(frontier: ShopFrontier, config: ShopChanged) -> None:
+    for url, page in frontier.pages():
         # Just after the last fetch, not now: what a later epoch fetches must outrank this.
         if observed_at := max(filter(None, (page.visited_at, page.read_at)), default=None):
-            ledger.announce_gone(url, GoneReason.SHOP_REMOVED, observed_at)
-            ledger.erase_body(url, observed_at)
-    if ledger.shop.probe.found_at:
-        ledger.erase_body(ledger.shop.probe_url, ledger.shop.probe.found_at)
+            frontier.publish_gone(url, GoneReason.SHOP_REMOVED, observed_at)
+            frontier.erase_body(url, observed_at)
+    if frontier.shop.probe.found_at:
+        frontier.erase_body(frontier.shop.probe_url, frontier.shop.probe.found_at)
     for table in TABLES:
-        ledger.state.clear(table, ledger.name)
+        frontier.state.clear(table, frontier.name)
     fresh = new_shop(config)
     # Politeness outlives a removal.
-    fresh.pace, fresh.visits = ledger.shop.pace, ledger.shop.visits
+    fresh.pace, fresh.visits = frontier.shop.pace, frontier.shop.visits
     fresh.pace.backoff_until = min(fresh.pace.backoff_until, config.changed_at)
-    ledger.shop = fresh
+    frontier.shop = fresh

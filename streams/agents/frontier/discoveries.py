@@ -5,121 +5,120 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from streams.agents.frontier import canonicals, freshness, labelling, probe, removal, sitemaps
-from streams.agents.frontier.admission import admit, ends_a_barren_chain, note_product
-from streams.agents.frontier.ledger import Ledger
-from streams.agents.frontier.rows import PageState, Problem, Trouble
+from streams.agents.frontier.admission import admit, is_far_from_products, note_product
+from streams.agents.frontier.page_status import PageState
+from streams.agents.frontier.rows import Problem, ProblemKind
+from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl import pacing
 from streams.crawl.hiding import is_hidden
 from streams.crawl.labels import LinkLabel
 from streams.crawl.links import Skip
-from streams.events import GoneReason, Origin, PageFacts, UrlsDiscovered
+from streams.events import GoneReason, Origin, PageFacts, SourceKind, UrlsDiscovered
 from streams.records import Kind, Obstacle
 
-_MAX_STAND_INS_IN_A_ROW = 10
+_MAX_OBSTACLES_IN_A_ROW = 10
 
 
-def apply(ledger: Ledger, batch: UrlsDiscovered) -> None:
-    config = ledger.shop.config
+def apply(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
+    config = frontier.shop.config
     if config.removed or batch.epoch != config.epoch:
         # What the present epoch has said of the page must stay the last word.
-        if batch.page and not ((known := ledger.page(batch.source)) and known.read_at):
-            ledger.announce_gone(batch.source, GoneReason.SHOP_REMOVED, batch.fetched_at)
+        if batch.page and not ((known := frontier.page(batch.source)) and known.read_at):
+            frontier.publish_gone(batch.source, GoneReason.SHOP_REMOVED, batch.fetched_at)
         if batch.page and config.removed:
-            ledger.erase_body(batch.source, batch.fetched_at)
-    elif batch.origin is Origin.OPERATOR:
-        _refetch(ledger, batch)
-    elif batch.origin is Origin.PROBE:
-        probe.note_reading(ledger, batch)
-    elif _note_page(ledger, batch, batch.page) if batch.page else sitemaps.note_batch(ledger, batch):
-        _take_links(ledger, batch)
+            frontier.erase_body(batch.source, batch.fetched_at)
+    elif batch.source_kind is SourceKind.REFETCH:
+        _refetch(frontier, batch)
+    elif batch.source_kind is SourceKind.PROBE:
+        probe.note_extraction(frontier, batch)
+    elif _note_page(frontier, batch, batch.page) if batch.page else sitemaps.note_batch(frontier, batch):
+        _take_links(frontier, batch)
 
 
-def _take_links(ledger: Ledger, batch: UrlsDiscovered) -> None:
-    scope, now, is_listed = ledger.shop.scope, batch.fetched_at, batch.page is None
+def _take_links(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
+    scope, now, is_listed = frontier.shop.scope, batch.fetched_at, batch.source_kind is SourceKind.SITEMAP
     for reason, count in batch.skipped.items():
-        ledger.skip(reason, count)
-    is_barren = ends_a_barren_chain(ledger, batch.source)
+        frontier.skip(reason, count)
+    is_dead_end = is_far_from_products(frontier, batch.source)
     for link in batch.links:
         if link.is_sitemap:
-            sitemaps.add_below(ledger, link.url, batch.source, now)
+            sitemaps.add_below(frontier, link.url, batch.source, now)
         elif link.url not in scope:
-            ledger.skip(Skip.OFF_SHOP)
-        elif is_barren and ledger.page(scope.respell(link.url)) is None:
-            ledger.skip(Skip.BARREN)
-        elif admit(ledger, url := scope.respell(link.url), batch.source, now, listed=is_listed):
+            frontier.skip(Skip.OFF_SHOP)
+        elif is_dead_end and frontier.page(scope.respell(link.url)) is None:
+            frontier.skip(Skip.BARREN)
+        elif admit(frontier, url := scope.respell(link.url), batch.source, now, listed=is_listed):
             if link.text:
-                labelling.offer(ledger, url, LinkLabel(link.text, link.in_menu, batch.source))
+                labelling.propose(frontier, url, LinkLabel(link.text, link.in_menu, batch.source))
             if is_listed:
-                freshness.note_listing(ledger, url, link, now)
+                freshness.note_listing(frontier, url, link, now)
 
 
-def _refetch(ledger: Ledger, batch: UrlsDiscovered) -> None:
+def _refetch(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
     url, now = batch.source, batch.fetched_at
-    with ledger.editing(url) as page:
+    with frontier.editing(url) as page:
         if page.visited_at is None or page.visited_at < now:
             page.validators = None
             page.make_due(now, urgent=True)
-    if ledger.shop.is_root(url) and page.validators is None:
-        ledger.check_root(now)
+    if frontier.shop.is_root(url) and page.validators is None:
+        frontier.check_root(now)
 
 
-def _note_page(ledger: Ledger, batch: UrlsDiscovered, facts: PageFacts) -> bool:
+def _note_page(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts) -> bool:
     """Returns whether the batch's links are to be taken."""
     url, now, is_replay = batch.source, batch.fetched_at, batch.origin is Origin.REPLAY
-    known = ledger.page(url) or PageState()
+    known = frontier.page(url) or PageState()
     is_news = known.read_at is None or known.read_at < now
-    is_correction = known.read_at == now and (known.facts or known.stand_in)
-    if not (is_correction if is_replay else is_news):
+    if not (known.is_stored_fetch(now) if is_replay else is_news):
         return False
-    if is_hidden(url, ledger.shop.config.hidden):
+    if is_hidden(url, frontier.shop.config.hidden):
         # The root is fetched all the same, and another page may have been under way.
-        with ledger.editing(url) as page:
-            page.was_fetched = True
-        removal.remove(ledger, url, GoneReason.HIDDEN, now)
+        with frontier.editing(url) as page:
+            page.has_body = True
+        removal.remove(frontier, url, GoneReason.HIDDEN, now)
     elif facts.obstacle and facts.obstacle.hides_the_page:
-        _note_stand_in(ledger, url, facts.obstacle, now)
+        _note_obstacle(frontier, url, facts.obstacle, now)
         return False
     elif facts.looks_missing:
-        with ledger.editing(url) as page:
+        with frontier.editing(url) as page:
             page.read_at = now
-        removal.doubt(ledger, url, GoneReason.SOFT_404, now)
+        removal.suspect(frontier, url, GoneReason.SOFT_404, now)
     else:
-        _note_facts(ledger, batch, facts)
+        _note_facts(frontier, batch, facts)
     return True
 
 
-def _note_facts(ledger: Ledger, batch: UrlsDiscovered, facts: PageFacts) -> None:
-    shop, url, now = ledger.shop, batch.source, batch.fetched_at
+def _note_facts(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts) -> None:
+    shop, url, now = frontier.shop, batch.source, batch.fetched_at
     shop.system = facts.system or shop.system
-    shop.stand_ins_in_a_row = 0
-    canonical = canonicals.credible(ledger, url, facts.canonical)
-    with ledger.editing(url) as page:
-        canonicals.move_claim(ledger, url, page.facts.canonical if page.facts else None, canonical)
+    shop.obstacles_in_a_row = 0
+    canonical = canonicals.credible(frontier, url, facts.canonical)
+    with frontier.editing(url) as page:
+        canonicals.move_claim(frontier, url, page.facts.canonical if page.facts else None, canonical)
         if batch.origin is not Origin.REPLAY:
             freshness.observe(shop, page, facts, now)
-            page.gone = page.gone_since = None
-        page.read_at, page.facts, page.stand_in = now, replace(facts, canonical=canonical), None
+        page.take_facts(replace(facts, canonical=canonical), now, is_replay=batch.origin is Origin.REPLAY)
         freshness.plan_recheck(shop, page)
     if facts.kind is Kind.PRODUCT:
-        note_product(ledger, url)
+        note_product(frontier, url)
     if canonical:
-        admit(ledger, canonical, url, now, listed=True)
-    canonicals.review(ledger, url, now)
-    labelling.note_stores(ledger, url, batch.stores)
-    labelling.announce(ledger, url)
+        admit(frontier, canonical, url, now, listed=True)
+    canonicals.review(frontier, url, now)
+    labelling.note_stores(frontier, url, batch.stores)
+    labelling.publish_label(frontier, url)
     freshness.note_peak(shop, now)
 
 
-def _note_stand_in(ledger: Ledger, url: str, obstacle: Obstacle, now: datetime) -> None:
+def _note_obstacle(frontier: ShopFrontier, url: str, obstacle: Obstacle, now: datetime) -> None:
     """What was known of the page stays. A shop that sends nothing else is left alone for a while."""
-    shop = ledger.shop
-    with ledger.editing(url) as page:
-        page.read_at, page.stand_in = now, obstacle
+    shop = frontier.shop
+    with frontier.editing(url) as page:
+        page.take_obstacle(obstacle, now)
         freshness.plan_recheck(shop, page)
-    removal.expire(ledger, url, now)
-    shop.stand_ins_in_a_row += 1
-    if shop.stand_ins_in_a_row >= _MAX_STAND_INS_IN_A_ROW and shop.pace.backoff_until <= now:
-        shop.problem = Problem(Trouble.STAND_IN_PAGES, obstacle)
+    removal.expire(frontier, url, now)
+    shop.obstacles_in_a_row += 1
+    if shop.obstacles_in_a_row >= _MAX_OBSTACLES_IN_A_ROW and shop.pace.backoff_until <= now:
+        shop.problem = Problem(ProblemKind.OBSTACLE, obstacle)
         shop.pace.backoff_until = now + pacing.deferral(0)
-        ledger.check_root(now)
-        removal.expire_all(ledger, now)
+        frontier.check_root(now)
+        removal.expire_all(frontier, now)

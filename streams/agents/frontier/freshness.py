@@ -2,9 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from streams.agents.frontier.ledger import Ledger
-from streams.agents.frontier.rows import PageState, Peak, ShopState
-from streams.crawl import rhythm
+from streams.agents.frontier.page_status import SUSPECTED, PageState, Status
+from streams.agents.frontier.rows import Peak, ShopState
+from streams.agents.frontier.shop_frontier import ShopFrontier
+from streams.crawl import intervals
 from streams.events import Link, PageFacts
 from streams.records import Kind
 
@@ -21,18 +22,18 @@ def plan_recheck(shop: ShopState, page: PageState) -> None:
     if last_visit is None or page.failures or (page.due_at and not page.is_routine):
         return
     wait = longest_interval(shop)
-    if page.doubt or page.stand_in:
+    if page.status in SUSPECTED or page.obstacle:
         wait = min(wait, timedelta(days=1))
-    elif page.gone is None:
+    elif page.status not in {Status.GONE, Status.DUPLICATE}:
         kind = page.facts.kind if page.facts and page.is_live else Kind.PAGE
-        wait = min(wait, rhythm.interval(kind, page.changes, shop.changes, page.priority, page.changefreq))
+        wait = min(wait, intervals.interval(kind, page.changes, shop.changes, page.priority, page.changefreq))
     page.make_due(last_visit + wait, routine=True)
 
 
 def observe(shop: ShopState, page: PageState, facts: PageFacts, now: datetime) -> None:
     """Compares what a visit found with what the page had before."""
     old, last_seen_at, announcements = page.facts, page.seen_at, page.announcements
-    page.seen_at, page.announcements, page.doubt = now, 0, None
+    page.seen_at, page.announcements = now, 0
     # The root is checked after each loss, and would make every one seem the first.
     if facts.kind is not Kind.SHOP:
         shop.vanished_in_a_row = 0
@@ -41,20 +42,22 @@ def observe(shop: ShopState, page: PageState, facts: PageFacts, now: datetime) -
     if old is None or last_seen_at is None or Kind.PRODUCT not in {old.kind, facts.kind}:
         return
     # A recheck has to catch only the changes that the sitemap does not tell of.
-    was_told = announcements > 0 and rhythm.lastmod_is_proven(shop.lastmod_record)
+    was_told = announcements > 0 and intervals.lastmod_is_proven(shop.lastmod_accuracy)
     is_surprise = old.offer != facts.offer and not was_told
     days = max((now - last_seen_at) / timedelta(days=1), 0.0)
-    products = max(shop.counts.get(Kind.PRODUCT, 0), 1)
-    page.changes = page.changes.observe(is_surprise, days, rhythm.MEMORY_DAYS)
-    shop.changes = shop.changes.observe(is_surprise, days, rhythm.MEMORY_DAYS * products)
+    products = max(shop.counts.products, 1)
+    page.changes = page.changes.observe(is_surprise, days, intervals.MEMORY_DAYS)
+    shop.changes = shop.changes.observe(is_surprise, days, intervals.MEMORY_DAYS * products)
     if announcements:
         came_true = old.digest != facts.digest
-        shop.lastmod_record = rhythm.judge_lastmod(shop.lastmod_record, announcements, came_true=came_true)
+        shop.lastmod_accuracy = intervals.judge_lastmod(
+            shop.lastmod_accuracy, announcements, came_true=came_true
+        )
 
 
-def note_listing(ledger: Ledger, url: str, link: Link, now: datetime) -> None:
+def note_listing(frontier: ShopFrontier, url: str, link: Link, now: datetime) -> None:
     """Takes in what a sitemap says of a page."""
-    known = ledger.page(url)
+    known = frontier.page(url)
     if known is None:
         return
     last_change = known.lastmod or known.visited_at
@@ -69,14 +72,14 @@ def note_listing(ledger: Ledger, url: str, link: Link, now: datetime) -> None:
     is_announcement = is_newer and known.visited_at is not None and known.visited_at < now
     known.priority, known.changefreq, known.lastmod = listing
     known.announcements += is_announcement
-    ledger.annotate(url, known)
-    if is_announcement and rhythm.lastmod_is_trusted(ledger.shop.lastmod_record):
-        ledger.make_due(url, now)
+    frontier.save_details(url, known)
+    if is_announcement and intervals.lastmod_is_trusted(frontier.shop.lastmod_accuracy):
+        frontier.make_due(url, now)
 
 
 def note_peak(shop: ShopState, now: datetime, *, anew: bool = False) -> None:
     """The recent best, against which a collapse of products or prices shows."""
-    products, priced = shop.counts.get(Kind.PRODUCT, 0), shop.counts.get("priced", 0)
+    products, priced = shop.counts.products, shop.counts.priced
     peak = shop.peak
     if anew or peak is None or now - peak.at > PEAK_LIFETIME:
         shop.peak = Peak(products, priced, now)

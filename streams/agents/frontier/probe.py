@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from streams.agents.frontier.answers import Answer, answer_to
-from streams.agents.frontier.ledger import Ledger
 from streams.agents.frontier.rows import Probe
+from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.links import redirect_target
 from streams.events import UrlsDiscovered, UrlVisited
 
@@ -12,11 +12,13 @@ _LIFETIME = timedelta(days=7)
 _MAX_HOPS = 2
 
 
-def apply(ledger: Ledger, visit: UrlVisited) -> None:
-    shop, known, now, answer = ledger.shop, ledger.shop.probe, visit.finished_at, answer_to(visit)
+def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
+    shop, known, now, answer = frontier.shop, frontier.shop.probe, visit.finished_at, answer_to(visit)
     shop.probe = Probe(due_at=now + _LIFETIME)
     if answer is Answer.FOUND:
-        shop.probe = Probe(due_at=now + _LIFETIME, found_at=now, read_at=known.read_at, gist=known.gist)
+        shop.probe = Probe(
+            due_at=now + _LIFETIME, found_at=now, read_at=known.read_at, fingerprint=known.fingerprint
+        )
     elif answer in {Answer.MOVED, Answer.REDIRECTED}:
         target = redirect_target(visit.url, visit.location or "", shop.system)
         if isinstance(target, str) and shop.is_root(target):
@@ -26,7 +28,7 @@ def apply(ledger: Ledger, visit: UrlVisited) -> None:
             shop.probe = Probe(due_at=now, next_hop=target, hops=known.hops + 1)
 
 
-def note_reading(ledger: Ledger, batch: UrlsDiscovered) -> None:
-    probe = ledger.shop.probe
+def note_extraction(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
+    probe = frontier.shop.probe
     if batch.page and (probe.read_at is None or batch.fetched_at >= probe.read_at):
-        probe.read_at, probe.gist = batch.fetched_at, batch.page.gist
+        probe.read_at, probe.fingerprint = batch.fetched_at, batch.page.fingerprint

@@ -2,28 +2,27 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, cast
+from typing import Any
 
 from msgspec import Struct, field
 
-from streams.crawl.labels import LinkLabel
+from streams.agents.frontier.counts import Counts
+from streams.agents.frontier.page_status import PageState
+from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
+from streams.crawl.intervals import Rate
 from streams.crawl.pacing import LONG_AGO, Pace
-from streams.crawl.rhythm import Tally
 from streams.crawl.scope import Scope
 from streams.crawl.urls import same_page
-from streams.events import GoneReason, PageFacts, ShopChanged, SitemapFacts, Validators
-from streams.records import Business, Label, Obstacle, System
+from streams.events import ShopChanged, SitemapFacts
+from streams.records import Business, System
 from streams.state import Slot, Table
 
-DEFAULT_PRIORITY = 0.5
-FIRST_RECHECK_LANE = 102
-"""Lane 0 is the operator's. What is new or changed takes 1 to 101 by priority. Routine rechecks follow."""
 PROBE_NAME = "kraul-404-check"
 
 _RECHECKS_REMEMBERED = 6
 
 
-class Trouble(StrEnum):
+class ProblemKind(StrEnum):
     """Why a shop cannot be crawled."""
 
     PRIVATE_ADDRESS = "private-address"
@@ -34,26 +33,26 @@ class Trouble(StrEnum):
     DISALLOWED = "disallowed"
     BLOCKED = "blocked"
     BOT_CHALLENGE = "bot-challenge"
-    STAND_IN_PAGES = "stand-in-pages"
+    OBSTACLE = "stand-in-pages"
     MOVED = "moved"
     BAD_REDIRECT = "bad-redirect"
     NO_ROOT_PAGE = "no-root-page"
 
 
 class Problem(Struct, frozen=True):
-    trouble: Trouble
+    kind: ProblemKind = field(name="trouble")
     detail: str = ""
 
 
 class Root(Struct, kw_only=True):
-    """The way to a shop's home page. It is checked before all else, since it tells how the shop is doing."""
+    """The redirects that lead to a shop's home page. Visiting them shows whether the shop works."""
 
     entry: str
-    """Where the way starts: the shop's address, or where that has moved for good."""
+    """The first URL to request: the shop's address, or the target of its permanent redirect."""
     next_hop: str
     hops: int = 0
     home: str | None = None
-    """Where the way last ended in a page. A shop that has one is established."""
+    """The URL at which the redirects last ended. None for a shop that has never answered."""
     due_at: datetime
     failures: int = 0
 
@@ -68,10 +67,12 @@ class Probe(Struct, kw_only=True, omit_defaults=True):
     found_at: datetime | None = None
     """Set if it answers with 200."""
     read_at: datetime | None = None
-    gist: str | None = None
+    fingerprint: str | None = field(default=None, name="gist")
 
 
 class Peak(Struct, frozen=True):
+    """The most products and prices that a shop has had lately."""
+
     products: int
     priced: int
     at: datetime
@@ -87,33 +88,24 @@ class ShopState(Struct, kw_only=True):
     problem: Problem | None = None
     moved_to: str | None = None
     failures_in_a_row: int = 0
-    stand_ins_in_a_row: int = 0
+    obstacles_in_a_row: int = field(default=0, name="stand_ins_in_a_row")
     vanished_in_a_row: int = 0
     seen_in_a_row: int = 0
-    losses: Tally = Tally()
-    """Of vanished pages, among the latest visits to live ones."""
+    losses: Rate = Rate()
+    """How many of the latest visits to live pages did not find them."""
     probe: Probe = field(default_factory=Probe)
-    changes: Tally = Tally()
-    """Of offers, among the days that all its products were watched."""
-    lastmod_record: Tally = Tally()
-    """Of changed products, among the times that a sitemap announced one."""
+    changes: Rate = Rate()
+    """How many offers changed, in the days that its products were watched."""
+    lastmod_accuracy: Rate = field(default=Rate(), name="lastmod_record")
+    """How many products had really changed when a sitemap said so."""
     reread_since: datetime = LONG_AGO
-    """Links that were turned away are not stored. When the rules change, older bodies are fetched in full."""
+    """When the URL rules last changed. Skipped links are not stored, so older pages are fetched in full."""
     peak: Peak | None = None
     look_for_sitemaps: bool = True
     awaited_sitemap: str | None = None
     page_limit_reached: bool = False
-    counts: dict[str, int] = {}
-    """How many rows have each of the `tallies`."""
+    counts: Counts = field(default_factory=Counts)
     skipped: dict[str, int] = {}
-
-    @property
-    def known_pages(self) -> int:
-        return self.counts.get("known", 0)
-
-    @property
-    def undecided(self) -> int:
-        return self.counts.get("undecided", 0)
 
     @property
     def probe_url(self) -> str:
@@ -123,7 +115,7 @@ class ShopState(Struct, kw_only=True):
         self.losses = self.losses.observe(has_vanished, 1, _RECHECKS_REMEMBERED)
 
     def is_root(self, url: str) -> bool:
-        """Whether it is on the way to the home page, in any spelling of the site."""
+        """Whether a URL is the home page or redirects to it, in any spelling of the site."""
         stops = {self.scope.root, self.root.entry, self.root.next_hop, self.root.home}
         return any(stop and same_page(url, stop) for stop in stops)
 
@@ -133,7 +125,7 @@ class ShopState(Struct, kw_only=True):
 
 
 class RobotsState(Struct, kw_only=True):
-    """Of one origin."""
+    """The robots.txt of one origin."""
 
     next_hop: str
     hops: int = 0
@@ -142,30 +134,7 @@ class RobotsState(Struct, kw_only=True):
     due_at: datetime
 
 
-class Visited(Struct, kw_only=True, omit_defaults=True):
-    """What pages and sitemaps have in common."""
-
-    found_on: str | None = None
-    due_at: datetime | None = None
-    is_routine: bool = False
-    """Whether it is due only because time has passed."""
-    is_urgent: bool = False
-    visited_at: datetime | None = None
-    validators: Validators | None = None
-    answer: str | None = None
-    """The last status, or the failure in its place."""
-    failures: int = 0
-    redirects_to: str | None = None
-    hops: int = 0
-    read_at: datetime | None = None
-    """The fetch whose links were last taken in."""
-
-    def make_due(self, at: datetime, *, routine: bool = False, urgent: bool = False) -> None:
-        self.is_urgent = urgent or (self.is_urgent and not routine)
-        self.due_at, self.is_routine = at, routine
-
-
-class SitemapState(Visited, kw_only=True, omit_defaults=True):
+class SitemapState(VisitedUrl, kw_only=True, omit_defaults=True):
     fetched_at: datetime | None = None
     read_part: int = 0
     facts: SitemapFacts | None = None
@@ -176,65 +145,6 @@ class SitemapState(Visited, kw_only=True, omit_defaults=True):
 
     def slot(self) -> Slot | None:
         return Slot(FIRST_RECHECK_LANE if self.is_routine else 0, self.due_at) if self.due_at else None
-
-
-class Doubt(Struct, frozen=True):
-    """The page seems to have vanished, but is not removed yet."""
-
-    reason: GoneReason
-    is_held: bool = False
-    is_confirmed: bool = False
-    """A visit after it was held has found the same."""
-
-
-class PageState(Visited, kw_only=True, omit_defaults=True):
-    priority: float = DEFAULT_PRIORITY
-    lastmod: datetime | None = None
-    changefreq: str | None = None
-    announcements: int = 0
-    """How often its lastmod has moved since it was last seen."""
-    changes: Tally = Tally()
-    seen_at: datetime | None = None
-    leads_to_products: bool = False
-    """Whether it is a product, or the first page that linked to one."""
-    was_fetched: bool = False
-    """Whether the index may hold a record."""
-    facts: PageFacts | None = None
-    stand_in: Obstacle | None = None
-    doubt: Doubt | None = None
-    gone: GoneReason | None = None
-    gone_since: datetime | None = None
-    label: LinkLabel | None = None
-    announced_label: Label | None = None
-    label_revision: int = 0
-
-    @property
-    def is_live(self) -> bool:
-        return self.facts is not None and not self.facts.noindex and self.gone is None
-
-    def slot(self) -> Slot | None:
-        lane = round((1 - self.priority) * 100) + (FIRST_RECHECK_LANE if self.is_routine else 1)
-        return Slot(0 if self.is_urgent else lane, self.due_at) if self.due_at else None
-
-    def tallies(self) -> list[str]:
-        """The counts of its shop to which this page adds one."""
-        facts = self.facts if self.facts and self.is_live else None
-        obstacle = self.stand_in or (facts and facts.obstacle)
-        names = (
-            # A redirect hands its place on to its target.
-            self.redirects_to is None and "known",
-            self.due_at is not None and not self.is_routine and "waiting",
-            self.failures > 0 and "failing",
-            self.doubt and self.doubt.is_held and "held",
-            self.doubt and (self.doubt.is_confirmed or not self.doubt.is_held) and "undecided",
-            self.gone and "gone",
-            self.facts and self.facts.noindex and "noindex",
-            facts and "live",
-            facts and facts.kind.value,
-            facts and facts.has_price and "priced",
-            obstacle and obstacle.value,
-        )
-        return cast("list[str]", list(filter(None, names)))
 
 
 class FoundStore(Struct, frozen=True):
@@ -248,9 +158,9 @@ SITEMAPS = Table("sitemaps", SitemapState, SitemapState.slot)
 PAGES = Table("pages", PageState, PageState.slot)
 FAILING = Table("failing", bool)
 """The pages with failures, so that a new crawl finds them without reading all."""
-DOUBTED = Table("doubted", bool)
+SUSPECTS = Table("doubted", bool)
 CLAIMS = Table("claims", bool)
 """Keyed by "canonical page", so that a canonical finds the pages that name it."""
 STORES = Table("stores", list[FoundStore])
-TABLES: tuple[Table[Any], ...] = (ROBOTS, SITEMAPS, PAGES, FAILING, DOUBTED, CLAIMS, STORES, SHOPS)
+TABLES: tuple[Table[Any], ...] = (ROBOTS, SITEMAPS, PAGES, FAILING, SUSPECTS, CLAIMS, STORES, SHOPS)
 """A shop's own row comes last, since a fetcher starts as soon as it sees that."""

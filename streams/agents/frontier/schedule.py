@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from streams.agents.frontier.page_status import Status
 from streams.agents.frontier.rows import (
-    FIRST_RECHECK_LANE,
     PAGES,
     ROBOTS,
     SHOPS,
     SITEMAPS,
     ShopState,
-    Visited,
 )
+from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
 from streams.crawl.pacing import HORIZON
 from streams.crawl.robots import read_robots
 from streams.crawl.urls import Url
-from streams.events import Failure, GoneReason, Purpose, Validators
+from streams.events import Failure, Purpose, Validators
 from streams.records import Kind, System
 from streams.state import State, Store
 
 # Pages wait for what a sitemap or the probe tells, but not for ever: it may have become a dead letter.
-_PATIENCE_FOR_A_READING = timedelta(seconds=60)
+_EXTRACTION_TIMEOUT = timedelta(seconds=60)
 
 
 class Request(NamedTuple):
@@ -36,7 +36,7 @@ class Request(NamedTuple):
     robots_of: str | None = None
     validators: Validators | None = None
     replaced_by: str | None = None
-    missing_gist: str | None = None
+    missing_fingerprint: str | None = None
     nothing_else_due: bool = False
 
 
@@ -47,7 +47,7 @@ class Wait(NamedTuple):
     """Whether a crawl may end without waiting for this shop."""
 
 
-class _Errand(NamedTuple):
+class _DueVisit(NamedTuple):
     url: str
     purpose: Purpose
     due_at: datetime
@@ -62,32 +62,32 @@ def next_step(
     shop = state.get(SHOPS, name)
     if shop is None or shop.config.paused or shop.config.removed:
         return Wait(None, is_idle=True)
-    errands = [
-        errand
-        for errand in _errands(store, state, shop, now)
-        if not (errand.is_routine and rechecks_until and errand.due_at > rechecks_until)
+    visits = [
+        visit
+        for visit in _due_visits(store, state, shop, now)
+        if not (visit.is_routine and rechecks_until and visit.due_at > rechecks_until)
     ]
-    due = [errand for errand in errands if errand.due_at <= now]
-    nothing_else_due = all(errand.purpose is Purpose.ROOT for errand in due)
-    if shop.undecided:
-        due.append(_Errand(shop.root.next_hop, Purpose.ROOT, now))
+    due = [visit for visit in visits if visit.due_at <= now]
+    nothing_else_due = all(visit.purpose is Purpose.ROOT for visit in due)
+    if shop.counts.undecided:
+        due.append(_DueVisit(shop.root.next_hop, Purpose.ROOT, now))
     ready_at = shop.pace.next_request_at(shop.config.delay)
     if due and ready_at <= now:
         return _request(state, shop, due[0], now)._replace(nothing_else_due=nothing_else_due)
     if due:
         return Wait(ready_at, is_idle=ready_at - now > max(HORIZON, timedelta(seconds=shop.config.delay)))
-    soonest = min((errand.due_at for errand in errands), default=None)
-    is_idle = all(errand.is_routine or errand.due_at - now > HORIZON for errand in errands)
+    soonest = min((visit.due_at for visit in visits), default=None)
+    is_idle = all(visit.is_routine or visit.due_at - now > HORIZON for visit in visits)
     return Wait(soonest, is_idle)
 
 
-def _errands(store: Store, state: State, shop: ShopState, now: datetime) -> Iterator[_Errand]:
+def _due_visits(store: Store, state: State, shop: ShopState, now: datetime) -> Iterator[_DueVisit]:
     """The most urgent first."""
     name = shop.config.shop
     # The root is never routine: it also comes due in the middle of a crawl, to tell how the shop is doing.
-    yield _Errand(shop.root.next_hop, Purpose.ROOT, shop.root.due_at)
+    yield _DueVisit(shop.root.next_hop, Purpose.ROOT, shop.root.due_at)
     sitemaps, pages = (
-        [_Errand(url, purpose, due_at, lane >= FIRST_RECHECK_LANE) for url, (lane, due_at) in heads]
+        [_DueVisit(url, purpose, due_at, lane >= FIRST_RECHECK_LANE) for url, (lane, due_at) in heads]
         for purpose, heads in (
             (Purpose.SITEMAP, store.queue_heads(SITEMAPS.name, name)),
             (Purpose.PAGE, store.queue_heads(PAGES.name, name)),
@@ -97,9 +97,9 @@ def _errands(store: Store, state: State, shop: ShopState, now: datetime) -> Iter
     if shop.probe.due_at <= now and (first := min(pages, key=lambda page: page.due_at, default=None)):
         pages.insert(0, first._replace(url=shop.probe_url, purpose=Purpose.PROBE))
     not_before = _when_read(state, shop)
-    for errand in (*sitemaps, *pages):
-        is_delayed = not_before is not None and errand.due_at <= now < not_before
-        yield errand._replace(due_at=not_before) if not_before and is_delayed else errand
+    for visit in (*sitemaps, *pages):
+        is_delayed = not_before is not None and visit.due_at <= now < not_before
+        yield visit._replace(due_at=not_before) if not_before and is_delayed else visit
 
 
 def _when_read(state: State, shop: ShopState) -> datetime | None:
@@ -109,11 +109,11 @@ def _when_read(state: State, shop: ShopState) -> datetime | None:
     sitemap = state.get(SITEMAPS, shop.config.shop, shop.awaited_sitemap) if shop.awaited_sitemap else None
     if sitemap and sitemap.fetched_at and not sitemap.is_read:
         unread.append(sitemap.fetched_at)
-    return max(unread) + _PATIENCE_FOR_A_READING if unread else None
+    return max(unread) + _EXTRACTION_TIMEOUT if unread else None
 
 
-def _request(state: State, shop: ShopState, errand: _Errand, now: datetime) -> Request:
-    config, url, purpose, parts = shop.config, errand.url, errand.purpose, Url.split(errand.url)
+def _request(state: State, shop: ShopState, visit: _DueVisit, now: datetime) -> Request:
+    config, url, purpose, parts = shop.config, visit.url, visit.purpose, Url.split(visit.url)
     request = Request(config.shop, config.epoch, shop.visits + 1, url, purpose, shop.system)
     if (purpose is Purpose.PAGE and not shop.may_request(url)) or (
         purpose is Purpose.SITEMAP and not shop.scope.has_site(parts)
@@ -134,19 +134,19 @@ def _request(state: State, shop: ShopState, errand: _Errand, now: datetime) -> R
 
 
 def _for_a_page(state: State, shop: ShopState, request: Request) -> Request:
-    request = request._replace(missing_gist=shop.probe.gist if shop.probe.found_at else None)
+    request = request._replace(missing_fingerprint=shop.probe.fingerprint if shop.probe.found_at else None)
     page = state.get(PAGES, request.shop, request.url)
     if page is None or page.facts is None:
         return request
-    if page.gone is GoneReason.DUPLICATE:
+    if page.status is Status.DUPLICATE:
         return request._replace(replaced_by=page.facts.canonical)
     # A 304 confirms the record, so there must be one, made from that very body and in the same role.
     has_same_role = (page.facts.kind is Kind.SHOP) == (request.purpose is Purpose.ROOT)
-    is_sound = page.is_live and has_same_role and not (page.doubt or page.stand_in)
+    is_sound = page.status is Status.LIVE and has_same_role and not page.obstacle
     return request._replace(validators=_validators(shop, page) if is_sound else None)
 
 
-def _validators(shop: ShopState, row: Visited) -> Validators | None:
+def _validators(shop: ShopState, row: VisitedUrl) -> Validators | None:
     validators = row.validators
     is_usable = (
         validators and validators.fetched_at == row.read_at and validators.fetched_at > shop.reread_since

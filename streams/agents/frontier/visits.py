@@ -2,7 +2,7 @@
 
 from streams.agents.frontier import pages, probe, root, sitemaps
 from streams.agents.frontier.answers import Answer, answer_to
-from streams.agents.frontier.ledger import Ledger
+from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl import pacing
 from streams.events import Failure, Purpose, UrlVisited
 
@@ -10,30 +10,30 @@ _FAILURES_BEFORE_A_ROOT_CHECK = 3
 _TOO_MANY_REQUESTS = 429
 
 
-def apply(ledger: Ledger, visit: UrlVisited) -> None:
-    shop = ledger.shop
+def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
+    shop = frontier.shop
     if visit.serial <= shop.visits:
         return
     shop.visits = visit.serial
     if visit.failure not in {Failure.DISALLOWED, Failure.OUT_OF_SCOPE}:
-        _keep_pace(ledger, visit)
+        _keep_pace(frontier, visit)
     if shop.config.removed or visit.epoch != shop.config.epoch:
         return
     match visit.purpose:
         case Purpose.ROBOTS:
-            root.apply_robots(ledger, visit)
+            root.apply_robots(frontier, visit)
         case Purpose.ROOT:
-            root.apply(ledger, visit)
+            root.apply(frontier, visit)
         case Purpose.SITEMAP:
-            sitemaps.apply(ledger, visit)
+            sitemaps.apply(frontier, visit)
         case Purpose.PROBE:
-            probe.apply(ledger, visit)
+            probe.apply(frontier, visit)
         case Purpose.PAGE:
-            pages.apply(ledger, visit)
+            pages.apply(frontier, visit)
 
 
-def _keep_pace(ledger: Ledger, visit: UrlVisited) -> None:
-    shop, now = ledger.shop, visit.finished_at
+def _keep_pace(frontier: ShopFrontier, visit: UrlVisited) -> None:
+    shop, now = frontier.shop, visit.finished_at
     shop.pace.record(visit.started_at, now, visit.retry_after)
     if answer_to(visit) is not Answer.TRY_AGAIN:
         shop.failures_in_a_row = 0
@@ -44,4 +44,4 @@ def _keep_pace(ledger: Ledger, visit: UrlVisited) -> None:
         shop.pace.slow_down(shop.config.delay)
     elif shop.failures_in_a_row >= _FAILURES_BEFORE_A_ROOT_CHECK:
         # The root tells a shop that is down from one with a few broken pages.
-        ledger.check_root(now)
+        frontier.check_root(now)

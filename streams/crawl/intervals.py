@@ -36,18 +36,18 @@ _HITS_FOR_A_PROOF = 2.5
 _PROVING_SHARE = 0.8
 
 
-class Tally(Struct, frozen=True, array_like=True):
+class Rate(Struct, frozen=True, array_like=True):
     """How often something happened in how much of something else. Old observations fade."""
 
     hits: float = 0.0
     among: float = 0.0
 
-    def observe(self, hit: bool, among: float, memory: float) -> "Tally":
+    def observe(self, hit: bool, among: float, memory: float) -> "Rate":
         kept = math.exp(-among / memory)
-        return Tally(round(self.hits * kept + hit, 4), round(self.among * kept + among, 4))
+        return Rate(round(self.hits * kept + hit, 4), round(self.among * kept + among, 4))
 
 
-def interval(kind: Kind, page: Tally, shop: Tally, priority: float, changefreq: str | None) -> timedelta:
+def interval(kind: Kind, page: Rate, shop: Rate, priority: float, changefreq: str | None) -> timedelta:
     """The tallies are of changes to offers among days watched."""
     days = _DAYS_BY_KIND.get(kind)
     hint = _RATE_BY_CHANGEFREQ.get(changefreq or "", 1.0)
@@ -60,20 +60,20 @@ def interval(kind: Kind, page: Tally, shop: Tally, priority: float, changefreq: 
     return max(timedelta(days=days * 2 ** (0.5 - priority)), MIN_INTERVAL)
 
 
-def judge_lastmod(record: Tally, announcements: int, *, came_true: bool) -> Tally:
+def judge_lastmod(record: Rate, announcements: int, *, came_true: bool) -> Rate:
     return record.observe(came_true, announcements, _ANNOUNCEMENTS_REMEMBERED)
 
 
-def lastmod_is_trusted(record: Tally) -> bool:
+def lastmod_is_trusted(record: Rate) -> bool:
     """Many shops write the time at which the sitemap was made."""
     return record.among < _ANNOUNCEMENTS_FOR_A_VERDICT or record.hits >= _LEAST_TRUE_SHARE * record.among
 
 
-def lastmod_is_proven(record: Tally) -> bool:
+def lastmod_is_proven(record: Rate) -> bool:
     """Where prices change fast, even a meaningless lastmod is often right. So this asks for more."""
     return record.hits >= _HITS_FOR_A_PROOF and record.hits >= _PROVING_SHARE * record.among
 
 
-def sitemap_interval(record: Tally) -> timedelta:
+def sitemap_interval(record: Rate) -> timedelta:
     """A sitemap that has shown that it tells of changes is the cheapest way to learn of them."""
     return timedelta(hours=4 if lastmod_is_proven(record) else 24)

@@ -1,0 +1,60 @@
+"""How many of a shop's pages are in which condition."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from msgspec import Struct, field
+
+from streams.agents.frontier.page_status import PageState, Status
+from streams.records import Kind, Obstacle
+
+
+class Counts(Struct, kw_only=True, omit_defaults=True):
+    known: int = 0
+    """All but those that redirect, whose targets count in their place."""
+    waiting: int = 0
+    """Due for another reason than a routine recheck."""
+    failing: int = 0
+    held: int = 0
+    undecided: int = 0
+    gone: int = 0
+    noindex: int = 0
+    live: int = 0
+    products: int = field(default=0, name="product")
+    priced: int = 0
+    sitemaps: int = 0
+
+    # One for each `Obstacle`.
+    bot_challenge: int = field(default=0, name="bot-challenge")
+    consent_wall: int = field(default=0, name="consent-wall")
+    maintenance: int = 0
+    needs_javascript: int = field(default=0, name="needs-javascript")
+    login_for_prices: int = field(default=0, name="login-for-prices")
+
+    @classmethod
+    def of(cls, pages: Iterable[PageState]) -> Self:
+        counts = cls()
+        for page in pages:
+            counts.add(page)
+        return counts
+
+    def add(self, page: PageState, times: int = 1) -> None:
+        """Counts a page, or with -1 takes it out again."""
+        status, facts = page.status, page.facts if page.is_live else None
+        self.known += times * (page.redirects_to is None)
+        self.waiting += times * (page.due_at is not None and not page.is_routine)
+        self.failing += times * (page.failures > 0)
+        self.held += times * (status in {Status.HELD, Status.CONFIRMED})
+        self.undecided += times * (status in {Status.SUSPECT, Status.CONFIRMED})
+        self.gone += times * (status in {Status.GONE, Status.DUPLICATE})
+        self.noindex += times * bool(page.facts and page.facts.noindex)
+        if facts:
+            self.live += times
+            self.products += times * (facts.kind is Kind.PRODUCT)
+            self.priced += times * facts.has_price
+        if obstacle := page.obstacle or (facts.obstacle if facts else None):
+            setattr(self, obstacle.name.lower(), self.with_obstacle(obstacle) + times)
+
+    def with_obstacle(self, obstacle: Obstacle) -> int:
+        count: int = getattr(self, obstacle.name.lower())
+        return count

@@ -1,0 +1,172 @@
+"""What a page is to the frontier, and how that can change.
+
+The rules:
+
+1. A page has one `Status`. Only `PageState.apply` changes it, by the table `TRANSITIONS`.
+2. A page enters the index only through the extraction of a new fetch.
+3. A page leaves the index only on evidence that it is gone, or after 30 days of failed visits. A failed
+   visit, an obstacle and a temporary redirect are noted in the row, and leave the status as it is.
+4. Evidence that a broken shop gives too, such as a 404, only makes a live page a suspect. `removal.py`
+   decides on all of a shop's suspects together.
+5. A page that is gone keeps no facts and no stored body. A duplicate keeps both.
+6. A shop's `Counts` are the sum over its pages. `ShopFrontier.editing` keeps them so.
+"""
+
+from datetime import datetime
+from enum import Enum, StrEnum, auto
+from typing import cast
+
+from msgspec import Struct, field
+
+from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
+from streams.crawl.intervals import Rate
+from streams.crawl.labels import LinkLabel
+from streams.events import GoneReason, PageFacts
+from streams.records import Label, Obstacle
+from streams.state import Slot
+
+DEFAULT_PRIORITY = 0.5
+
+
+class Status(StrEnum):
+    NEW = "new"
+    """Not in the index until it has been fetched and extracted."""
+    LIVE = "live"
+    SUSPECT = "suspect"
+    """In the index, but it seems to have vanished. A decision is pending."""
+    HELD = "held"
+    """In the index, because the decision was to wait for a later visit."""
+    CONFIRMED = "confirmed"
+    """In the index, but that later visit found the same. A second decision is pending."""
+    NOINDEX = "noindex"
+    DUPLICATE = "duplicate"
+    """A copy of another page, which is in the index in its place."""
+    GONE = "gone"
+
+
+class Trigger(Enum):
+    EXTRACTED = auto()
+    """A new fetch gave a record."""
+    CORRECTED = auto()
+    """A replay of the stored body gave a record."""
+    NOINDEX_FOUND = auto()
+    VANISHED = auto()
+    """A visit found the page missing, forbidden, or no longer HTML."""
+    POSTPONED = auto()
+    """The decision on a suspect was to wait."""
+    CLEARED = auto()
+    """The suspicion has proved wrong."""
+    REPLACED = auto()
+    """Another page represents this one."""
+    REMOVED = auto()
+    REOPENED = auto()
+    """The page is no longer hidden, or no longer a copy."""
+
+
+SUSPECTED = frozenset({Status.SUSPECT, Status.HELD, Status.CONFIRMED})
+IN_THE_INDEX = SUSPECTED | {Status.LIVE}
+
+TRANSITIONS: dict[Trigger, dict[Status, Status]] = {
+    Trigger.EXTRACTED: dict.fromkeys(Status, Status.LIVE),
+    Trigger.CORRECTED: dict.fromkeys((Status.NEW, Status.NOINDEX, Status.GONE), Status.LIVE),
+    Trigger.NOINDEX_FOUND: dict.fromkeys(Status, Status.NOINDEX),
+    Trigger.VANISHED: {Status.LIVE: Status.SUSPECT, Status.HELD: Status.CONFIRMED},
+    Trigger.POSTPONED: dict.fromkeys(SUSPECTED, Status.HELD),
+    Trigger.CLEARED: dict.fromkeys(SUSPECTED, Status.LIVE),
+    Trigger.REPLACED: dict.fromkeys((Status.NEW, *IN_THE_INDEX), Status.DUPLICATE),
+    Trigger.REMOVED: dict.fromkeys(Status, Status.GONE),
+    Trigger.REOPENED: dict.fromkeys((Status.DUPLICATE, Status.GONE), Status.NEW),
+}
+"""For each trigger, from which status it leads to which. It leaves any other status as it is."""
+
+
+class _Doubt(Struct, frozen=True):
+    """How version 0.1.0 stored a suspicion."""
+
+    reason: GoneReason
+    is_held: bool = False
+    is_confirmed: bool = False
+
+
+class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
+    status: Status = cast("Status", None)
+    """A row without one gets it from `__post_init__`."""
+    reason: GoneReason | None = field(default=None, name="gone")
+    """Why the page is gone or a duplicate, or seems to have vanished."""
+    gone_since: datetime | None = None
+    facts: PageFacts | None = None
+    """From the latest extraction that gave a record."""
+    obstacle: Obstacle | None = field(default=None, name="stand_in")
+    """What the shop sent in place of the page, if the latest extraction found that."""
+    has_body: bool = field(default=False, name="was_fetched")
+    """Whether the log holds a body, and so the index may hold a record."""
+    seen_at: datetime | None = None
+    """When a visit last showed the page itself."""
+
+    priority: float = DEFAULT_PRIORITY
+    lastmod: datetime | None = None
+    changefreq: str | None = None
+    announcements: int = 0
+    """How often its lastmod has moved since it was last seen."""
+    changes: Rate = Rate()
+    leads_to_products: bool = False
+    """Whether it is a product, or the first page that linked to one."""
+
+    label: LinkLabel | None = None
+    published_label: Label | None = field(default=None, name="announced_label")
+    label_revision: int = 0
+
+    old_doubt: _Doubt | None = field(default=None, name="doubt")
+
+    def __post_init__(self) -> None:
+        """Works out the status of a new row, or of one that version 0.1.0 stored."""
+        if self.status:
+            return
+        doubt, self.old_doubt = self.old_doubt, None
+        if self.reason:
+            self.status = Status.DUPLICATE if self.reason is GoneReason.DUPLICATE else Status.GONE
+        elif self.facts is None:
+            self.status = Status.NEW
+        elif self.facts.noindex:
+            self.status = Status.NOINDEX
+        elif doubt:
+            held = Status.CONFIRMED if doubt.is_confirmed else Status.HELD
+            self.status, self.reason = held if doubt.is_held else Status.SUSPECT, doubt.reason
+        else:
+            self.status = Status.LIVE
+
+    def apply(self, trigger: Trigger, reason: GoneReason | None = None) -> bool:
+        """Moves the page to its next status. Returns whether the table has such a transition."""
+        status = TRANSITIONS[trigger].get(self.status)
+        if status is None:
+            return False
+        self.status, self.reason = status, reason
+        if status is Status.GONE:
+            self.facts = self.obstacle = self.published_label = None
+            self.has_body = False
+        elif status in {Status.LIVE, Status.NOINDEX}:
+            self.gone_since = None
+        return True
+
+    def take_facts(self, facts: PageFacts, fetched_at: datetime, *, is_replay: bool) -> None:
+        """Notes an extraction that gave a record."""
+        self.read_at, self.facts, self.obstacle = fetched_at, facts, None
+        found = Trigger.CORRECTED if is_replay else Trigger.EXTRACTED
+        self.apply(Trigger.NOINDEX_FOUND if facts.noindex else found)
+
+    def take_obstacle(self, obstacle: Obstacle, fetched_at: datetime) -> None:
+        """Notes an extraction that found something else in place of the page."""
+        self.read_at, self.obstacle = fetched_at, obstacle
+
+    def is_stored_fetch(self, fetched_at: datetime) -> bool:
+        """Whether the body of that fetch is the one to replay, export and back up."""
+        return self.read_at == fetched_at and bool(self.facts or self.obstacle)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the page is in the index."""
+        return self.status in IN_THE_INDEX
+
+    def slot(self) -> Slot | None:
+        lane = round((1 - self.priority) * 100) + (FIRST_RECHECK_LANE if self.is_routine else 1)
+        return Slot(0 if self.is_urgent else lane, self.due_at) if self.due_at else None

@@ -1,0 +1,76 @@
+"""Read-only access to the frontier's rows, for commands, views and web pages."""
+
+from collections.abc import Iterator
+
+from streams.agents.frontier.counts import Counts
+from streams.agents.frontier.page_status import PageState
+from streams.agents.frontier.rows import PAGES, ROBOTS, SHOPS, SITEMAPS, ShopState, SitemapState
+from streams.crawl.hiding import is_hidden
+from streams.crawl.links import Skip
+from streams.crawl.robots import Robots, read_robots
+from streams.crawl.urls import Url
+from streams.crawl.variants import combines_facets
+from streams.state import State, Store
+
+
+class FrontierView:
+    """The rows of one shop. It keeps each row that it has read, so make a new one for each question."""
+
+    def __init__(self, state: State, shop: ShopState) -> None:
+        self.state = state
+        self.shop = shop
+        self.name = shop.config.shop
+
+    def page(self, url: str) -> PageState | None:
+        return self.state.get(PAGES, self.name, url)
+
+    def pages(self) -> Iterator[tuple[str, PageState]]:
+        return self.state.scan(PAGES, self.name)
+
+    def pages_counted_as(self, count: str) -> Iterator[tuple[str, PageState]]:
+        """The pages behind one field of `Counts`."""
+        return ((url, page) for url, page in self.pages() if getattr(Counts.of([page]), count))
+
+    def sitemap(self, url: str) -> SitemapState | None:
+        return self.state.get(SITEMAPS, self.name, url)
+
+    def sitemaps(self) -> dict[str, SitemapState]:
+        return dict(self.state.scan(SITEMAPS, self.name))
+
+    def robots(self, url: str) -> Robots | None:
+        """The rules for a URL's origin, if they are known."""
+        stored = self.state.get(ROBOTS, self.name, Url.split(url).origin)
+        if stored is None or stored.text is None:
+            return None
+        return read_robots(stored.text, self.shop.config.robots)
+
+    def skip_reason(self, url: str, *, listed: bool) -> Skip | None:
+        """Why a clean URL that is not known yet would not be crawled."""
+        shop = self.shop
+        if url not in shop.scope:
+            return Skip.OFF_SHOP
+        if is_hidden(url, shop.config.hidden):
+            return Skip.HIDDEN
+        if (robots := self.robots(url)) and not robots.allows(url):
+            return Skip.DISALLOWED
+        if not listed and combines_facets(Url.split(url), lambda parent: self.page(parent) is not None):
+            return Skip.FILTER
+        return Skip.PAGE_LIMIT if shop.counts.known >= shop.config.max_pages else None
+
+
+def shop_state(store: Store, name: str) -> ShopState | None:
+    return State(store).get(SHOPS, name)
+
+
+def shop_states(store: Store) -> dict[str, ShopState]:
+    """Every shop's own row, in one pass over the store."""
+    return {name: SHOPS.decode(value) for name, _, value in store.rows(SHOPS.name)}
+
+
+def shop_view(store: Store, name: str) -> FrontierView | None:
+    shop = shop_state(store, name)
+    return FrontierView(State(store), shop) if shop else None
+
+
+def page_state(store: Store, shop: str, url: str) -> PageState | None:
+    return State(store).get(PAGES, shop, url)
