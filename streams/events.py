@@ -6,9 +6,10 @@ Stored events must open in every later release: add fields with a default, and n
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
-from msgspec import Struct
+from msgspec import Meta, Struct, field
+from msgspec.structs import force_setattr
 
 from streams.records import Business, Finding, Kind, Label, Obstacle, Record, System
 
@@ -108,14 +109,20 @@ class ShopEdited(Event, frozen=True, kw_only=True):
     remove: dict[str, tuple[Any, ...]] = {}
 
 
+_OF_A_PAGE = Meta(description="Only where source_kind is page or probe.")
+_OF_A_SITEMAP = Meta(description="Only where source_kind is sitemap.")
+
+
 class Link(Struct, frozen=True, omit_defaults=True):
+    """A link on a page, or an entry of a sitemap."""
+
     url: str
-    text: str = ""
-    in_menu: bool = False
-    priority: float | None = None
-    lastmod: datetime | None = None
-    changefreq: str | None = None
-    is_sitemap: bool = False
+    text: Annotated[str, _OF_A_PAGE] = ""
+    in_menu: Annotated[bool, _OF_A_PAGE] = False
+    priority: Annotated[float | None, _OF_A_SITEMAP] = None
+    lastmod: Annotated[datetime | None, _OF_A_SITEMAP] = None
+    changefreq: Annotated[str | None, _OF_A_SITEMAP] = None
+    is_sitemap: Annotated[bool, _OF_A_SITEMAP] = False
 
 
 class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -129,7 +136,7 @@ class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A digest of the whole product."""
     noindex: bool = False
     looks_missing: bool = False
-    gist: str | None = None
+    fingerprint: str | None = field(default=None, name="gist")
     """A digest of the text, for the probe."""
     canonical: str | None = None
     wants_label: bool = False
@@ -154,19 +161,39 @@ class Origin(StrEnum):
     """Asks for the source to be fetched again."""
 
 
+class SourceKind(StrEnum):
+    """What a url-discovered event reports on.
+
+    page: a page's links, its facts, and the stores that it names. probe: the facts of the shop's answer for a
+    page that cannot exist. sitemap: a part of a sitemap's entries. refetch: the operator asks for the source.
+    """
+
+    PAGE = "page"
+    PROBE = "probe"
+    SITEMAP = "sitemap"
+    REFETCH = "refetch"
+
+
 class UrlsDiscovered(ShopEvent, frozen=True, kw_only=True):
-    """A batch of clean URLs from one page or from a part of one sitemap."""
+    """What was found at one URL, the source. `source_kind` says which of the fields apply."""
 
     source: str
+    source_kind: SourceKind | None = None
+    """Worked out from the other fields if it is not given, as in the events of version 0.1.0."""
     fetched_at: datetime
     origin: Origin = Origin.FETCH
-    part: int = 0
     links: tuple[Link, ...] = ()
-    skipped: dict[str, int] = {}
-    """How many links were left out, by reason."""
-    page: PageFacts | None = None
-    stores: tuple[Business, ...] = ()
-    sitemap: SitemapFacts | None = None
+    skipped: Annotated[dict[str, int], Meta(description="How many links were left out, by reason.")] = {}
+    page: Annotated[PageFacts | None, _OF_A_PAGE] = None
+    stores: Annotated[tuple[Business, ...], _OF_A_PAGE] = ()
+    part: Annotated[int, _OF_A_SITEMAP] = 0
+    sitemap: Annotated[SitemapFacts | None, _OF_A_SITEMAP] = None
+
+    def __post_init__(self) -> None:
+        if self.source_kind is None:
+            by_origin = {Origin.PROBE: SourceKind.PROBE, Origin.OPERATOR: SourceKind.REFETCH}
+            kind = by_origin.get(self.origin, SourceKind.PAGE if self.page else SourceKind.SITEMAP)
+            force_setattr(self, "source_kind", kind)
 
 
 class Purpose(StrEnum):
@@ -239,8 +266,8 @@ class PageFetched(ShopEvent, frozen=True, kw_only=True):
     """Names are in lower case. Cookies are left out."""
     is_root: bool = False
     is_probe: bool = False
-    missing_gist: str | None = None
-    """The gist of what the shop answered for a page that cannot exist."""
+    missing_fingerprint: str | None = field(default=None, name="missing_gist")
+    """The fingerprint of what the shop answered for a page that cannot exist."""
     erased: bool = False
     """No fetch: it takes the place of a gone page's body, which compaction then drops."""
     replaced_by: str | None = None

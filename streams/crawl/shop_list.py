@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from w3lib.encoding import html_to_unicode
+
 from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopEntry, ShopOverrides
 from streams.errors import KraulError
@@ -51,10 +53,8 @@ def read_shop_list(data: bytes) -> ShopList:
         raise KraulError(f"the list is larger than {MAX_LIST_BYTES >> 20} MB")
     if data.startswith(_WORKBOOK_SIGNATURES):
         raise KraulError("this is a workbook; save it as CSV")
-    # Imported late: it takes a fifth of a second, and most commands read no list.
-    from bs4 import UnicodeDammit
-
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    # Without the padding, a file's last "é" would pass for cut-off UTF-8. The domain hints at the language.
+    _, text = html_to_unicode(None, data + bytes(4), url="https://shop.de/")
     text = _DEBRIS.sub("", text)
     # The right separator is the one under which most titles are known.
     headers = [(_find_header(text, separator), separator) for separator in _SEPARATORS]

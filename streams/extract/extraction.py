@@ -15,7 +15,7 @@ from streams.extract.kind import kind_of
 from streams.extract.layout import Layout
 from streams.extract.links import PageLink, canonical_of, links_of, robots_directives
 from streams.extract.markup import Markup, Source
-from streams.extract.missing import gist_of, says_not_found
+from streams.extract.missing import fingerprint_of, says_not_found
 from streams.extract.obstacles import obstacle_of
 from streams.extract.page import Headers, Page
 from streams.extract.product.assembly import product_from
@@ -43,7 +43,7 @@ class Extraction(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     says_not_found: bool = False
     """Whether the page is an error page, whatever its status."""
-    gist: str | None = None
+    fingerprint: str | None = None
     """Equal for two error pages of one shop. Products, and pages with next to no text, have none."""
 
 
@@ -64,7 +64,7 @@ def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: boo
         system=reading.system,
         obstacle=obstacle_of(reading.layout, draft.record, len({link.url for link in links})),
         says_not_found=is_no_product and says_not_found(reading.layout, reading.title),
-        gist=gist_of(reading.layout) if is_no_product else None,
+        fingerprint=fingerprint_of(reading.layout) if is_no_product else None,
         findings=tuple(reading.findings(draft.record)),
     )
 

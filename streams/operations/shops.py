@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from streams.agents.frontier.rows import SHOPS, Trouble
+from streams.agents.frontier.queries import shop_state
+from streams.agents.frontier.rows import ProblemKind
 from streams.crawl.scope import parse_address, shop_of
 from streams.crawl.shop_config import ShopEntry, ShopOverrides, addition, fold, new_edit
 from streams.errors import KraulError
 from streams.events import RobotsMode, ShopChanged, ShopEdited
 from streams.runtime.installation import Installation
 from streams.settings import Settings
-from streams.state import State
 
 
 class Additions(NamedTuple):
@@ -118,7 +118,7 @@ def _address_for(config: ShopChanged, typed: str) -> str:
 
 
 def _pending_move(installation: Installation, config: ShopChanged) -> str:
-    shop = State(installation.store).get(SHOPS, config.shop)
-    if shop is None or shop.problem is None or shop.problem.trouble is not Trouble.MOVED:
+    shop = shop_state(installation.store, config.shop)
+    if shop is None or shop.problem is None or shop.problem.kind is not ProblemKind.MOVED:
         raise KraulError(f"{config.shop} has no move that awaits a decision.")
     return shop.problem.detail

@@ -12,7 +12,7 @@ from warcio import ArchiveIterator, StatusAndHeaders, WARCWriter
 from warcio.exceptions import ArchiveLoadFailed
 
 from streams.agents.bodies import MAX_PAGE_BYTES, pack, unpacked
-from streams.agents.frontier.rows import PAGES, SHOPS
+from streams.agents.frontier.queries import page_state, shop_state
 from streams.crawl.links import Skip, page_url
 from streams.crawl.scope import shop_of
 from streams.crawl.shop_config import ShopEntry, changed, configure
@@ -22,7 +22,6 @@ from streams.events import PageFetched
 from streams.operations.stored_pages import stored_pages
 from streams.runtime.installation import Installation
 from streams.settings import BOT_NAME, VERSION, Settings
-from streams.state import State
 
 TAKEN = "taken"
 
@@ -69,9 +68,7 @@ def roots_in(path: Path) -> list[str]:
 def add_missing_shops(installation: Installation, roots: list[str], settings: Settings) -> list[str]:
     """They start paused: an archive may hold any site, and nobody has asked to crawl it."""
     known, now = installation.shops(), datetime.now(UTC)
-    homes = {
-        f"{shop.scope.origin}/" for name in known if (shop := State(installation.store).get(SHOPS, name))
-    }
+    homes = {f"{shop.scope.origin}/" for name in known if (shop := shop_state(installation.store, name))}
     missing = {shop_of(root): root for root in reversed(roots) if shop_of(root) not in known}
     configs = [
         changed(configure(None, ShopEntry(root), settings, now), now, paused=True)
@@ -97,9 +94,7 @@ def import_pages(installation: Installation, path: Path) -> Counter[str]:
 
 
 def _new_pages(installation: Installation, path: Path, counts: Counter[str]) -> Iterator[PageFetched]:
-    shops = {
-        name: shop for name in installation.shops() if (shop := State(installation.store).get(SHOPS, name))
-    }
+    shops = {name: shop for name in installation.shops() if (shop := shop_state(installation.store, name))}
     # A shop that has moved keeps the name of its first address.
     shops = {shop_of(shop.scope.root): shop for shop in shops.values()} | shops
     taken: dict[str, datetime] = {}
@@ -109,7 +104,7 @@ def _new_pages(installation: Installation, path: Path, counts: Counter[str]) -> 
             counts[Skip.OFF_SHOP.value] += 1
             continue
         url, config = shop.scope.respell(capture.url), shop.config
-        known = State(installation.store).get(PAGES, config.shop, url)
+        known = page_state(installation.store, config.shop, url)
         latest = taken.get(url) or (known and known.read_at)
         if latest and latest >= capture.fetched_at:
             counts["not-newer"] += 1

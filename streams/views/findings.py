@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from streams.agents.frontier.rows import PAGES, SHOPS, SITEMAPS
-from streams.state import State, Store
+from streams.agents.frontier.queries import FrontierView, shop_view
+from streams.state import Store
 
 NO_SITEMAP = "no-sitemap"
 UNENCODED_SITEMAP_URLS = "unencoded-sitemap-urls"
@@ -26,22 +26,20 @@ def flaws(store: Store, shop: str) -> list[Flaw]:
     """The commonest first."""
     counts: Counter[str] = Counter()
     examples: dict[str, list[str]] = defaultdict(list)
-    for name, url in _occurrences(State(store), shop):
+    for name, url in _occurrences(frontier) if (frontier := shop_view(store, shop)) else ():
         counts[name] += 1
         examples[name] = sorted([*examples[name], url])[:_EXAMPLES]
     return [Flaw(name, count, tuple(examples[name])) for name, count in counts.most_common()]
 
 
-def _occurrences(state: State, name: str) -> Iterator[tuple[str, str]]:
-    shop = state.get(SHOPS, name)
-    if shop is None:
-        return
-    for url, page in state.scan(PAGES, name):
+def _occurrences(frontier: FrontierView) -> Iterator[tuple[str, str]]:
+    shop = frontier.shop
+    for url, page in frontier.pages():
         if page.facts and page.is_live:
             yield from ((finding.value, url) for finding in page.facts.findings)
     if shop.probe.found_at or shop.probe.redirects_home:
         yield SOFT_404, shop.probe_url
-    sitemaps = [sitemap for _, sitemap in state.scan(SITEMAPS, name)]
+    sitemaps = frontier.sitemaps().values()
     for facts in (sitemap.facts for sitemap in sitemaps):
         if facts and facts.unencoded_url:
             yield UNENCODED_SITEMAP_URLS, facts.unencoded_url

@@ -90,7 +90,7 @@ class Crawl(ExitStack):
         if not self._hurried_at:
             self.must_go_on()
             self.hurry()
-        eventually(lambda: not any(self._counts(shop).get("waiting") for shop in self.shops))
+        eventually(lambda: not any(self._counts(shop).waiting for shop in self.shops))
         # One that has published a change would wait only for that.
         with self.site.installation() as onlooker:
             onlooker.settle()
@@ -123,7 +123,7 @@ class Crawl(ExitStack):
                     for r in records
                     if r.shop == shop.name
                 ],
-                {name: count for name, count in self._counts(shop).items() if count},
+                self._counts(shop),
             )
             for shop in self.shops
         ]

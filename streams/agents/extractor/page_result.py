@@ -93,7 +93,7 @@ def _outcome(page: PageFetched, facts: PageFacts, draft: Draft) -> Draft | GoneR
 
 def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
     canonical = page_url(found.canonical, found.system, listed=True) if found.canonical else None
-    is_like_the_probe = found.gist is not None and found.gist == page.missing_gist
+    is_like_the_probe = found.fingerprint is not None and found.fingerprint == page.missing_fingerprint
     product = record.product
     return PageFacts(
         kind=record.kind,
@@ -102,7 +102,7 @@ def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
         digest=_digest(product) if product else None,
         noindex=found.noindex,
         looks_missing=not page.is_root and (found.says_not_found or is_like_the_probe),
-        gist=found.gist if page.is_probe else None,
+        fingerprint=found.fingerprint if page.is_probe else None,
         canonical=canonical if isinstance(canonical, str) else None,
         wants_label=found.draft.wants_label,
         obstacle=found.obstacle,

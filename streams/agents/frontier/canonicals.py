@@ -5,14 +5,15 @@ So canonicals that point at each other, or at a missing page, cost the index not
 
 from datetime import datetime
 
-from streams.agents.frontier.ledger import Ledger
+from streams.agents.frontier.page_status import Status, Trigger
 from streams.agents.frontier.rows import CLAIMS
+from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.events import GoneReason
 
 
-def credible(ledger: Ledger, url: str, canonical: str | None) -> str | None:
+def credible(frontier: ShopFrontier, url: str, canonical: str | None) -> str | None:
     """None for one that changes nothing, leaves the shop, or has the root at either end."""
-    shop = ledger.shop
+    shop = frontier.shop
     if canonical is None or canonical not in shop.scope:
         return None
     if shop.is_root(url) or shop.is_root(canonical):
@@ -21,29 +22,29 @@ def credible(ledger: Ledger, url: str, canonical: str | None) -> str | None:
     return None if target == url else target
 
 
-def move_claim(ledger: Ledger, url: str, old: str | None, new: str | None) -> None:
+def move_claim(frontier: ShopFrontier, url: str, old: str | None, new: str | None) -> None:
     if old != new:
         if old:
-            ledger.state.delete(CLAIMS, ledger.name, f"{old} {url}")
+            frontier.state.delete(CLAIMS, frontier.name, f"{old} {url}")
         if new:
-            ledger.state.put(CLAIMS, ledger.name, f"{new} {url}", True)
+            frontier.state.put(CLAIMS, frontier.name, f"{new} {url}", True)
 
 
-def review(ledger: Ledger, url: str, now: datetime) -> None:
+def review(frontier: ShopFrontier, url: str, now: datetime) -> None:
     """Draws the consequences of a change to a page, for itself and for the pages that name it."""
-    claimants = [key.partition(" ")[2] for key, _ in ledger.state.scan(CLAIMS, ledger.name, f"{url} ")]
+    claimants = [key.partition(" ")[2] for key, _ in frontier.state.scan(CLAIMS, frontier.name, f"{url} ")]
     for source in [url, *claimants]:
-        known = ledger.page(source)
+        known = frontier.page(source)
         if not (known and known.facts and known.read_at):
             continue
-        target = ledger.page(known.facts.canonical) if known.facts.canonical else None
+        target = frontier.page(known.facts.canonical) if known.facts.canonical else None
         is_replaced = bool(target and target.is_live and target.facts and target.facts.canonical is None)
-        if is_replaced and known.gone is None:
-            with ledger.editing(source) as page:
-                page.gone = GoneReason.DUPLICATE
-            ledger.announce_gone(source, GoneReason.DUPLICATE, known.seen_at or known.read_at)
-        elif not is_replaced and known.gone is GoneReason.DUPLICATE:
+        if is_replaced and known.status not in {Status.DUPLICATE, Status.NOINDEX}:
+            with frontier.editing(source) as page:
+                page.apply(Trigger.REPLACED, GoneReason.DUPLICATE)
+            frontier.publish_gone(source, GoneReason.DUPLICATE, known.seen_at or known.read_at)
+        elif not is_replaced and known.status is Status.DUPLICATE:
             # Only a newer fetch outranks the verdict.
-            with ledger.editing(source) as page:
-                page.gone = None
+            with frontier.editing(source) as page:
+                page.apply(Trigger.REOPENED)
                 page.make_due(now)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from streams import topology
 from streams.agents.fetcher import Fetcher
+from streams.agents.fetcher.http import AiohttpClient
 from streams.agents.frontier.rows import SHOPS
 from streams.agents.handlers import handler_for
 from streams.errors import KraulError
@@ -92,7 +93,8 @@ class Runner:
     async def _run(self, known_shops: list[str], *, follow: bool, on_progress: Callable[[], None]) -> bool:
         async with (
             serving(self._monitor, self._settings) if follow else nullcontext(),
-            Fetcher(self._settings, self._log.store, self._emit, follow=follow) as fetcher,
+            AiohttpClient(self._settings) as http,
+            Fetcher(self._log.store, self._emit, http, follow=follow) as fetcher,
         ):
             fetcher.adopt(known_shops)
             fetcher.wake(self._log.store.owners(SHOPS.name))

@@ -9,6 +9,7 @@ from typing import Any
 from aiokafka import AIOKafkaProducer
 
 from streams.agents.fetcher import Fetcher
+from streams.agents.fetcher.http import AiohttpClient
 from streams.agents.frontier.rows import SHOPS
 from streams.events import Event
 from streams.runtime.kafka.changelog import OwnedState
@@ -79,7 +80,10 @@ class Fetching:
         places = [place for place in assignment.partitions if place.topic in urgent]
         self._left_behind = await self._cluster.ends(places) if places else {}
         self._state, self._inherited = state, list(state.owners(SHOPS.name))
-        async with Fetcher(self._cluster.settings, state, emit, follow=self._follow) as fetcher:
+        async with (
+            AiohttpClient(self._cluster.settings) as http,
+            Fetcher(state, emit, http, follow=self._follow) as fetcher,
+        ):
             fetcher.hold(self._is_held)
             self._fetcher = fetcher
             try:
