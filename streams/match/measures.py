@@ -42,7 +42,7 @@ _UNIT_NAMES = (
     ("rpm", "1", "rpm u/min"),
     ("bar", "1", "bar"),
     ("%", "1", "% prozent"),
-    ("wl", "1", "wl waschladungen wäschen"),
+    ("wl", "1", "wl waschladungen wäschen waeschen"),
     (PIECES, "1", "stück stueck stk stck st pc pcs piece pieces count ct pack pk teilig tlg"),
 )
 _UNITS = {name: (base, Decimal(size)) for base, size, names in _UNIT_NAMES for name in names.split()}
@@ -63,6 +63,8 @@ _NUMBERS = re.compile(_NUMBER)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+")
 _TIMES = re.compile("[x×*]")
 _IN_CODE = re.compile(r"[^\W_][-/.]\Z")
+_CODE_GOES_ON = re.compile(r"-\d")
+_NEVER_IN_CODES = frozenset(("gb", "tb", "kg", "ml", "mm", "cm", "mah", "pack", "inch", "zoll"))
 
 _CHUNK = re.compile(r"[^\W_]+(?:[-./][^\W_]+)*")
 _PUNCTUATION = re.compile(r"[-./]")
@@ -113,7 +115,9 @@ def _measure(found: re.Match[str]) -> Measure | None:
         return Measure(start, end, (Decimal(count),), (Decimal(count),), PIECES)
     name = found["unit"] or ""
     # The "40w" of "kdl-40w" is no power, while the "32gb" of "stick-32gb" is a capacity.
-    if len(name) < 2 and _IN_CODE.search(found.string, max(start - 2, 0), start):
+    if name not in _NEVER_IN_CODES and _IN_CODE.search(found.string, max(start - 2, 0), start):
+        return None
+    if name in {"v", "w"} and _CODE_GOES_ON.match(found.string, end):
         return None
     unit, size = _UNITS.get(name, ("", Decimal(1)))
     is_large_unit = size == 1000 and unit in {"g", "ml", "mm"}
@@ -140,10 +144,16 @@ def model_codes(text: str) -> list[str]:
     for measure in reversed(measures(text)):
         if measure.unit:
             text = f"{text[: measure.start]};{text[measure.end :]}"
-    return list(dict.fromkeys(filter(_is_code, _spellings(text))))
+    spellings = (
+        spelling
+        for before, core, after in code_spellings(text)
+        for spelling in (core, before + core, core + after, before + core + after)
+    )
+    return list(dict.fromkeys(filter(_is_code, spellings)))
 
 
-def _spellings(text: str) -> Iterator[str]:
+def code_spellings(text: str) -> Iterator[tuple[str, str, str]]:
+    """Each word that has a digit, between the short words beside it (or ""), all without punctuation."""
     chunks = list(_CHUNK.finditer(text))
     joined = [_PUNCTUATION.sub("", chunk[0]) for chunk in chunks]
 
@@ -153,8 +163,7 @@ def _spellings(text: str) -> Iterator[str]:
 
     for place, code in enumerate(joined):
         if _DIGIT.search(code):
-            before, after = affix(place - 1, place - 1), affix(place + 1, place)
-            yield from (code, before + code, code + after, before + code + after)
+            yield affix(place - 1, place - 1), code, affix(place + 1, place)
 
 
 def _is_code(text: str) -> bool:

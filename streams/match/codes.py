@@ -1,0 +1,132 @@
+"""Finds the model codes in a name, and compares those of two names."""
+
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from streams.match import vocabulary
+from streams.match.measures import code_spellings
+
+_SHORTEST_CODE = 4
+_SHORTEST_NUMBER = 5
+_LONGEST_SUFFIX = 3
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+_DIGITS = re.compile(r"\d+")
+_NO_AFFIXES = vocabulary.FILLERS | vocabulary.SIZE_LABELS | vocabulary.COLOURS.keys()
+
+
+class Code(NamedTuple):
+    core: str
+    """The word that has the digits, without punctuation."""
+    spellings: frozenset[str]
+    """The core alone and joined with its neighbours, as far as these could identify a model."""
+    suffix: str = ""
+    """One or two letters that stand after the core, and may belong to it."""
+
+
+class Likeness(IntEnum):
+    UNRELATED = 0
+    OTHER_NUMBER = 1
+    """WH-1000XM4 and WH-1000XM5."""
+    OTHER_SUFFIX = 2
+    """ECAM 22.110.B and ECAM 22.110.SB, but also one model in two shops' spellings."""
+    PART = 3
+    """One holds the other, as a distributor's ROL23390 holds the maker's 23390."""
+    SAME = 4
+
+
+class CodeComparison(NamedTuple):
+    shared: str
+    """The longest code that both have."""
+    nearest: Likeness
+    """Among the other codes."""
+    both_have_others: bool
+
+
+def read_codes(text: str) -> tuple[Code, ...]:
+    codes = []
+    for before, core, after in code_spellings(text):
+        before, after = ("" if word in _NO_AFFIXES else word for word in (before, after))
+        # "Air Max 90" and "Mark 2" are names.
+        if (
+            len(core) < 2
+            or vocabulary.NO_MODEL.fullmatch(core)
+            or vocabulary.NO_MODEL.fullmatch(before + core)
+        ):
+            continue
+        if spellings := frozenset(
+            filter(is_model, (core, before + core, core + after, before + core + after))
+        ):
+            is_suffix = len(after) <= 2 and after.isalpha() and after not in vocabulary.SHORT_NOUNS
+            codes.append(Code(core, spellings, after if is_suffix else ""))
+    return tuple(codes)
+
+
+def whole_code(code: str) -> Code:
+    return Code(code, frozenset({code}))
+
+
+def is_model(code: str) -> bool:
+    return len(code) >= (_SHORTEST_NUMBER if code.isdigit() else _SHORTEST_CODE)
+
+
+def without_suffix(code: str) -> str:
+    """What a model's colours and regional versions have in common."""
+    stem = code.rstrip(_LETTERS)
+    return stem if len(stem) >= _SHORTEST_CODE else code
+
+
+def compare_codes(left: Iterable[Code], right: Iterable[Code], colours: frozenset[str]) -> CodeComparison:
+    """`colours` are those that both names state. A suffix that only repeats one makes no difference."""
+    suffixes = {suffix for colour in colours for suffix in vocabulary.COLOUR_SUFFIXES.get(colour, ())}
+    pairs = [(a, b, _shared(a, b, suffixes)) for a in left for b in right]
+    matched = {code for a, b, shared in pairs if shared for code in (a, b)}
+    others = [(a, b) for a, b, _ in pairs if a not in matched and b not in matched]
+    return CodeComparison(
+        max((shared for *_, shared in pairs), key=lambda code: (len(code), code), default=""),
+        max((_likeness(a, b) for a, b in others), default=Likeness.UNRELATED),
+        any(is_model(a.core) and is_model(b.core) for a, b in others),
+    )
+
+
+def _shared(a: Code, b: Code, suffixes: set[str]) -> str:
+    common = a.spellings & b.spellings
+    if not common and suffixes:
+        common = _uncoloured(a, suffixes) & _uncoloured(b, suffixes)
+    if a.core == b.core and a.core in common:
+        return a.core
+    # "Air Max 90" is a name. It would be a code if either shop wrote "MAX90".
+    if max(len(a.core), len(b.core)) < 3:
+        return ""
+    return min(common, key=lambda code: (len(code), code), default="")
+
+
+def _uncoloured(code: Code, suffixes: set[str]) -> frozenset[str]:
+    shortened = {spelling.removesuffix(suffix) for spelling in code.spellings for suffix in suffixes}
+    return frozenset(filter(is_model, shortened))
+
+
+def _likeness(a: Code, b: Code) -> Likeness:
+    if not (is_model(a.core) or is_model(b.core)):
+        return Likeness.UNRELATED
+    return max(_spelling_likeness(x, y) for x in _leading(a) for y in _leading(b))
+
+
+def _leading(code: Code) -> list[str]:
+    return [spelling for spelling in code.spellings if spelling.endswith(code.core)] or [code.core]
+
+
+def _spelling_likeness(a: str, b: str) -> Likeness:
+    short, long = sorted((a, b), key=len)
+    start = next((place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(short))
+    if _DIGITS.findall(a) == _DIGITS.findall(b) and a.rstrip(_LETTERS) == b.rstrip(_LETTERS):
+        return Likeness.PART if start == len(short) else Likeness.OTHER_SUFFIX
+    if len(short) >= _SHORTEST_NUMBER and short in long:
+        return Likeness.PART
+    if _DIGITS.findall(a) == _DIGITS.findall(b) and sum(map(str.isdigit, a)) >= 3:
+        return Likeness.OTHER_SUFFIX
+    is_same_pattern = _DIGITS.sub("0", a).rstrip(_LETTERS) == _DIGITS.sub("0", b).rstrip(_LETTERS)
+    if (is_same_pattern and not a.isdigit()) or (2 * start >= len(short) and len(long) - len(short) <= 2):
+        return Likeness.OTHER_NUMBER
+    return Likeness.UNRELATED

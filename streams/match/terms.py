@@ -1,0 +1,69 @@
+"""The terms under which the index holds an offer for matching.
+
+Two offers can be a sure match only if they share a key. Words serve to find likely matches. A change to
+what these functions return needs a new `INDEX_FORMAT`.
+"""
+
+import zlib
+from collections.abc import Iterable
+
+from streams.match.codes import is_model, without_suffix
+from streams.match.features import Features
+from streams.match.offers import Offer
+from streams.records import Record
+
+_MOST_CODES = 6
+# Endings, and the letters that two spellings of a word most often differ in.
+_UNSTABLE_LETTERS = str.maketrans("cy", "ki", "ehnrs")
+
+
+def index_terms(record: Record) -> list[str]:
+    offer = Offer(record)
+    return [*map(reference_key, offer.references), *keys(offer.features), *word_terms(offer.features)]
+
+
+def reference_key(reference: str) -> str:
+    return f"r:{reference}"
+
+
+def keys(features: Features) -> set[str]:
+    found = {f"g:{gtin}" for gtin in features.gtins}
+    codes = [
+        spelling
+        for code in features.name.codes[:_MOST_CODES]
+        for spelling in code.spellings
+        if spelling.endswith(code.core) or not is_model(code.core)
+    ]
+    found |= {f"m:{without_suffix(code)}" for code in (*codes, features.part_number) if is_model(code)}
+    if features.brand:
+        found |= {f"p:{features.brand}:{code}" for code in (features.part_number, features.sku) if code}
+    if words := features.name.word_set:
+        # One shop puts the brand into the name, and another only into the markup.
+        found |= {_name_key(features, some) for some in (words, _with_brand(features), _no_brand(features))}
+    return found
+
+
+def word_terms(features: Features) -> set[str]:
+    name = features.name
+    words = {word for word in name.word_set | features.brand_words if len(word) > 1}
+    return words | {code.core for code in name.codes} | {measure.term for measure in name.measures}
+
+
+def _with_brand(features: Features) -> frozenset[str]:
+    name = features.name
+    return name.word_set if features.brand in name.letters else name.word_set | features.brand_words
+
+
+def _no_brand(features: Features) -> frozenset[str]:
+    return features.name.word_set - features.brand_words
+
+
+def _name_key(features: Features, words: Iterable[str]) -> str:
+    """Equal for names with the same letters and amounts, however the letters are divided into words."""
+    letters = "".join(sorted("".join(words).translate(_UNSTABLE_LETTERS)))
+    amounts = sorted(
+        f"{amount:f}".replace(".", "").strip("0")
+        for each in features.name.measures
+        for amount in each.amounts
+    )
+    return f"n:{zlib.crc32(f'{letters}{amounts}'.encode()):x}"

@@ -1,0 +1,121 @@
+"""The German and English words that matching gives a meaning to. All are lower case, with ae for ä."""
+
+import re
+
+from streams.search.words import word_set
+
+ADVERTISING = re.compile(
+    r"""\b(?:
+        (?:kostenlose[rn]?|gratis|schneller|free|fast|inkl\.?)[ -](?:versand|lieferung|shipping|delivery|mwst)
+      | versand(?:kosten)?[ -]?(?:frei|gratis|kostenlos) | portofrei | (?:blitz|express|gratis)versand
+      | sofort(?:\ (?:lieferbar|verfuegbar))? | (?:auf|ab)\ lager | in\ stock | lieferbar
+      | (?:nur\ )?(?:fuer\ )?kurze\ zeit | nur\ (?:heute|jetzt) | solange\ (?:der\ )?vorrat\ reicht
+      | (?:top|super|mega|hammer|sonder|spar|best|tief|aktions|angebots|vorteils|knaller)[ -]?
+        (?:preise?|angebote?|deal|seller|qualitaet|price)
+      | (?:\d\d?\ ?%\ )?(?:rabatt|reduziert|sparen|off\b(?<=%\ off)) | (?<=\ -)\d\d\ ?%
+      | brand\ new | new(?!\ (?:balance|era|york)) | (?:black|cyber)\ (?:friday|week|monday)
+      | (?:vom\ )?fachhaendler | special\ offer | hot\ deal | top(?=\W*$|\ ?[!*]) | (?<=[!*])top
+      | angebote? | aktion | sale | deal | neu | neuheit | neuware | brandneu | fabrikneu | ovp
+      | originalverpackt | guenstig(?:er)? | billig | preiswert | kaufen | bestellen | online | jetzt | buy
+      | schnaeppchen | testsieger | preishit | preistipp | tipp | abverkauf | ausverkauf | hochwertige?[rs]?
+    )(?!\w)""",
+    re.VERBOSE,
+)
+
+USED = re.compile(
+    r"\b(?:gebraucht\w*|used|pre-?owned|second[ -]?hand|[bc][ -]ware|b-stock|open[ -]box|retoure\w*"
+    r"|\w*ruecklaeufer|vorfuehr\w+|ausstellungs\w+|aussteller|neuwertig|wie neu|like new|defekt|2\. wahl)\b"
+)
+REFURBISHED = re.compile(
+    r"\b(?:refurb\w*|renewed|reconditioned|remanufactured|\w*ueberholt\w*|(?:wieder)?aufbereitet\w*)\b"
+)
+
+PACK_WORDS = {"doppel": 2, "zweier": 2, "twin": 2, "duo": 2, "dreier": 3, "vierer": 4, "sechser": 6, "six": 6}
+
+FILLERS = word_set("""
+    das dem den der des die ein eine fuer im in mit und vom von aus and for of the with by je ca farbe color
+    colour inhalt packung marke modell model nr art gmbh ag inc ltd
+""")
+SIZE_LABELS = word_set("gr groesse grosse size schuhgroesse eu")
+SIZES = word_set("xxs xs s m l xl xxl xxxl")
+
+EDITIONS = word_set("""
+    pro max plus mini lite ultra air se fe ti super xt evo slim neo mark mk ii iii iv oled edge fold flip
+""")
+"""After a model's name or number, each of these makes it another model."""
+
+SHORT_NOUNS = word_set("tv hd pc cd dj av ac dc uv sd hp lg us uk de to on w x")
+"""These follow a model code without being its suffix."""
+
+_COLOURS = {
+    "black": "schwarz noir nero onyx mitternacht midnight",
+    "white": "weiss blanc bianco polarstern starlight",
+    "grey": "grau gray anthrazit anthracite graphit graphite charcoal gunmetal spacegrau",
+    "silver": "silber silbern platin platinum",
+    "red": "rot rouge rosso bordeauxrot weinrot burgundy",
+    "blue": "blau navy marineblau",
+    "green": "gruen oliv olive salbeigruen mintgruen",
+    "yellow": "gelb",
+    "orange": "",
+    "pink": "rosa",
+    "purple": "lila violett violet",
+    "brown": "braun",
+    "beige": "",
+    "gold": "golden",
+    "turquoise": "tuerkis teal petrol",
+    "cyan": "",
+    "magenta": "",
+    "clear": "transparent",
+}
+COLOURS = {name: colour for colour, names in _COLOURS.items() for name in (colour, *names.split())}
+PLAIN_COLOURS = set(_COLOURS) | word_set(
+    "schwarz weiss grau gray silber rot blau gruen gelb lila violett braun tuerkis"
+)
+"""These name the colour itself, and no shade of it."""
+NEAR_COLOURS = ({"grey", "silver"}, {"grey", "black"}, {"blue", "cyan"}, {"red", "magenta"})
+COLOUR = re.compile(rf"(hell|dunkel|matt|tief|jet|titan)?({'|'.join(COLOURS)})(?:e[mnrs]?)?")
+COLOUR_SUFFIXES = {
+    "black": word_set("b k bk bl blk sw"),
+    "white": word_set("w wh ww wt wht ws"),
+    "silver": word_set("s sl sv sil slv"),
+    "grey": word_set("g h gr gy gry"),
+    "red": word_set("r rd red"),
+    "blue": word_set("a l bl bu blu"),
+    "green": word_set("g gn gr grn"),
+    "pink": word_set("p pk pnk"),
+}
+"""How makers end a model code for each colour."""
+
+FITS = re.compile(
+    r"(?<=\S)\W+(?:fuer|f\.|passend|kompatibel (?:mit|zu)|geeignet|ersetzt|alternativ zu"
+    r"|for|fits|compatible with|replaces)(?!\w)"
+)
+"""What follows is the thing that the product is for."""
+COMES_WITH = re.compile(r"(?<=\S)\W+(?:mit|inkl|inklusive|ohne|with|w/|incl|including|without)(?!\w)| \+ ")
+BUNDLE = re.compile(r"\bbundle\b| \+ (?=[a-z\d])|\b(?:im|als) set\b|\bset mit\b")
+ACCESSORY = re.compile(
+    r"""\b(?:ersatz\w*|zubehoer\w*|kompatibe?l\w*
+      | \w*(?:huelle|tasche|etui|koffer|abdeckung|folie|schutzglas|panzerglas|displayschutz|halter|halterung
+            |staender|kabel|ladegeraet|ladestation|netzteil|adapter|aufsatz|dichtung|filter|entkalker|reiniger
+            |beutel|polster|armband|bezug|deckel|buerste|duese|patrone|kartusche|fernbedienung|tank|schlauch
+            |bruehgruppe|glaskanne|pflegeset|reinigungstablette|scherkopf|scherteil|anleitung)[ens]?
+      | akku(?![ -]?[a-z]{3,}(?:er|ge)\b)
+      | (?:case|cover|sleeve|bag|protector|holder|mount|bracket|stand|cable|charger|adaptor|strap|battery
+          |cartridge|toner|earpad|replacement|accessory|compatible|warranty)s?
+    )\b""",
+    re.VERBOSE,
+)
+
+NO_MODEL = re.compile(
+    r"""\d{3,4}[pi] | \d+x\d+\w* | 80211\w* | \d+in\d | (?:19|20)\d\d | \d+(?:st|nd|rd|th)
+      | \d+(?:bit|port|pin|way|disc|cup|speed|channel|ch|ohm|dpi|ppm|fps|[mg]bps|[mg]bs|[mg]bit|btu|va|db|atm
+             |fach|lagig|polig|zeilig|gang|mal|jahre?|seiten|blatt|page|pages|sheet|line|door|drawer|button)
+      | (?:usb|hdmi|g?ddr|lpddr|pc|sata|cat|wifi|wlan|mpeg|dect|ipx?|lga|socket|sockel|din|iso|rs|rj|class|win
+          |windows|ios|android|iphone|ipad|xbox|ieee|ac|ax|pcie|lsf|spf|gu|rtx|gtx|i[3579])\d+[a-z]{0,2}""",
+    re.VERBOSE,
+)
+"""Standards, components and amounts that look like model codes, but that many products share."""
+
+NO_BRANDS = word_set(
+    "markenlos noname ohne ohnemarke unbekannt sonstige diverse generic unbranded unknown na"
+)
