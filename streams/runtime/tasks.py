@@ -41,20 +41,20 @@ async def _run(coroutines: Iterable[Coroutine[Any, Any, object]], until: str) ->
     try:
         done, _ = await asyncio.wait(tasks, return_when=until)
     finally:
-        await _end(tasks)
+        for task in tasks:
+            task.cancel()
+        # The caller goes on to close what the tasks use.
+        await uninterrupted(asyncio.gather(*tasks, return_exceptions=True))
     if any(task.cancelled() for task in done):
         raise ConnectionAbortedError("A client has cancelled a request of its own accord.")
     results = [task.result() for task in tasks if task in done]
     return results[0]
 
 
-async def _end(tasks: list[asyncio.Task[object]]) -> None:
-    """A second cancellation must not cut their clean-up short: the caller closes what they use."""
-    for task in tasks:
-        task.cancel()
-    ended = asyncio.gather(*tasks, return_exceptions=True)
+async def uninterrupted(work: asyncio.Future[Any]) -> None:
+    """Waits until the work is done. A cancellation meanwhile is raised only then."""
     try:
-        await asyncio.shield(ended)
+        await asyncio.shield(work)
     except asyncio.CancelledError:
-        await ended
+        await asyncio.wait([work])
         raise

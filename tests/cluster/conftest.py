@@ -1,8 +1,12 @@
+import asyncio
 from pathlib import Path
 
 import pytest
 
+from streams.runtime.kafka.cluster import connect
+from streams.settings import Settings
 from tests.cluster.support import Site
+from tests.support.command import PATIENCE
 
 
 def pytest_collection_modifyitems(items):
@@ -28,3 +32,17 @@ def open_site(tmp_path):
 def site(kafka_server, opensearch_server, namespace, open_site):
     """On the servers that all tests share."""
     return open_site(kafka_server, opensearch_server, namespace)
+
+
+@pytest.fixture
+def on_cluster(kafka_server, namespace, tmp_path):
+    """Runs an asynchronous scenario with a connection to the shared broker."""
+
+    async def connected(scenario, partitions):
+        settings = Settings(
+            kafka=kafka_server, namespace=namespace, kafka_partitions=partitions, data=tmp_path
+        )
+        async with connect(settings, create=True) as cluster, asyncio.timeout(PATIENCE):
+            await scenario(cluster)
+
+    return lambda scenario, partitions=4: asyncio.run(connected(scenario, partitions))

@@ -15,29 +15,15 @@ from streams.events import PageLabelled, UrlsDiscovered
 from streams.records import Label
 from streams.runtime.kafka import changelog, runner
 from streams.runtime.kafka.changelog import open_partition, own_folder
-from streams.runtime.kafka.cluster import connect
 from streams.runtime.kafka.connection import Entry, partition_of, producing, send
 from streams.runtime.kafka.runner import Runner
 from streams.runtime.kafka.topics import config_for
 from streams.runtime.service.monitor import Monitor
-from streams.settings import Settings
 from streams.state import Change, Slot, Table
 from streams.topology import DEAD_LETTER, FRONTIER, PAGE_LABELLED, URL_DISCOVERED
-from tests.support.command import PATIENCE
 
 COUNTS = Table("counts", int)
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
-
-
-@pytest.fixture
-def on_cluster(kafka_server, namespace, tmp_path):
-    settings = Settings(kafka=kafka_server, namespace=namespace, kafka_partitions=4, data=tmp_path)
-
-    async def connected(scenario):
-        async with connect(settings, create=True) as cluster, asyncio.timeout(PATIENCE):
-            await scenario(cluster)
-
-    return lambda scenario: asyncio.run(connected(scenario))
 
 
 def numbered(shop, number):

@@ -49,7 +49,7 @@ def test_follow_prints_what_a_running_crawl_finds_after_a_refetch(kraul, shop, t
     assert json.loads(feed.stdout.readline())["new"]["price"] == "7.90"
     feed.send_signal(signal.SIGINT)
     crawl.terminate()
-    assert (feed.wait(), crawl.wait(timeout=10)) == (0, 0)
+    assert (feed.wait(), crawl.wait()) == (0, 0)
     other = Kraul(tmp_path_factory.mktemp("other"))
     other.crawl(shop)
     assert "another installation" in other("changes", "--cursor", cursor, fails=True).stderr

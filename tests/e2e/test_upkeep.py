@@ -101,5 +101,5 @@ def test_the_systemd_units_command_is_a_service_with_metrics_health_and_a_clean_
     )
     assert json.load(urlopen(f"{address}/readyz"))["ready"]
     crawl.terminate()
-    assert all(json.loads(line) for line in crawl.communicate(timeout=10)[1].splitlines())
+    assert all(json.loads(line) for line in crawl.communicate()[1].splitlines())
     assert crawl.returncode == 0

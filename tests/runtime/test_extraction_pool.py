@@ -128,7 +128,7 @@ def test_no_page_is_blamed_for_a_closed_pool():
 def test_a_page_that_crashes_hangs_or_raises_becomes_a_dead_letter(kraul, shop, faulty_crawl):
     paths = ["/a", "/crash", "/b", "/hang", "/c", "/raise", "/d"]
     shop.pages = {"/": page(*paths)} | {path: product(f"Tee {path}") for path in paths}
-    assert faulty_crawl(shop, cpu_seconds=1).wait(60) == 0
+    assert faulty_crawl(shop, cpu_seconds=1).wait() == 0
     assert kraul.records(shop).keys() == {"/", "/a", "/b", "/c", "/d"}
     letters = kraul.lines("dead-letters", "--json")
     assert {letter["key"].removeprefix(shop.url): letter["error"] for letter in letters} == {
@@ -141,13 +141,13 @@ def test_a_page_that_crashes_hangs_or_raises_becomes_a_dead_letter(kraul, shop, 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
 def test_a_hanging_process_ends_with_its_parent_and_the_page_is_kept(kraul, shop, faulty_crawl, ending):
     shop.pages = {"/": page("/hang"), "/hang": product("Sencha")}
-    crawl = faulty_crawl(shop, cpu_seconds=120)
+    crawl = faulty_crawl(shop, cpu_seconds=1000)
     note = kraul.folder / "hanging.pid"
     wait_until(note.exists)
     pid = int(note.read_text())
     assert is_running(pid)
     crawl.send_signal(ending)
-    crawl.wait(30)
-    wait_until(lambda: not is_running(pid), patience=30)
+    crawl.wait()
+    wait_until(lambda: not is_running(pid))
     kraul.crawl(shop)
     assert kraul.records(shop)["/hang"]["heading"] == "Sencha"

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-from aiokafka.consumer.group_coordinator import GroupCoordinator
 from aiokafka.errors import KafkaError, LeaderNotAvailableError, TopicAlreadyExistsError, for_code
 
 from streams.errors import KraulError
@@ -23,6 +22,7 @@ from streams.runtime.kafka.connection import (
     client_options,
     closed,
     describe,
+    stop_consumer,
     why_unreachable,
 )
 from streams.settings import Settings
@@ -33,11 +33,7 @@ Offsets = dict[TopicPartition, int]
 
 SESSION_SECONDS = 10
 """How long the group waits for a silent worker before it hands its partitions on."""
-MEMBERSHIP = {
-    "session_timeout_ms": SESSION_SECONDS * 1000,
-    "rebalance_timeout_ms": SESSION_SECONDS * 1000,
-    "heartbeat_interval_ms": 500,
-}
+HEARTBEAT_SECONDS = 0.5
 FETCH_WAIT_MS = 250
 """Short, because a consumer's other requests queue behind a fetch that waits for events."""
 
@@ -131,7 +127,7 @@ class Cluster:
             await consumer.start()
             yield consumer
         finally:
-            await _stop(consumer)
+            await stop_consumer(consumer)
 
     async def _start(self, stack: AsyncExitStack, patience: float) -> None:
         stack.push_async_callback(lambda: closed(self._admin.close(), self._offsets.stop()))
@@ -210,19 +206,6 @@ async def connect(
         await cluster._start(stack, patience)
         await cluster._set_up(create=create)
         yield cluster
-
-
-async def _stop(consumer: AIOKafkaConsumer) -> None:
-    """Leaves the group if the broker answers. If not, `stop` gets halfway, and leaves a heart beating."""
-    try:
-        await closed(consumer.stop())
-    finally:
-        leftovers = [consumer._client.close()]
-        if consumer._fetcher:
-            leftovers.append(consumer._fetcher.close())
-        if isinstance(group := consumer._coordinator, GroupCoordinator):
-            leftovers += [group._stop_heartbeat_task(), group._stop_commit_offsets_refresh_task()]
-        await closed(*leftovers)
 
 
 def _raise_unless_new(code: int, topic: str) -> None:

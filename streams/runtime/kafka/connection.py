@@ -9,8 +9,9 @@ from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.conn import create_conn
+from aiokafka.consumer.group_coordinator import GroupCoordinator
 from aiokafka.errors import (
     KafkaConnectionError,
     KafkaError,
@@ -142,6 +143,19 @@ async def closed(*closings: Coroutine[Any, Any, object]) -> None:
     finally:
         for task in tasks:
             task.cancel()
+
+
+async def stop_consumer(consumer: AIOKafkaConsumer) -> None:
+    """Leaves the group if the broker answers. If not, `stop` gets halfway, and the rest is closed here."""
+    try:
+        await closed(consumer.stop())
+    finally:
+        leftovers = [consumer._client.close()]
+        if consumer._fetcher:
+            leftovers.append(consumer._fetcher.close())
+        if isinstance(group := consumer._coordinator, GroupCoordinator):
+            leftovers += [group._stop_heartbeat_task(), group._stop_commit_offsets_refresh_task()]
+        await closed(*leftovers)
 
 
 @asynccontextmanager

@@ -15,7 +15,7 @@ from streams.events import Event
 from streams.runtime.kafka.changelog import OwnedState
 from streams.runtime.kafka.cluster import Cluster, Offsets
 from streams.runtime.kafka.connection import send
-from streams.runtime.kafka.subscription import Assignment
+from streams.runtime.kafka.faust_app import Assignment
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.tasks import race
 from streams.topology import SHOP_CHANGED, URL_VISITED, topic_of

@@ -36,8 +36,8 @@ from streams.runtime.kafka.connection import (
     producing,
     send,
 )
+from streams.runtime.kafka.faust_app import BATCH_BYTES, Assignment, RawEvent, Subscription, subscribe
 from streams.runtime.kafka.fetching import Fetching
-from streams.runtime.kafka.subscription import BATCH_BYTES, Assignment, Delivery, Subscription, subscribe
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.runtime.tasks import in_thread, race, together
 from streams.state import State
@@ -80,7 +80,7 @@ class Runner:
         while not stop.is_set():
             try:
                 async with subscribe(self.cluster, self.group, self.topics) as subscription:
-                    await race(self._serve(subscription, stop), subscription.failure())
+                    await race(self._serve(subscription, stop), subscription.watch())
             except _FAULTS as fault:
                 self.report(self._recover_from(fault))
                 await race(stop.wait(), asyncio.sleep(RETRY_SECONDS))
@@ -88,13 +88,13 @@ class Runner:
     async def _serve(self, subscription: Subscription, stop: asyncio.Event) -> None:
         while assignment := await subscription.next_assignment(stop):
             try:
-                await race(_Tenure(self, assignment).run(), _grace_is_over(assignment, stop))
+                await race(_AssignmentRunner(self, assignment).run(), _grace_is_over(assignment, stop))
             except _FAULTS:
                 # The next owner redoes the batch either way.
                 if not assignment.revoked.is_set():
                     raise
             finally:
-                assignment.given_up.set()
+                assignment.released.set()
 
     def _recover_from(self, fault: Exception) -> str:
         if isinstance(fault, sqlite3.DatabaseError) and self.folder:
@@ -103,7 +103,7 @@ class Runner:
         return describe(fault)
 
 
-class _Tenure:
+class _AssignmentRunner:
     """An agent's work on one assignment."""
 
     def __init__(self, runner: Runner, assignment: Assignment) -> None:
@@ -132,7 +132,7 @@ class _Tenure:
                 async with asyncio.timeout_at(deadline):
                     await asyncio.sleep(LEASE_SECONDS / 8)
                     confirmed_at = loop.time()
-                    await self._assignment.commit(self._positions)
+                    await self._assignment.confirm_ownership(self._positions)
             finally:
                 brake.cancel()
 
@@ -176,19 +176,19 @@ class _Tenure:
             await send(producer, self._cluster.entries(outputs))
             changed = {number: outcome.changes for number, outcome in outcomes.items() if outcome.changes}
             await together(self._states[number].commit(changes) for number, changes in changed.items())
-            self._positions = self._positions | {delivery.place: delivery.offset + 1 for delivery in batch}
+            self._positions |= {event.message.tp: event.message.offset + 1 for event in batch}
             # Before the commit, so that no one sees an idle fetcher and no lag while there is work.
             if runner.fetching:
                 owners = {change.owner for changes in changed.values() for change in changes}
                 runner.fetching.handled(owners, self._positions)
-            await self._assignment.commit(self._positions)
+            await self._assignment.acknowledge(batch)
             runner.monitor.batch_done(runner.agent.name, len(batch), outputs, time.monotonic() - began)
             # The frontier stands between a shop's requests.
             if runner.agent is not FRONTIER and not self._assignment.has_more:
                 rest = began + GATHERING_SECONDS - time.monotonic()
                 await race(asyncio.sleep(rest), self._assignment.revoked.wait())
 
-    async def _outcomes_of(self, batch: Sequence[Delivery]) -> dict[int, Outcome]:
+    async def _outcomes_of(self, batch: Sequence[RawEvent]) -> dict[int, Outcome]:
         """Waits out a search server that is away."""
         while True:
             try:
@@ -200,10 +200,11 @@ class _Tenure:
                 self._runner.report(None)
                 return outcomes
 
-    def _decide(self, batch: Sequence[Delivery]) -> dict[int, Outcome]:
+    def _decide(self, batch: Sequence[RawEvent]) -> dict[int, Outcome]:
         runner = self._runner
         by_partition: dict[int, list[Message]] = defaultdict(list)
-        for place, _, key, value in batch:
+        for event in batch:
+            place, key, value = event.message.tp, event.message.key, event.message.value
             # Without a value it is a tombstone, which speaks only to Kafka's compaction.
             if value is not None:
                 message = Message(runner.topics[place.topic], (key or b"").decode(errors="replace"), value)

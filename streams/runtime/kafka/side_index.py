@@ -18,7 +18,7 @@ from aiokafka.errors import CommitFailedError, IllegalStateError
 
 from streams.errors import KraulError
 from streams.runtime.kafka.changelog import change_in
-from streams.runtime.kafka.cluster import MEMBERSHIP, Cluster
+from streams.runtime.kafka.cluster import HEARTBEAT_SECONDS, SESSION_SECONDS, Cluster
 from streams.runtime.kafka.connection import KAFKA_FAULTS, describe
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.runtime.tasks import in_thread
@@ -34,6 +34,11 @@ PART = "state-copy"
 _PAGE = 1000
 _RECORDS_AT_ONCE = 2000
 _LAST_CHARACTER = "\U0010ffff"
+_MEMBERSHIP = {
+    "session_timeout_ms": SESSION_SECONDS * 1000,
+    "rebalance_timeout_ms": SESSION_SECONDS * 1000,
+    "heartbeat_interval_ms": HEARTBEAT_SECONDS * 1000,
+}
 _KEYWORD = {"type": "keyword"}
 _MAPPING = {
     "dynamic": False,
@@ -184,7 +189,7 @@ async def feed(cluster: Cluster, side: SideIndex, monitor: Monitor) -> None:
             if not await cluster.committed(group):
                 # Rows that these changelogs never fed are left from topics that were deleted since.
                 await in_thread(side.drop_unless_empty)
-            async with cluster.consuming(group_id=group, **MEMBERSHIP) as consumer:
+            async with cluster.consuming(group_id=group, **_MEMBERSHIP) as consumer:
                 consumer.subscribe(copied_changelogs(cluster))
                 while group == await feeding_group(cluster, side):
                     report(None)
