@@ -3,5 +3,6 @@
 from streams.extract.draft import Draft, finish
 from streams.extract.extraction import GENERATION, Extraction, extract
 from streams.extract.links import PageLink
+from streams.extract.syntaxes import load_extruct
 
-__all__ = ["GENERATION", "Draft", "Extraction", "PageLink", "extract", "finish"]
+__all__ = ["GENERATION", "Draft", "Extraction", "PageLink", "extract", "finish", "load_extruct"]

@@ -1,4 +1,4 @@
-"""The trail from the shop's root to a page."""
+"""Reads the breadcrumb trail from markup or from the visible page."""
 
 import re
 from collections.abc import Iterator
@@ -98,7 +98,7 @@ def _containers(layout: Layout, things: list[Thing]) -> Iterator[LexborNode]:
 
 
 def _arrowed_trail(layout: Layout, run: int, link: LexborNode) -> LexborNode | None:
-    """A trail without a name gives itself away by an arrow after a link to the root, or by two in a row."""
+    """An unnamed trail, recognised by an arrow after a link to the root, or by two arrows in a row."""
     after = layout.runs[run + 1 : run + 4]
     if not _FORWARD.match(after[0]):
         return None
@@ -108,7 +108,7 @@ def _arrowed_trail(layout: Layout, run: int, link: LexborNode) -> LexborNode | N
 
 
 def _listed_steps(page: Page, link: LexborNode) -> LexborNode | None:
-    """Or by being a list of links, outside any menu, that starts at the root and ends in plain text."""
+    """An unnamed trail as a list of links, outside any menu, that starts at the root and ends in text."""
     around = ancestors(link, 4)
     if [element.tag for element in around[:2]] not in (["li", "ul"], ["li", "ol"]) or not leads_home(
         page, link

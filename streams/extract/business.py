@@ -1,4 +1,4 @@
-"""The company behind a shop and its stores, from markup; and one store out of many mentions of it."""
+"""Reads a shop's company and stores from markup, and merges mentions of the same store."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -116,18 +116,18 @@ def merged(own: Iterable[Business], others: Iterable[Business] = ()) -> tuple[Bu
     stores: list[Business] = []
     keys: list[tuple[str, ...]] = []
     for mention in mentions:
-        key = _whereabouts(mention)
+        key = _address_key(mention)
         same = (i for i, known in enumerate(keys) if _is_same_store(known, key, stores[i], mention))
         if (index := next(same, None)) is not None:
             stores[index] = _joined(stores[index], mention)
-            keys[index] = _whereabouts(stores[index])
+            keys[index] = _address_key(stores[index])
         elif len(stores) < MAX_STORES:
             stores.append(mention)
             keys.append(key)
     return tuple(stores)
 
 
-def _whereabouts(store: Business) -> tuple[str, ...]:
+def _address_key(store: Business) -> tuple[str, ...]:
     street = folded(store.street).replace("strasse", "str")
     return street, re.sub(r"^[a-z]{1,2}(?=\d{4,5}$)", "", folded(store.postal_code)), folded(store.city)[:4]
 

@@ -1,10 +1,10 @@
-"""A record waits as a draft for what only other pages, or the operator, can say about its page."""
+"""A draft is the record from one page alone. `finish` adds what other pages and the operator say."""
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from streams.extract.business import merged
-from streams.extract.heading import Clues, choose_heading
+from streams.extract.heading import HeadingCandidates, choose_heading
 from streams.extract.text import tidy
 from streams.records import Business, Kind, Label, Record
 
@@ -16,8 +16,8 @@ class Draft(Struct, frozen=True, kw_only=True):
     wants_label: bool = False
     """Whether a label could change the record."""
 
-    clues: Clues | None = None
-    """Present where the page does not settle its own heading."""
+    clues: HeadingCandidates | None = None
+    """Set if the heading also depends on the text of links to the page."""
 
 
 def finish(draft: Draft, label: Label | None) -> Record:

@@ -9,7 +9,14 @@ from msgspec import Struct
 from streams.extract.breadcrumbs import breadcrumbs_of
 from streams.extract.business import marked_up_stores, merged, site_name
 from streams.extract.draft import Draft
-from streams.extract.heading import choose_heading, clues_of, may_be_the_shop, own_h1s, own_title, shop_name
+from streams.extract.heading import (
+    choose_heading,
+    heading_candidates,
+    may_be_the_shop,
+    own_h1s,
+    own_title,
+    shop_name,
+)
 from streams.extract.imprint import imprint_business
 from streams.extract.kind import kind_of
 from streams.extract.layout import Layout
@@ -20,7 +27,7 @@ from streams.extract.obstacles import obstacle_of
 from streams.extract.page import Headers, Page
 from streams.extract.product.assembly import product_from
 from streams.extract.product.evidence import Evidence
-from streams.extract.product.main_thing import products_in
+from streams.extract.product.main_product import products_in
 from streams.extract.product.offers import has_invalid_gtin
 from streams.extract.systems import system_of
 from streams.extract.text import overlap, plain, tidy
@@ -44,14 +51,14 @@ class Extraction(Struct, frozen=True, kw_only=True):
     says_not_found: bool = False
     """Whether the page is an error page, whatever its status."""
     fingerprint: str | None = None
-    """Equal for two error pages of one shop. Products, and pages with next to no text, have none."""
+    """A hash that is equal for two error pages of one shop. None for products and nearly empty pages."""
 
 
 def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: bool = False) -> Extraction:
-    """Header names are in lower case. Without a URL, the page's canonical one is its base."""
+    """Extracts one page. Header names are lower case. Without a URL, the canonical URL is the base."""
     page = Page(body, url, headers)
-    reading = _Reading(page, is_root=is_root)
-    draft = reading.draft()
+    reader = PageReader(page, is_root=is_root)
+    draft = reader.draft()
     links = links_of(page)
     directives = robots_directives(page)
     is_no_product = draft.record.product is None
@@ -61,15 +68,17 @@ def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: boo
         canonical=canonical_of(page),
         noindex="noindex" in directives,
         nofollow="nofollow" in directives,
-        system=reading.system,
-        obstacle=obstacle_of(reading.layout, draft.record, len({link.url for link in links})),
-        says_not_found=is_no_product and says_not_found(reading.layout, reading.title),
-        fingerprint=fingerprint_of(reading.layout) if is_no_product else None,
-        findings=tuple(reading.findings(draft.record)),
+        system=reader.system,
+        obstacle=obstacle_of(reader.layout, draft.record, len({link.url for link in links})),
+        says_not_found=is_no_product and says_not_found(reader.layout, reader.title),
+        fingerprint=fingerprint_of(reader.layout) if is_no_product else None,
+        findings=tuple(reader.findings(draft.record)),
     )
 
 
-class _Reading:
+class PageReader:
+    """One page's markup, layout and product evidence, and the record and findings made from them."""
+
     def __init__(self, page: Page, *, is_root: bool) -> None:
         self.page = page
         self.is_root = is_root
@@ -104,8 +113,8 @@ class _Reading:
         trail = breadcrumbs_of(self.layout, self.markup)
         imprint = imprint_business(self.layout) if product is None else None
         stores = merged([*marked_up_stores(self.markup), *filter(None, [imprint])])
-        heading = self._settled_heading(product)
-        clues = None if heading else clues_of(page, self.headlines, trail, self.site_name)
+        heading = self._final_heading(product)
+        clues = None if heading else heading_candidates(page, self.headlines, trail, self.site_name)
         record = Record(
             url=page.url,
             kind=kind,
@@ -119,8 +128,8 @@ class _Reading:
         )
         return Draft(record=record, wants_label=self.is_root or clues is not None, clues=clues)
 
-    def _settled_heading(self, product: Product | None) -> str:
-        """The heading if no label could improve on it, or else nothing."""
+    def _final_heading(self, product: Product | None) -> str:
+        """The heading if the page alone decides it, or "" if link texts from other pages may."""
         if self.is_root:
             return shop_name(self.page, self.site_name)
         if len(self.headlines) == 1:

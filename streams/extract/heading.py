@@ -1,4 +1,4 @@
-"""What to call a page."""
+"""Chooses a page's heading, and the shop's name for its root page."""
 
 import re
 from urllib.parse import unquote
@@ -18,7 +18,7 @@ _LOGO = re.compile(r"logo(?!ut)|site-?(?:title|name)|shop-?name|navbar-brand|bra
 _ASIDE = re.compile(r"cookie|consent|modal|popup|newsletter|mini-?cart|drawer|offcanvas")
 _HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2})?|index\.\w+)?", re.IGNORECASE)
 _SESSION = re.compile(r"[?;]\w{0,20}(?:sid|sess[a-z]{0,9})=\w+$", re.IGNORECASE)
-_SAYS_NOTHING = re.compile(
+_GENERIC_TEXT = re.compile(
     r"[\W\d]*(?:(?:mehr|more|read more|weiter(?:lesen)?|zurück|back|next|previous|hier|here|details?|ansehen|"
     r"zum (?:produkt|artikel)|mehr (?:erfahren|infos?|informationen|dazu)|(?:jetzt )?(?:kaufen|entdecken)|"
     r"hier klicken|click here|learn more|shop now|seite|page|home(?:page)?|start(?:seite)?|index|untitled|"
@@ -31,8 +31,8 @@ _ACTIVE_ENTRIES = (
 )
 
 
-class Clues(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What a page offers towards its heading."""
+class HeadingCandidates(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The texts on a page that could serve as its heading."""
 
     h1s: tuple[str, ...] = ()
     breadcrumb: str = ""
@@ -40,25 +40,25 @@ class Clues(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str = ""
 
 
-def choose_heading(clues: Clues, link_text: str | None, url: str | None) -> str:
+def choose_heading(candidates: HeadingCandidates, link_text: str | None, url: str | None) -> str:
     link_text = tidy(link_text)
-    witnesses = [
-        clues.breadcrumb,
-        clues.menu_entry,
-        "" if says_nothing(link_text) else link_text,
-        clues.title,
+    hints = [
+        candidates.breadcrumb,
+        candidates.menu_entry,
+        "" if is_generic(link_text) else link_text,
+        candidates.title,
     ]
-    if clues.h1s:
-        return max(clues.h1s, key=lambda h1: sum(similarity(h1, witness) for witness in witnesses))
-    return next(filter(None, witnesses), None) or _name_in_url(url) or UNTITLED
+    if candidates.h1s:
+        return max(candidates.h1s, key=lambda h1: sum(similarity(h1, hint) for hint in hints))
+    return next(filter(None, hints), None) or _name_in_url(url) or UNTITLED
 
 
-def says_nothing(text: str) -> bool:
-    return _SAYS_NOTHING.fullmatch(text) is not None
+def is_generic(text: str) -> bool:
+    return _GENERIC_TEXT.fullmatch(text) is not None
 
 
 def own_h1s(page: Page, site_name: str) -> dict[str, LexborNode]:
-    """The h1 elements that speak of this page, and not of the shop or of a dialogue, by their text."""
+    """The h1 elements by their text, without those of the logo and of dialogues."""
     found: dict[str, LexborNode] = {}
     for h1 in page.elements["h1"][:_MAX_H1]:
         text = text_of(h1)
@@ -83,7 +83,7 @@ def leads_home(page: Page, element: LexborNode) -> bool:
 
 
 def may_be_the_shop(page: Page, text: str, h1: LexborNode) -> bool:
-    """Whether an h1 is a logo in words: it spells the host, or stands in the header and ends the title."""
+    """Whether an h1 is the shop's name: it spells the host, or is in the header and ends the title."""
     parts = _TITLE_SEPARATOR.split(page.title)
     around = [element.id if element.id == "header" else element.tag for element in ancestors(h1, 6)]
     in_header = "header" in around and not {"main", "article"} & set(around)
@@ -97,15 +97,17 @@ def _is_aside(page: Page, h1: LexborNode, text: str) -> bool:
     )
 
 
-def clues_of(page: Page, h1s: tuple[str, ...], trail: tuple[Breadcrumb, ...], site_name: str) -> Clues:
+def heading_candidates(
+    page: Page, h1s: tuple[str, ...], trail: tuple[Breadcrumb, ...], site_name: str
+) -> HeadingCandidates:
     # A trail or a menu often marks only the section that the page lies in.
     last = trail[-1] if trail else None
-    ends_here = last and (last.url is None or page.is_here(last.url)) and not says_nothing(last.name)
+    ends_here = last and (last.url is None or page.is_here(last.url)) and not is_generic(last.name)
     entries = (text_of(a) for a in page.tree.css(_ACTIVE_ENTRIES)[:50] if page.is_here(attribute(a, "href")))
-    return Clues(
+    return HeadingCandidates(
         h1s=h1s,
         breadcrumb=last.name if last and ends_here else "",
-        menu_entry=next((entry for entry in entries if not says_nothing(entry)), ""),
+        menu_entry=next((entry for entry in entries if not is_generic(entry)), ""),
         title=own_title(page, site_name),
     )
 
@@ -126,7 +128,7 @@ def without_shop_name(page: Page, title: str, site_name: str) -> str:
 
 def shop_name(page: Page, site_name: str) -> str:
     """The heading of the root page, whose h1 is more often a greeting or a slogan than a name."""
-    parts = [part for part in _TITLE_SEPARATOR.split(page.title) if not says_nothing(part)]
+    parts = [part for part in _TITLE_SEPARATOR.split(page.title) if not is_generic(part)]
     h1s = [text_of(h1) or _image_text(h1) for h1 in page.elements["h1"][:_MAX_H1]]
     names = [
         site_name,
@@ -136,7 +138,7 @@ def shop_name(page: Page, site_name: str) -> str:
         *parts,
         *h1s,
     ]
-    return next((name for name in names if not says_nothing(name)), page.host or UNTITLED)
+    return next((name for name in names if not is_generic(name)), page.host or UNTITLED)
 
 
 def _image_text(element: LexborNode) -> str:
@@ -156,4 +158,4 @@ def _name_in_url(url: str | None) -> str:
         return ""
     segments = [re.sub(r"\.\w{2,5}$", "", segment) for segment in address(url).partition("?")[0].split("/")]
     names = (tidy(re.sub(r"[-_+]", " ", unquote(segment))) for segment in reversed(segments))
-    return next((name for name in names if not says_nothing(name)), tidy(url.partition("//")[2]).rstrip("/"))
+    return next((name for name in names if not is_generic(name)), tidy(url.partition("//")[2]).rstrip("/"))

@@ -1,4 +1,4 @@
-"""Whether a page is a product, a category or neither, by weighed signs."""
+"""Decides whether a page is a product, a category or neither, by adding up weighted signals."""
 
 import re
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from streams.extract.text import overlap
 from streams.extract.wordlists import listed
 from streams.records import Kind
 
-ENOUGH = 3
+MIN_SCORE = 3
 
 _MANY = 8
 _PRODUCT_PATH = re.compile(
@@ -36,7 +36,7 @@ _COLLECTIONS = listed("collectionpage offercatalog")
 _ARTICLES = listed("article blogposting newsarticle recipe")
 
 
-class Sign(NamedTuple):
+class Signal(NamedTuple):
     reason: str
     weight: float
     test: Callable[["_Page"], object]
@@ -83,10 +83,10 @@ class _Page:
         return self.evidence.other_names.isdisjoint(self.layout.runs[self.layout.start + 1 : best.run])
 
     @cached_property
-    def state(self) -> Claim:
-        """Reading scripts is slow, and needless where the page speaks for itself."""
+    def scripted(self) -> Claim:
+        """The product in the page's scripts. They are slow to read, so only pages without prices do."""
         is_silent = not (self.claims or self.cards or self.has_own_price)
-        return self.evidence.state if is_silent else Claim(source=Source.HTML)
+        return self.evidence.scripted if is_silent else Claim(source=Source.HTML)
 
     @cached_property
     def has_own_button(self) -> bool:
@@ -104,50 +104,54 @@ class _Page:
         return any(len(run) < 30 and wording.LISTING_CONTROLS.fullmatch(run.lower()) for run in near)
 
 
-PRODUCT_SIGNS = (
-    Sign("markup for one product", 2, lambda page: page.claims),
-    Sign("with a number", 1.5, lambda page: any(c.sku or c.gtin or c.mpn for c in page.claims)),
-    Sign("with an offer", 1.5, lambda page: any(not o.high_price for c in page.claims for o in c.offers)),
-    Sign("only for its stars", -1, lambda page: any(c.rating and not c.offers for c in page.claims)),
-    Sign("OpenGraph calls it a product", 1.5, lambda page: re.search(r"product(?:\.item)?$", page.og_type)),
-    Sign("OpenGraph gives a price", 3, lambda page: page.evidence.opengraph.offers[0].price),
-    Sign("the template is a product's", 3, lambda page: page.evidence.page.body_classes & _PRODUCT_BODIES),
-    Sign("the address is a product's", 1.5, lambda page: _PRODUCT_PATH.search(page.path)),
-    Sign("a form posts the address's number", 1.5, lambda page: page.details.posted_sku()),
-    Sign("a price of its own", 2, lambda page: page.has_own_price),
-    Sign("and plainly so", 1, lambda page: page.has_own_price and page.evidence.shown.is_sure),
-    Sign("a buy button of its own", 2, lambda page: page.has_own_button),
-    Sign("an article number", 1.5, lambda page: not page.cards and page.details.has_number()),
-    Sign("a word on stock", 1.5, lambda page: not page.cards and page.details.availability(None)),
-    Sign("a price under its name in a script", 2, lambda page: any(o.price for o in page.state.offers)),
-    Sign("a number under its name in a script", 1.5, lambda page: page.state.sku),
+PRODUCT_SIGNALS = (
+    Signal("markup for one product", 2, lambda page: page.claims),
+    Signal("with a number", 1.5, lambda page: any(c.sku or c.gtin or c.mpn for c in page.claims)),
+    Signal("with an offer", 1.5, lambda page: any(not o.high_price for c in page.claims for o in c.offers)),
+    Signal(
+        "with a rating but no offer", -1, lambda page: any(c.rating and not c.offers for c in page.claims)
+    ),
+    Signal("OpenGraph calls it a product", 1.5, lambda page: re.search(r"product(?:\.item)?$", page.og_type)),
+    Signal("OpenGraph gives a price", 3, lambda page: page.evidence.opengraph.offers[0].price),
+    Signal("the template is a product's", 3, lambda page: page.evidence.page.body_classes & _PRODUCT_BODIES),
+    Signal("the address is a product's", 1.5, lambda page: _PRODUCT_PATH.search(page.path)),
+    Signal("a form posts the address's number", 1.5, lambda page: page.details.posted_sku()),
+    Signal("a price of its own", 2, lambda page: page.has_own_price),
+    Signal("a price with a high score", 1, lambda page: page.has_own_price and page.evidence.shown.is_sure),
+    Signal("a buy button of its own", 2, lambda page: page.has_own_button),
+    Signal("an article number", 1.5, lambda page: not page.cards and page.details.has_number()),
+    Signal("a word on stock", 1.5, lambda page: not page.cards and page.details.availability(None)),
+    Signal("a price under its name in a script", 2, lambda page: any(o.price for o in page.scripted.offers)),
+    Signal("a number under its name in a script", 1.5, lambda page: page.scripted.sku),
 )
-CATEGORY_SIGNS = (
-    Sign("priced tiles, and no own price", 3, lambda page: len(page.cards) > 1 and not page.has_own_price),
-    Sign("its likeliest price is in a teaser", 3, lambda page: page.is_led_by_teaser),
-    Sign("many priced tiles", 1, lambda page: len(page.cards) >= _MANY),
-    Sign("markup only for another product", 1.5, lambda page: page.other_products),
-    Sign("or for several", 1.5, lambda page: page.other_products > 1),
-    Sign("markup for a list", 1.5, lambda page: not page.claims and page.markup.of_type({"itemlist"})),
-    Sign("markup for a collection", 2.5, lambda page: page.markup.of_type(_COLLECTIONS)),
-    Sign("OpenGraph calls it a group", 2, lambda page: page.og_type == "product.group"),
-    Sign("the template is a category's", 4, lambda page: page.evidence.page.body_classes & _CATEGORY_BODIES),
-    Sign("the address is a category's", 2, lambda page: _CATEGORY_PATH.search(page.path)),
-    Sign("sorting, filters or a count", 2, lambda page: page.has_listing_controls()),
+CATEGORY_SIGNALS = (
+    Signal("priced tiles, and no own price", 3, lambda page: len(page.cards) > 1 and not page.has_own_price),
+    Signal("its likeliest price is in a teaser", 3, lambda page: page.is_led_by_teaser),
+    Signal("many priced tiles", 1, lambda page: len(page.cards) >= _MANY),
+    Signal("markup only for another product", 1.5, lambda page: page.other_products),
+    Signal("or for several", 1.5, lambda page: page.other_products > 1),
+    Signal("markup for a list", 1.5, lambda page: not page.claims and page.markup.of_type({"itemlist"})),
+    Signal("markup for a collection", 2.5, lambda page: page.markup.of_type(_COLLECTIONS)),
+    Signal("OpenGraph calls it a group", 2, lambda page: page.og_type == "product.group"),
+    Signal(
+        "the template is a category's", 4, lambda page: page.evidence.page.body_classes & _CATEGORY_BODIES
+    ),
+    Signal("the address is a category's", 2, lambda page: _CATEGORY_PATH.search(page.path)),
+    Signal("sorting, filters or a count", 2, lambda page: page.has_listing_controls()),
 )
-_LARGEST_DOUBT = -sum(sign.weight for sign in PRODUCT_SIGNS if sign.weight < 0)
+_LARGEST_DEDUCTION = -sum(signal.weight for signal in PRODUCT_SIGNALS if signal.weight < 0)
 
 
 def kind_of(evidence: Evidence, markup: Markup) -> Kind:
     page = _Page(evidence, markup)
     # An article or the terms of delivery may well show a price or a few products.
     is_text = markup.of_type(_ARTICLES) or wording.SERVICE_PAGE.match(evidence.title.lower())
-    enough = ENOUGH + (1.5 if is_text and not page.claims else 0)
-    category = sum(sign.weight for sign in CATEGORY_SIGNS if sign.test(page))
+    enough = MIN_SCORE + (1.5 if is_text and not page.claims else 0)
+    category = sum(signal.weight for signal in CATEGORY_SIGNALS if signal.test(page))
     product = 0.0
-    for sign in PRODUCT_SIGNS:
-        product += sign.weight if sign.test(page) else 0
-        if product > max(category, enough) + _LARGEST_DOUBT:
+    for signal in PRODUCT_SIGNALS:
+        product += signal.weight if signal.test(page) else 0
+        if product > max(category, enough) + _LARGEST_DEDUCTION:
             break
     if max(product, category) >= enough:
         return Kind.PRODUCT if product > category else Kind.CATEGORY

@@ -1,4 +1,7 @@
-"""A page as a customer reads it: its runs of text in order, and where each lies from the heading."""
+"""The visible text of a page, and where each part of it lies relative to the heading.
+
+A run is the text of one text node. Runs are numbered in page order, and distances are counted in runs.
+"""
 
 import re
 from bisect import bisect_right
@@ -25,7 +28,7 @@ _MAX_HEADING_RUN = 3000
 
 
 class Zone(IntFlag):
-    """What the elements around a text say about it."""
+    """The kind of area that a text is in, judged by the elements around it."""
 
     FRAME = auto()
     """Header, menus, footer, cart and dialogues: the same on every page."""
@@ -112,7 +115,7 @@ class Layout:
         self.heading = self._find_heading(h1s, [name for name in names if name])
         self.title = text_of(self.heading) if self.heading else ""
         self.start = (self.run_of(self.heading) if self.heading else None) or 0
-        # Whatever holds the heading is the page itself, whatever its author calls it.
+        # The ancestors of the heading are the main content, whatever their class names say.
         holders = [self.heading, *ancestors(self.heading, 1000)] if self.heading else []
         self._holders = {holder.mem_id for holder in holders}
         self._places = {
@@ -139,7 +142,7 @@ class Layout:
         return element.mem_id in self._holders
 
     def set_aside(self, element: LexborNode) -> None:
-        """Marks an element as presenting another page."""
+        """Marks an element as a teaser for another page."""
         if not self.holds_heading(element):
             place = self.place_of(element)
             self._places[element.mem_id] = replace(place, zone=place.zone | Zone.LINKED)

@@ -1,7 +1,7 @@
-"""Parses HTML, but keeps from the parser what would cost more than linear time.
+"""Parses HTML, within limits that keep the time linear in the size of the page.
 
 The HTML standard makes a parser search all open elements for most tags, reopen every unclosed formatting
-element in each paragraph, and compare each attribute with those before it. A quick look clears nearly all
+element in each paragraph, and compare each attribute with those before it. A quick check passes nearly all
 real pages. The others are rewritten without the tags that pass a limit, and keep their text and links.
 """
 
@@ -26,10 +26,10 @@ _FORMATTING = listed("b big code em font i nobr s small strike strong tt u")
 _INLINE = _FORMATTING | {"a", "span", "label", "sup", "sub"}
 _VOID = listed("area base br col embed frame hr img input link meta param source track wbr")
 _SELF_ENDING = listed("a dd dt li option p td th tr")
-_WALLS = listed("applet caption marquee object select table template")
+_SCOPE_BOUNDARIES = listed("applet caption marquee object select table template")
 
 # Of tags without attributes the parser reopens only three, and most others are closed at once.
-_LINGERING_FORMATTING = re.compile(
+_UNCLOSED_FORMATTING = re.compile(
     rf"""<(?=[bcefinstuBCEFINSTU])((?i:{"|".join(sorted(_FORMATTING))}))[\s/]"""
     r"""(?!(?:[^<>"']++|"[^"<>]*+")*+>[^<]*+</\1>)""".encode()
 )
@@ -38,12 +38,12 @@ _RAW_TEXT = "|".join(
     rf"{name}\b[^<]*+(?:<(?!/{name})[^<]*+)*+" for name in ("script", "style", "textarea", "title")
 )
 _NAMES = r"""(?:\s*+[^\s>"'=]++){0,12}+\s*+"""
-# Nineteen tags in twenty are this tidy, and cost half as much to check.
-_TIDY_TAG = rf"""(?-i:/[a-z][a-z1-6]*+>
+# Nineteen tags in twenty are this simple, and cost half as much to check.
+_SIMPLE_TAG = rf"""(?-i:/[a-z][a-z1-6]*+>
     |(?!s[cCtT]|t[eEiI])[a-z][a-z1-6]*+(?:\ [a-z-]++="[^"]*+"){{0,{MAX_ATTRIBUTES}}}+\ ?/?>)"""
-# Reads tags to their ends, for a value may hold anything. It stops short at a tag with too many attributes.
-_UNCROWDED = re.compile(
-    rf"""(?:[^<]*+<(?:{_TIDY_TAG}|{_RAW_TEXT}|!--(?:[^-]*+-(?!->))*+[^-]*+|(?!/?[a-z])
+# Matches a page unless a tag has too many attributes. It reads whole tags, since a value may hold anything.
+_FEW_ATTRIBUTES = re.compile(
+    rf"""(?:[^<]*+<(?:{_SIMPLE_TAG}|{_RAW_TEXT}|!--(?:[^-]*+-(?!->))*+[^-]*+|(?!/?[a-z])
     |/?[a-z](?:{_NAMES}(?:=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+)|["'])){{0,{MAX_ATTRIBUTES}}}+{_NAMES}>))*+
     [^<]*+""".encode(),
     re.IGNORECASE | re.VERBOSE,
@@ -59,7 +59,7 @@ _START_OF_TAG = re.compile(r"<(?=[a-zA-Z/])")
 
 
 def parse(html: bytes) -> LexborHTMLParser:
-    """Takes UTF-8."""
+    """Parses UTF-8 bytes."""
     html = html[:MAX_PAGE]
     if _is_harmless(html):
         tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
@@ -69,7 +69,7 @@ def parse(html: bytes) -> LexborHTMLParser:
 
 
 def _is_too_deep(tree: LexborHTMLParser) -> bool:
-    """Nested elements each repeat the text within them. No long chain fits between two samples."""
+    """Whether elements nest too deeply. Any overlong chain includes one of the sampled elements."""
     for element in islice(tree.root.traverse(), MAX_DEPTH, None, MAX_DEPTH) if tree.root else ():
         outer: LexborNode | None = element
         for _ in range(MAX_DEPTH):
@@ -85,8 +85,8 @@ def _is_harmless(html: bytes) -> bool:
     tags = html.count(b"<")
     return (
         tags <= _HARMLESS_TAGS
-        and tags * len(_LINGERING_FORMATTING.findall(html)) <= _HARMLESS_REOPENINGS
-        and _UNCROWDED.fullmatch(html) is not None
+        and tags * len(_UNCLOSED_FORMATTING.findall(html)) <= _HARMLESS_REOPENINGS
+        and _FEW_ATTRIBUTES.fullmatch(html) is not None
     )
 
 
@@ -123,12 +123,12 @@ class _OpenElements:
                 while len(self._stack) > depth:
                     self._open[self._stack.pop()] -= 1
                 return
-            if inner in _WALLS or (name in _INLINE and inner not in _INLINE):
+            if inner in _SCOPE_BOUNDARIES or (name in _INLINE and inner not in _INLINE):
                 return
 
 
 def _pruned(html: str) -> str:
-    """Every other `<` is escaped, so the parser finds no tag that the model has not seen."""
+    """The page without the tags that pass a limit. Any `<` that starts no kept tag is escaped."""
     elements = _OpenElements()
     kept: list[str] = []
     position = 0

@@ -1,13 +1,18 @@
-"""Amounts and currencies, as machines and as people write them."""
+"""Parses numbers and currencies, from markup and from visible text."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
+from datetime import date
 from decimal import Decimal
 
+from babel.numbers import get_territory_currencies
 from price_parser.parser import parse_number
 
 from streams.extract.wordlists import listed
+
+KNOWN_UNTIL = date(2026, 12, 1)
+"""Stands in for today's date, so that the same page always gives the same record."""
 
 ISO_CODES = listed("""
     AED ALL AMD ARS AUD AZN BAM BDT BGN BHD BOB BRL BYN CAD CHF CLP CNY COP CRC CZK DKK DOP DZD EGP EUR GBP
@@ -53,20 +58,14 @@ _CODE_OF_NAME = {sign.casefold().rstrip("."): code for sign, code in _CODE_OF_SI
     "us-dollar": "USD",
     "schweizer franken": "CHF",
 }
-_DOLLARS = {code[:2]: code for code in listed("USD CAD AUD NZD MXN ARS CLP COP SGD HKD TWD")}
-_CROWNS = {"SE": "SEK", "NO": "NOK", "DK": "DKK", "IS": "ISK"}
-_RUPEES = {"IN": "INR", "PK": "PKR", "LK": "LKR", "NP": "NPR"}
-_YEN = {"JP": "JPY", "CN": "CNY"}
+_YEN = listed("JPY CNY")
 _SHARED_SIGNS = {
-    "$": _DOLLARS,
-    "kr": _CROWNS,
-    "Kr": _CROWNS,
-    "Rs": _RUPEES,
-    "¥": _YEN,
-    "￥": _YEN,
-    "元": _YEN | {"TW": "TWD"},
+    "$": listed("USD CAD AUD NZD MXN ARS CLP COP DOP UYU SGD HKD TWD"),
+    **dict.fromkeys(("kr", "Kr"), listed("SEK NOK DKK ISK")),
+    "Rs": listed("INR PKR LKR NPR"),
+    **dict.fromkeys("¥￥", _YEN),
+    "元": _YEN | {"TWD"},
 }
-
 # These codes are also words that stand next to numbers.
 CURRENCY_SIGNS = (ISO_CODES - {"ALL", "AMD", "PEN", "PHP", "GEL", "MAD", "TRY", "BOB"}) | {
     *_CODE_OF_SIGN,
@@ -129,5 +128,11 @@ def currency_code(text: str, country: str | None = None) -> str | None:
     if text.upper() in ISO_CODES:
         return text.upper()
     if shared := _SHARED_SIGNS.get(text.rstrip(".")):
-        return shared.get(country or "")
+        return local if (local := currency_of(country)) in shared else None
     return _CODE_OF_NAME.get(text.casefold().rstrip("."))
+
+
+def currency_of(country: str | None) -> str | None:
+    """The currency of a country, given by its ISO code or its top-level domain."""
+    territory = "GB" if country == "UK" else country or ""
+    return next(iter(get_territory_currencies(territory, KNOWN_UNTIL)), None)

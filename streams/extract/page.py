@@ -11,11 +11,13 @@ from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 from streams.extract.limits import parse
+from streams.extract.syntaxes import opengraph_properties
 from streams.extract.text import tidy
 
 Headers = Sequence[tuple[str, str]]
 
 _MAX_URL = 8000
+_MAX_METAS = 2000
 _MAX_SELECTS = 20
 _PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif")
 # Most links need no more than the origin put in front: no escaping, and no dot segment.
@@ -78,14 +80,16 @@ class Page:
 
     @cached_property
     def metas(self) -> dict[str, list[str]]:
-        """The contents of the meta tags, by lower-case name, property or http-equiv."""
+        """The contents of the meta tags, by lower-case OpenGraph property, name or http-equiv."""
+        tags = self.elements["meta"][:_MAX_METAS]
+        pairs = opengraph_properties("".join(tag.html or "" for tag in tags if "property" in tag.attrs))
+        for attributes in (tag.attributes for tag in tags):
+            keys = filter(None, map(attributes.get, ("name", "http-equiv")))
+            pairs += [(key, attributes.get("content") or "") for key in keys]
         metas = defaultdict(list)
-        for element in self.elements["meta"]:
-            attributes = element.attributes
-            if content := (attributes.get("content") or "").strip():
-                for key in {attributes.get(naming) for naming in ("name", "property", "http-equiv")}:
-                    if key:
-                        metas[key.strip().lower()].append(content)
+        for key, content in pairs:
+            if content.strip():
+                metas[key.strip().lower()].append(content.strip())
         return dict(metas)
 
     def meta(self, *names: str) -> str:
@@ -116,7 +120,7 @@ class Page:
 
     @cached_property
     def addresses(self) -> set[str]:
-        """The paths, with their queries, under which the page knows itself."""
+        """The path and query of the page's URL, its canonical URL and its `og:url`."""
         own, *declared = map(self.resolve, [self.url, *self.related("canonical")[:1], self.meta("og:url")])
         # Some shops declare every page to be their root.
         return {address(url) for url in declared if url} - {"/"} | ({address(own)} if own else set())
@@ -169,13 +173,13 @@ def attribute(element: LexborNode, name: str) -> str:
 
 
 def names_of(element: LexborNode) -> str:
-    """What the page's author calls the element: its classes and its id, in lower case."""
+    """The element's classes and id, in lower case."""
     attributes = element.attrs
     return f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:400].lower()
 
 
 def ancestors(node: LexborNode, limit: int) -> list[LexborNode]:
-    """The nearest `limit` elements around a node, innermost first, short of the body."""
+    """The nearest `limit` elements around a node, innermost first, without the body."""
     found: list[LexborNode] = []
     parent = node.parent
     for _ in range(limit):

@@ -1,4 +1,4 @@
-"""Lists of words, written as compactly as prose."""
+"""Builds sets and regular expressions from lists of words in one string."""
 
 import re
 
@@ -8,5 +8,5 @@ def listed(words: str) -> frozenset[str]:
 
 
 def either(phrases: str) -> str:
-    """A pattern for any of the phrases, which are patterns themselves, parted by a comma and a space."""
+    """A pattern for any of the phrases, which are patterns themselves, separated by ", "."""
     return f"(?:{'|'.join(re.split(r',[ ]', ' '.join(phrases.split())))})"

@@ -56,6 +56,7 @@ def test_every_field_and_its_source():
         "description": "Mild. Frisch.",
         "variants": {},
         "rating": {"value": 4.5, "best": 5.0, "count": 12},
+        **dict.fromkeys(("tax_included", "shipping_cost", "delivery_days", "condition")),
     }
     assert sources == {field: "json-ld" for field, value in found.items() if value} | {"unit_price": "html"}
 

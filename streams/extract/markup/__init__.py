@@ -2,8 +2,9 @@
 
 from collections.abc import Container
 
-from streams.extract.markup.inline import inline_things
 from streams.extract.markup.json_ld import json_ld_things
+from streams.extract.markup.microdata import microdata_things
+from streams.extract.markup.rdfa import rdfa_things
 from streams.extract.markup.thing import Shown, Source, Thing
 from streams.extract.page import Page
 
@@ -15,7 +16,8 @@ class Markup:
 
     def __init__(self, page: Page) -> None:
         json_ld, self.has_broken_json_ld = json_ld_things(page)
-        self._things = [thing for thing in json_ld + inline_things(page) if thing.types]
+        things = json_ld + microdata_things(page) + rdfa_things(page)
+        self._things = [thing for thing in things if thing.types]
 
     def of_type(self, types: Container[str]) -> list[Thing]:
         return [thing for thing in self._things if thing.is_a(types)]

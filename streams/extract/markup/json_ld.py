@@ -1,54 +1,61 @@
-import html
-import json
-import re
-from functools import partial
+"""JSON-LD blocks, repaired where need be, as things with their references resolved."""
 
+import html
+import re
+from contextlib import suppress
+
+import msgspec
 from json_repair import repair_json
 
 from streams.extract.markup.thing import MAX_THINGS, Source, Thing, term
 from streams.extract.page import Page
+from streams.extract.syntaxes import json_ld_items
 
 MAX_NESTING = 40
 MAX_REPAIRED = 100_000
 """Characters of broken JSON a page: repair is slow."""
 
 _WRAPPING = re.compile(r"(?:/\*\s*+|//\s*+)?(?:<!\[CDATA\[|\]\]>|<!--|-->)(?:\s*+\*/)?")
-# Numbers stay as written: a price must not pass through a float.
-_loads = partial(json.loads, parse_float=str, parse_int=str)
+_CONTROLS = re.compile(r"[\x00-\x1f]")
+_NUMBER_VALUE = re.compile(r"""((?<=\w")\s*+:\s*+)(-?\d[\d.eE+-]*+(?:,\d\d?)?)(?=\s*+[,}])""")
 
 
 def json_ld_things(page: Page) -> tuple[list[Thing], bool]:
-    """The things of all blocks with their references resolved, and whether any block is not valid JSON."""
+    """The things of all blocks, and whether any block is not valid JSON."""
     graph = _Graph()
     is_broken = False
     allowance = MAX_REPAIRED
-    for script in page.scripts:
-        if "ld+json" in script.type and script.text.strip():
-            try:
-                data = _loads(script.text)
-            except (ValueError, RecursionError):
-                is_broken = True
-                may_repair = len(script.text) <= allowance
-                allowance -= len(script.text) * may_repair
-                data = _salvaged(script.text, may_repair=may_repair)
-            graph.read(data, None, "", 0)
+    for block in (script.text for script in page.scripts if "ld+json" in script.type and script.text.strip()):
+        with suppress(ValueError, RecursionError):
+            is_valid = _is_json(block)
+            is_broken |= not is_valid
+            if is_valid or _is_json(_CONTROLS.sub(" ", block)):
+                graph.read(json_ld_items(_with_quoted_numbers(block)), None, "", 0)
+            elif len(block) <= allowance:
+                allowance -= len(block)
+                graph.read(_repaired_items(block), None, "", 0)
     return graph.things, is_broken
 
 
-def _salvaged(text: str, *, may_repair: bool) -> object:
-    text = _WRAPPING.sub("", text)
-    if '"' not in text:
-        text = html.unescape(text)
-    try:
-        return _loads(text, strict=False)
-    except (ValueError, RecursionError):
-        pass
+def _is_json(block: str) -> bool:
+    with suppress(ValueError, msgspec.DecodeError):
+        return bool(msgspec.json.decode(block, type=msgspec.Raw))
+    return False
+
+
+def _with_quoted_numbers(block: str) -> str:
+    """extruct reads numbers as floats, which would cost a price its cents and a GTIN its leading zero."""
+    return _NUMBER_VALUE.sub(r'\1"\2"', block)
+
+
+def _repaired_items(block: str) -> list[object]:
+    block = _WRAPPING.sub("", block)
+    block = _with_quoted_numbers(block if '"' in block else html.unescape(block))
+    with suppress(ValueError):
+        return json_ld_items(block)
     # The last value of a block that was cut off may be half a price.
-    whole = text[: max(text.rfind("}"), text.rfind(",")) + 1]
-    try:
-        return _loads(repair_json(whole, skip_json_loads=True)) if may_repair else None
-    except (ValueError, RecursionError):
-        return None
+    whole = block[: max(block.rfind("}"), block.rfind(",")) + 1]
+    return json_ld_items(_with_quoted_numbers(repair_json(whole, skip_json_loads=True)))
 
 
 class _Graph:
@@ -60,7 +67,7 @@ class _Graph:
         if isinstance(data, str):
             if holder is not None and (value := data.strip()):
                 holder.add(role, value)
-        elif isinstance(data, bool):
+        elif isinstance(data, int | float):
             self.read(str(data).lower(), holder, role, depth)
         elif depth > MAX_NESTING or len(self.things) >= MAX_THINGS:
             return
@@ -80,7 +87,7 @@ class _Graph:
         thing = self._thing_for(data, tuple(term(name) for name in names if isinstance(name, str)))
         if holder is not None:
             holder.add(role, thing)
-            # To be referred to is not to be a part: a review names its product, but does not hold it.
+            # A mere reference, as from a review to its product, does not make the target a child.
             if not thing.properties and data.keys() - {"@id", "@type"}:
                 thing.holder, thing.role = holder, role
         for key, value in data.items():

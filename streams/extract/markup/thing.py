@@ -39,7 +39,7 @@ class Shown(str):
 
 @dataclass(eq=False, slots=True)
 class Thing:
-    """An item of structured data. Its types and property names are terms: see `term`."""
+    """A schema.org Thing: one item of structured data. `term` normalises its type and property names."""
 
     source: Source
     types: tuple[str, ...] = ()

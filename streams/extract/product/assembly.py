@@ -95,20 +95,20 @@ def _add_claim(fields: _Fields, claim: Claim, pricing: Pricing) -> None:
     )
 
 
-def _state_pricing(evidence: Evidence) -> Pricing:
-    return pricing_of(evidence.state, evidence.page, evidence.shown, evidence.system)
+def _script_pricing(evidence: Evidence) -> Pricing:
+    return pricing_of(evidence.scripted, evidence.page, evidence.shown, evidence.system)
 
 
 def _claimed_pricing(evidence: Evidence, pricings: list[Pricing]) -> Pricing | None:
     pricing = next((p for p in pricings if p.offer.price or p.price_range), None)
     if pricing is None:
-        return None if evidence.shown.best else _state_pricing(evidence)
+        return None if evidence.shown.best else _script_pricing(evidence)
     if not pricing.offer.price:
         # What selects a variant in one syntax selects it for all. OpenGraph only names the cheapest.
         return next((p for p in pricings if p.offer.price and p.variants), pricing)
     # Markup may give only the range, and leave the variants to a script.
     is_bare_range = pricing.price_range and not (pricing.variants or pricing.tiers)
-    return in_state if is_bare_range and (in_state := _state_pricing(evidence)).is_named_by_url else pricing
+    return in_state if is_bare_range and (in_state := _script_pricing(evidence)).is_named_by_url else pricing
 
 
 def _add_price(fields: _Fields, evidence: Evidence, pricings: list[Pricing]) -> PriceTag | None:
@@ -183,7 +183,7 @@ def _add_shown_details(fields: _Fields, evidence: Evidence, tag: PriceTag | None
         fields.seek("currency", lambda: currency_code(tag.sign, page.country))
     has_range = "price_range" in fields.values and "variants" not in fields.values
     if has_range or not {"price", "sku", "availability"} <= fields.values.keys():
-        _add_claim(fields, evidence.state, _state_pricing(evidence))
+        _add_claim(fields, evidence.scripted, _script_pricing(evidence))
     fields.seek("sku", details.posted_sku, details.quoted_sku, partial(details.after_label, "code"))
     for claim in evidence.marked_up:
         fields.offer(claim.source, sku=claim.product_id)

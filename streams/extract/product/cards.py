@@ -1,4 +1,4 @@
-"""The tiles in which a page presents other products, known by their shape and not by their names."""
+"""Finds the cards that present other products, by their structure and not by their class names."""
 
 import re
 from itertools import islice
@@ -54,7 +54,7 @@ class Cards:
         return None
 
     def is_in_teaser(self, tag: PriceTag) -> bool:
-        """Whether the tag closely follows the linked title of something else, be that the only tile."""
+        """Whether the tag closely follows the linked title of something else, even in a lone card."""
         card = self._around(tag)
         start = self._layout.run_of(card.title) if card and card.title else None
         return start is not None and 0 < tag.run - start <= 4
@@ -65,7 +65,7 @@ class Cards:
         return self._around_run[tag.run]
 
     def _smallest_card_around(self, node: LexborNode) -> Card | None:
-        """Short of the heading's holders."""
+        """The innermost card around a node. An element that contains the heading is never a card."""
         for element in ancestors(node, 10):
             if self._layout.holds_heading(element):
                 break

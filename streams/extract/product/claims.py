@@ -77,7 +77,7 @@ def _claim(things: list[Thing], reader: OfferReader) -> Claim:
 
 
 def _name(thing: Thing) -> str:
-    """A scope that wraps the whole page collects stray names: the one in the h1 is the product's."""
+    """A scope that wraps the whole page collects other names too: the one in the h1 is the product's."""
     for value in thing.properties.get("name", ())[:20]:
         if not isinstance(value, str | Thing) and "h1" in {value.tag, value.parent and value.parent.tag}:
             return Thing(thing.source, properties={"name": [value]}).text("name")
@@ -105,20 +105,20 @@ def _rating(product: Thing) -> Rating | None:
     return Rating(float(value), float(best or 5), int(count) if count else None)
 
 
-def stray_claim(layout: Layout, mark: str | None) -> Claim:
-    """Themes and plug-ins often leave the price's microdata outside the scope of any product."""
+def unscoped_claim(layout: Layout, mark: str | None) -> Claim:
+    """A Microdata price outside the scope of any product, where themes and plug-ins often leave it."""
     claim = Claim(source=Source.MICRODATA)
     page = layout.page
-    stray = Thing(Source.MICRODATA)
+    unscoped = Thing(Source.MICRODATA)
     priced = (e for e in page.annotated if e.attrs.get("itemprop") in {"price", "priceCurrency"})
     for element in islice(priced, 40):
         scopes = (attribute(outer, "itemtype") for outer in ancestors(element, 40))
         is_in_product = any(term(scope) in PRODUCTS for scope in scopes)
         if not is_in_product and not layout.place_of(element).zone & (ELSEWHERE | AMONG_OTHERS):
-            stray.add(attribute(element, "itemprop").lower(), element)
-    prices = {machine_number(text, mark) for text in stray.values("price") if not isinstance(text, Shown)}
+            unscoped.add(attribute(element, "itemprop").lower(), element)
+    prices = {machine_number(text, mark) for text in unscoped.values("price") if not isinstance(text, Shown)}
     if len(prices) == 1:
-        currency = currency_code(stray.text("pricecurrency"), page.country)
+        currency = currency_code(unscoped.text("pricecurrency"), page.country)
         claim.offers.append(Offer(price=prices.pop() or None, currency=currency))
     return claim
 
@@ -153,7 +153,7 @@ def opengraph_claim(page: Page, mark: str | None, site_name: str) -> Claim:
 
 
 def drop_fallbacks(claim: Claim, page: Page, system: System | None, site_name: str) -> None:
-    """Systems pad a name with the shop's, and fill an empty field with that or with the row's id."""
+    """Removes what shop systems fill in by default: the shop's name, or the database id as a code."""
     if claim.name and site_name and claim.name.endswith(site_name):
         claim.name = without_shop_name(page, claim.name, site_name) or claim.name
     if system not in {System.PRESTASHOP, System.WOOCOMMERCE}:

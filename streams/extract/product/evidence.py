@@ -10,14 +10,14 @@ from streams.extract.product.claims import (
     drop_fallbacks,
     marked_up_claims,
     opengraph_claim,
-    stray_claim,
+    unscoped_claim,
 )
-from streams.extract.product.main_thing import main_things, set_others_aside
+from streams.extract.product.main_product import main_things, set_others_aside
 from streams.extract.product.offers import OfferReader
 from streams.extract.product.price_tags import PriceTags
+from streams.extract.product.scripts import script_claim
 from streams.extract.product.shown_details import ShownDetails
 from streams.extract.product.shown_price import ShownPrices
-from streams.extract.product.state import state_claim
 from streams.records import System
 
 
@@ -37,9 +37,9 @@ class Evidence:
         reader = OfferReader(layout, self.tags.mark, system)
         self.marked_up = list(marked_up_claims(self.main_things, reader))
         is_priced = any(offer.price for claim in self.marked_up for offer in claim.offers)
-        stray = [] if is_priced else [stray_claim(layout, self.tags.mark)]
+        unscoped = [] if is_priced else [unscoped_claim(layout, self.tags.mark)]
         self.opengraph = opengraph_claim(page, self.tags.mark, site_name)
-        self.claims = [*self.marked_up, *stray, self.opengraph]
+        self.claims = [*self.marked_up, *unscoped, self.opengraph]
         for claim in self.claims:
             drop_fallbacks(claim, page, system, site_name)
         claimed = {offer.price for claim in self.claims for offer in claim.offers if offer.price}
@@ -47,5 +47,5 @@ class Evidence:
         self.details = ShownDetails(layout)
 
     @cached_property
-    def state(self) -> Claim:
-        return state_claim(self.page, self.title, self.system)
+    def scripted(self) -> Claim:
+        return script_claim(self.page, self.title, self.system)

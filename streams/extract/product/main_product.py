@@ -42,7 +42,7 @@ def main_things(products: list[Thing], layout: Layout) -> list[Thing]:
 
 
 def set_others_aside(products: list[Thing], own: list[Thing], layout: Layout) -> set[str]:
-    """Keeps the prices of other pages' products out of the running, and returns those products' names."""
+    """Marks the elements of other pages' products as teasers, and returns those products' names."""
     names = set()
     for thing in products:
         is_ours = thing in own or thing.role in {"hasvariant", "model", "itemreviewed"}

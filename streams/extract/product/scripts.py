@@ -39,7 +39,7 @@ _PAIR = re.compile(
 )
 
 
-def state_claim(page: Page, name: str, system: System | None) -> Claim:
+def script_claim(page: Page, name: str, system: System | None) -> Claim:
     """From the objects that bear the product's name, since state also holds the cart and recommendations."""
     claim = Claim(source=Source.HTML, offers=_woocommerce_variations(page))
     for data, script in islice(_objects_named(page, name), 10):

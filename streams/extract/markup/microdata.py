@@ -1,7 +1,6 @@
-"""Microdata and RDFa, read from the tree at hand, so that each thing knows its place in the page."""
+"""Microdata, read from the page's own tree, because extruct does not tell where in the page an item is."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -13,27 +12,13 @@ _MAX_REFERRING = 20
 _MAX_REFERRED = 200
 
 
-class _Syntax(NamedTuple):
-    scope: str
-    type: str
-    property: str
-
-
-_MICRODATA = _Syntax("itemscope", "itemtype", "itemprop")
-_RDFA = _Syntax("typeof", "typeof", "property")
-
-
-def inline_things(page: Page) -> list[Thing]:
-    things = _Reader(page, _MICRODATA).read(page.annotated)
-    if any("typeof" in element.attrs for element in page.annotated):
-        things += _Reader(page, _RDFA).read(page.tree.css(":is([typeof], [property], [rel*=':'])"))
-    return things
+def microdata_things(page: Page) -> list[Thing]:
+    return _Reader(page).read(page.annotated)
 
 
 class _Reader:
-    def __init__(self, page: Page, syntax: _Syntax) -> None:
+    def __init__(self, page: Page) -> None:
         self._page = page
-        self._syntax = syntax
         self._things: dict[int, Thing] = {}
         self._scopes: dict[int, Thing | None] = {}
 
@@ -48,16 +33,12 @@ class _Reader:
         return list(self._things.values())
 
     def _read_element(self, element: LexborNode) -> None:
-        syntax, attributes = self._syntax, element.attributes
-        names = _terms(attributes.get(syntax.property))
-        if syntax.scope in attributes or (attributes.get(syntax.type) and element.first_child):
-            thing = Thing(Source.MICRODATA, tuple(_terms(attributes.get(syntax.type))), element=element)
+        attributes = element.attributes
+        names = _terms(attributes.get("itemprop"))
+        if "itemscope" in attributes or (attributes.get("itemtype") and element.first_child):
+            thing = Thing(Source.MICRODATA, tuple(_terms(attributes.get("itemtype"))), element=element)
             thing.id = attributes.get("itemid") or attributes.get("href") or ""
             self._things[element.mem_id] = self._scopes[element.mem_id] = thing
-            if syntax is _RDFA and not names and element.parent:
-                names = _terms(element.parent.attrs.get("rel"))
-        elif syntax is _RDFA and (element.tag == "a" or "resource" in attributes):
-            names += _terms(attributes.get("rel"))
         if names and (holder := self._scope_around(element)):
             self._attach(holder, element, names)
 
@@ -85,8 +66,8 @@ class _Reader:
             if target is None:
                 continue
             outside = self._scope_around(target)
-            for element in target.css(f"[{self._syntax.property}]")[:_MAX_REFERRED]:
-                names = _terms(element.attrs.get(self._syntax.property))
+            for element in target.css("[itemprop]")[:_MAX_REFERRED]:
+                names = _terms(element.attrs.get("itemprop"))
                 if (
                     names
                     and self._scope_around(element) is outside
