@@ -39,13 +39,15 @@ class Name(NamedTuple):
     letters: str
     """All words in a row, as written."""
     measures: tuple[Measure, ...]
-    count: int | None
+    pieces: int | None
     """How many pieces or packs."""
     is_multipack: bool
     """Whether the count is of packs that are also sold singly, as in "6x0,5l" or "2er Pack"."""
     codes: tuple[Code, ...]
     fits: tuple[Code, ...]
     """The codes of what the product is for."""
+    subject: frozenset[str]
+    """The words before those that say what it is for."""
     colours: frozenset[str]
     sizes: frozenset[str]
     numbered: dict[str, str]
@@ -131,7 +133,7 @@ def read_name(written: str) -> Name:
     is_bundle = bool(vocabulary.BUNDLE.search(text))
     for measure in reversed(found):
         text = f"{text[: measure.start]};{text[measure.end :]}"
-    own, *purpose = vocabulary.FITS.split(text, maxsplit=1)
+    own, subject, purpose = _split_purpose(text)
     tokens = _TOKEN.findall(text)
     kept = [token for token in tokens if token not in _UNSAID]
     words = tuple(map(_word, kept))
@@ -141,23 +143,31 @@ def read_name(written: str) -> Name:
         compounds=dict(_compounds(kept, words)),
         letters="".join(kept),
         measures=tuple(each for each in found if each.unit != PIECES),
-        count=count,
+        pieces=count,
         is_multipack=is_multipack,
         codes=read_codes(own),
-        fits=read_codes(purpose[0]) if purpose else (),
+        fits=read_codes(purpose) if purpose else (),
+        subject=frozenset(map(_word, _TOKEN.findall(subject)) if purpose else words) - _UNSAID,
         colours=frozenset(colour for token in kept for colour in _colours(token)),
         sizes=frozenset(_sizes(text, tokens)),
         numbered={_word(word): number for word, number in pairwise(tokens) if _is_numbered(word, number)},
         editions=frozenset(
             (_word(word), edition) for word, edition in pairwise(kept) if edition in vocabulary.EDITIONS
         ),
-        is_accessory=bool(vocabulary.ACCESSORY.search(vocabulary.COMES_WITH.split(own, maxsplit=1)[0])),
+        is_accessory=bool(vocabulary.ACCESSORY.search(vocabulary.COMES_WITH.split(subject, maxsplit=1)[0])),
         is_bundle=is_bundle,
         condition=Condition.REFURBISHED if refurbished else Condition.USED if used else None,
     )
 
 
 _UNSAID = vocabulary.FILLERS | vocabulary.SIZE_LABELS | {";"}
+
+
+def _split_purpose(text: str) -> tuple[str, str, str]:
+    """Of "case for ipad - bx332": all but the purpose, what stands before the purpose, and the purpose."""
+    subject, *rest = vocabulary.FITS.split(text, maxsplit=1)
+    purpose, *end = re.split(" [-|] ", "".join(rest), maxsplit=1)
+    return " ; ".join((subject, *end)), subject, purpose
 
 
 def _count(text: str, found: list[Measure]) -> tuple[int | None, bool]:
