@@ -12,6 +12,7 @@ from w3lib.encoding import html_to_unicode
 
 from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopEntry, ShopOverrides
+from streams.crawl.urls import normalise
 from streams.errors import KraulError
 from streams.events import RobotsMode
 from streams.settings import MAX_DELAY, MAX_INTERVAL, MIN_INTERVAL
@@ -29,8 +30,12 @@ _TITLES = {
     "max_pages": "maxpages",
     "max_interval": "maxinterval",
     "robots": "robots robotstxt",
+    "feed": "feed feedurl produktfeed productfeed datenfeed",
+    "api": "api",
 }
 _COLUMN_BY_TITLE = {title: column for column, titles in _TITLES.items() for title in titles.split()}
+_YES = {"yes", "y", "ja", "on", "an", "true", "wahr", "1", "x"}
+_NO = {"no", "n", "nein", "off", "aus", "false", "falsch", "0"}
 _EMPTY = {"", "-", "–", "n/a", "#n/a", "#nv", "null", "nan"}
 # What copying leaves behind: a terminal's colours, the padding of an export, and Markdown's fences.
 _DEBRIS = re.compile(r"\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]|^```\w*", re.MULTILINE)
@@ -86,6 +91,30 @@ def parse_interval(text: str) -> float:
     return days
 
 
+def parse_feed(text: str) -> str:
+    """Empty for `none`. The address may hold a key, so no message repeats it."""
+    typed = text.strip()
+    if typed.lower() in {"", "none", "off"}:
+        return ""
+    scheme, _, location = typed.partition("://") if re.match(r"\w+://", typed) else ("", "", typed)
+    host, slash, _ = location.partition("/")
+    if "@" in host:
+        raise KraulError(
+            "the feed's address holds a user name, but Kraul does not log in; use one with a key"
+        )
+    url = normalise(f"{scheme or 'https'}://{location}")
+    # Without a scheme and a path, it is a file's name.
+    if url is None or not (scheme or slash) or not _is_address(host):
+        raise KraulError("the feed is not a web address; write it like https://shop.de/export/google.xml")
+    return url
+
+
+def _parse_api(text: str) -> bool:
+    if text.lower() not in _YES | _NO:
+        raise KraulError(f"api is {text!r}, but must be yes or no")
+    return text.lower() in _YES
+
+
 def _parse_max_pages(text: str) -> int:
     grouped = re.fullmatch(r"([1-9]\d{0,2}(?:[.,'’\s]\d{3})+)(?:[.,]00?)?", text)
     pages = _number(re.sub(r"\D", "", grouped[1]) if grouped else text, unit="pages|seiten")
@@ -121,6 +150,8 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "max_pages": _parse_max_pages,
     "max_interval": parse_interval,
     "robots": _parse_robots,
+    "feed": parse_feed,
+    "api": _parse_api,
 }
 
 

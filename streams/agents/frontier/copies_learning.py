@@ -1,0 +1,227 @@
+"""Learns from a shop's product pages how it spells copies, and drops a pattern that proves wrong.
+
+A pattern is established when it has held for three different offers. One counterexample refutes it for good.
+"""
+
+from datetime import datetime, timedelta
+
+from streams.agents.frontier import copies, labelling, sitemaps, source_entries
+from streams.agents.frontier.admission import admit
+from streams.agents.frontier.page_status import PageState, Status
+from streams.agents.frontier.shop_frontier import ShopFrontier
+from streams.agents.frontier.source_rows import (
+    COPIES,
+    FIRST_SPELLINGS,
+    LAST_ENTRIES,
+    LISTS,
+    Copies,
+    LearnedPattern,
+)
+from streams.crawl.links import Skip
+from streams.events import PageFacts
+from streams.sources.patterns import Pattern, language_marker, pattern_between
+
+EXAMPLES_FOR_A_PATTERN = 3
+
+_MAX_PATTERNS = 50
+_MAX_HURRIED = 30
+_MAX_DEAD_ENDS = 10
+_MAX_LANGUAGE_SAMPLES = 20
+_SAME_VISIT = timedelta(hours=1)
+"""Two pages that differ within this time are different products. Over a longer time, one may have changed."""
+
+
+def note_page(frontier: ShopFrontier, url: str, page: PageState, now: datetime) -> None:
+    """Follows each extraction of a page."""
+    facts = page.facts
+    if facts is None or facts.record_digest:
+        return
+    marker = language_marker(url, frontier.shop.scope.root)
+    if marker and facts.canonical and Pattern(language=marker[0]).key_of(url) == facts.canonical:
+        _note_example(frontier, Pattern(language=marker[0]), facts.canonical, now)
+    if facts.identity:
+        _test_patterns(frontier, url, page, facts, now)
+        _learn(frontier, url, facts, now)
+    elif not facts.obstacle:
+        note_dead_end(frontier, url, now)
+    if not frontier.shop.counts.waiting:
+        _test_languages(frontier, now)
+
+
+def note_dead_end(frontier: ShopFrontier, url: str, now: datetime) -> None:
+    """If a pattern led to this URL and it has no product, the link is requested as the shop wrote it."""
+    link = frontier.state.get(FIRST_SPELLINGS, frontier.name, url)
+    if link and link != url and frontier.state.get(LAST_ENTRIES, frontier.name, url):
+        frontier.state.delete(FIRST_SPELLINGS, frontier.name, url)
+        page = frontier.page(url)
+        admit(frontier, link, (page and page.found_on) or url, now, listed=True)
+        for learned in copies.established(frontier):
+            learned.dead_ends += learned.pattern.key_of(link) == url
+            _save(frontier)
+            if learned.dead_ends >= _MAX_DEAD_ENDS:
+                _refute(frontier, learned, now)
+
+
+def _learn(frontier: ShopFrontier, url: str, facts: PageFacts, now: datetime) -> None:
+    state, name, key = frontier.state, frontier.name, f"product {facts.identity}"
+    if state.get(FIRST_SPELLINGS, name, url) not in {None, url}:
+        state.delete(FIRST_SPELLINGS, name, url)
+    first = state.get(FIRST_SPELLINGS, name, key)
+    # The page to compare with is best the canonical one, and one in the shop's main language.
+    if first is None or (first != url and _is_second_best(frontier, first) and not facts.canonical):
+        state.put(FIRST_SPELLINGS, name, key, url)
+    twin = frontier.page(first) if first and first != url else None
+    if (
+        first
+        and twin
+        and twin.facts
+        and (twin.facts.identity, twin.facts.offer) == (facts.identity, facts.offer)
+    ):
+        translation = _translation(frontier, url) or _translation(frontier, first)
+        if translation and twin.facts.language != facts.language:
+            _note_example(frontier, Pattern(language=translation, is_direct=False), key, now)
+        elif pattern := pattern_between(url, first):
+            _note_example(frontier, pattern, pattern.key_of(url) or pattern.key_of(first) or url, now)
+    elif facts.canonical and pattern_between(url, facts.canonical):
+        _hurry(frontier, facts.canonical, now)
+
+
+def _is_second_best(frontier: ShopFrontier, url: str) -> bool:
+    page = frontier.page(url)
+    return not (page and page.facts) or bool(page.facts.canonical or _translation(frontier, url))
+
+
+def _translation(frontier: ShopFrontier, url: str) -> str | None:
+    """The part of the URL that puts the page into another language than the home page's."""
+    home, page = frontier.page(frontier.shop.root.home or ""), frontier.page(url)
+    marker = language_marker(url, frontier.shop.scope.root)
+    if not (marker and page and page.facts and home and home.facts and home.facts.language):
+        return None
+    return marker[0] if marker[1] == page.facts.language != home.facts.language else None
+
+
+def _hurry(frontier: ShopFrontier, canonical: str, now: datetime) -> None:
+    """A canonical would wait behind all the copies that the pattern is to save."""
+    row, page = frontier.state.get(COPIES, frontier.name) or Copies(), frontier.page(canonical)
+    if page and page.visited_at is None and not page.is_urgent and row.hurried < _MAX_HURRIED:
+        row.hurried += 1
+        frontier.state.put(COPIES, frontier.name, "", row)
+        with frontier.editing(canonical) as page:
+            page.make_due(now, urgent=True)
+
+
+def _note_example(frontier: ShopFrontier, pattern: Pattern, example: str, now: datetime) -> None:
+    row = frontier.state.get(COPIES, frontier.name) or Copies()
+    learned = next((known for known in row.patterns if known.pattern == pattern), None)
+    home = language_marker(frontier.shop.root.home or frontier.shop.scope.root, frontier.shop.scope.root)
+    if (home and home[0] == pattern.language) or (learned and learned.established_at):
+        return
+    if learned is None:
+        chance = [known for known in row.patterns if not known.established_at]
+        if len(row.patterns) >= _MAX_PATTERNS:
+            if not chance:
+                return
+            row.patterns.remove(chance[0])
+        row.patterns.append(learned := LearnedPattern(pattern=pattern))
+    learned.examples = sorted({*learned.examples, example})
+    frontier.state.put(COPIES, frontier.name, "", row)
+    if len(learned.examples) >= EXAMPLES_FOR_A_PATTERN:
+        learned.established_at, learned.examples = now, []
+        _apply(frontier, learned, now)
+
+
+def _apply(frontier: ShopFrontier, learned: LearnedPattern, now: datetime) -> None:
+    """Checks a new pattern against the pages that are known, and takes its copies out of the queue."""
+    pattern, waiting = learned.pattern, []
+    products: dict[str, tuple[str, str]] = {}
+    for url, page in frontier.pages():
+        if page.status is Status.NEW and page.visited_at is None and not page.is_urgent:
+            waiting += [url] * bool(pattern.language or pattern.key_of(url))
+        elif page.facts and page.facts.identity and not pattern.language:
+            first = products.setdefault(pattern.key_of(url) or url, (url, page.facts.identity))
+            learned.is_refuted |= first[1] != page.facts.identity
+    if learned.is_refuted:
+        return
+    for key, (url, _) in products.items() if not pattern.is_direct else ():
+        frontier.state.put(FIRST_SPELLINGS, frontier.name, key, url)
+    for url in sorted(waiting):
+        _requeue(frontier, url, now)
+
+
+def _requeue(frontier: ShopFrontier, url: str, now: datetime) -> None:
+    page = frontier.page(url)
+    # A canonical or the target of a redirect is awaited by the page that leads to it.
+    source = frontier.page(page.found_on) if page and page.found_on else None
+    if page is None or page.hops or (source and source.facts and source.facts.canonical == url):
+        return
+    is_tile = frontier.state.get(LAST_ENTRIES, frontier.name, url) is not None
+    found_on = page.found_on or frontier.shop.scope.root
+    if copies.page_for(frontier, url, is_tile=is_tile) == url:
+        copies.settle(frontier, url, found_on, now, is_tile=is_tile)
+        return
+    frontier.forget(url)
+    target = copies.settle(frontier, url, found_on, now, is_tile=is_tile)
+    if isinstance(target, Skip):
+        frontier.skip(target)
+        frontier.state.delete(LAST_ENTRIES, frontier.name, url)
+    elif admit(frontier, target, found_on, now, listed=True):
+        if is_tile:
+            copies.last_entries(frontier, url, target)
+            source_entries.note_page(frontier, target, frontier.page(target) or page, now, is_replay=False)
+        if page.label:
+            labelling.propose(frontier, target, page.label)
+
+
+def _test_patterns(
+    frontier: ShopFrontier, url: str, page: PageState, facts: PageFacts, now: datetime
+) -> None:
+    for learned in copies.established(frontier):
+        pattern = learned.pattern
+        if pattern.language:
+            if not pattern.is_direct and _translation(frontier, url) == pattern.language:
+                learned.samples = [*{*learned.samples, url}][:_MAX_LANGUAGE_SAMPLES]
+                _save(frontier)
+            continue
+        key = pattern.key_of(url)
+        first = key and (
+            key if frontier.page(key) else frontier.state.get(FIRST_SPELLINGS, frontier.name, key)
+        )
+        other = frontier.page(first) if first and first != url else None
+        if key and first is None and not pattern.is_direct:
+            frontier.state.put(FIRST_SPELLINGS, frontier.name, key, url)
+        elif other and other.facts and other.facts.identity and other.seen_at:
+            is_recent = abs((page.seen_at or now) - other.seen_at) < _SAME_VISIT
+            has_other_price = is_recent and other.facts.price != facts.price and facts.canonical != first
+            if other.facts.identity != facts.identity or has_other_price:
+                _refute(frontier, learned, now)
+
+
+def _test_languages(frontier: ShopFrontier, now: datetime) -> None:
+    """When all is visited, most sampled products must also have turned up in the main language."""
+    for learned in copies.established(frontier):
+        if not learned.samples:
+            continue
+        sampled = [page.facts for url in learned.samples if (page := frontier.page(url)) and page.facts]
+        firsts = (
+            frontier.state.get(FIRST_SPELLINGS, frontier.name, f"product {f.identity}") for f in sampled
+        )
+        alone = sum(bool(first and _translation(frontier, first)) for first in firsts)
+        learned.samples = []
+        _save(frontier)
+        if alone > len(sampled) / 2:
+            _refute(frontier, learned, now)
+
+
+def _refute(frontier: ShopFrontier, learned: LearnedPattern, now: datetime) -> None:
+    """Skipped links are not stored, so the lists and sitemaps that hold them are read again."""
+    learned.is_refuted = True
+    _save(frontier)
+    frontier.shop.reread_since = now
+    for url in [url for url, _ in frontier.state.scan(LISTS, frontier.name)]:
+        frontier.make_due(url, now)
+    frontier.check_root(now)
+    sitemaps.read_again(frontier, now)
+
+
+def _save(frontier: ShopFrontier) -> None:
+    frontier.state.put(COPIES, frontier.name, "", frontier.state.get(COPIES, frontier.name))

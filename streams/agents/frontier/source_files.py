@@ -1,0 +1,164 @@
+"""Reads a shop's API and its feed: follows their pages, judges each answer, and takes in the entries."""
+
+from datetime import datetime, timedelta
+from http import HTTPStatus
+
+import msgspec
+from msgspec.structs import replace
+
+from streams.agents.bodies import unpacked
+from streams.agents.frontier import copies, source_entries, source_queue
+from streams.agents.frontier.admission import admit
+from streams.agents.frontier.answers import MAX_REDIRECTS, Answer, answer_to, summary
+from streams.agents.frontier.shop_frontier import ShopFrontier
+from streams.agents.frontier.source_queue import sources_of
+from streams.agents.frontier.source_rows import LAST_ENTRIES, FileState, SourceRequest
+from streams.crawl import pacing
+from streams.crawl.urls import normalise
+from streams.events import Entry, Failure, PriceSource, SourceRead, SourceSummary, UrlVisited
+from streams.sources import apis, limits
+from streams.sources.items import SourceProblem
+
+FEED_NAME = "the shop's feed"
+"""Stands wherever a page is said to be found on it, since the feed's address may hold a key."""
+
+_DENIALS = {str(HTTPStatus.UNAUTHORIZED.value), str(HTTPStatus.FORBIDDEN.value), Failure.DISALLOWED.value}
+_FAILURES_BEFORE_GIVING_UP = 3
+_LONGEST_REST = timedelta(days=7)
+_CENTS_RATIO = (50, 200)
+
+_decode_entries = msgspec.msgpack.Decoder(list[Entry]).decode
+
+
+def note_failure(frontier: ShopFrontier, request: SourceRequest, visit: UrlVisited) -> None:
+    """Handles an answer without a body. The request is out of the queue already."""
+    source, answer, now = sources_of(frontier).file(request.kind), answer_to(visit), visit.finished_at
+    if source is None:
+        return
+    is_redirect = answer in {Answer.MOVED, Answer.REDIRECTED} and source.kind is PriceSource.FEED
+    target = normalise(visit.location or "", visit.url) if is_redirect else None
+    if target and request.tries < MAX_REDIRECTS:
+        source_queue.add(frontier, target, source.kind, now, tries=request.tries + 1)
+    elif answer is Answer.TRY_AGAIN and source.has_worked and request.tries + 1 < pacing.ATTEMPTS:
+        source_queue.add(frontier, visit.url, source.kind, now, tries=request.tries + 1)
+    else:
+        fail(frontier, source, visit.url, summary(visit), now, is_passing=answer is Answer.TRY_AGAIN)
+
+
+def take_batch(frontier: ShopFrontier, batch: SourceRead) -> None:
+    """The entries count even if the wait for them is over."""
+    source, now = sources_of(frontier).file(batch.kind), batch.fetched_at
+    if source is None or (source.last_batch and source.last_batch >= (now, batch.part)):
+        return
+    source.last_batch = (now, batch.part)
+    entries = _decode_entries(unpacked(batch.entries).read())
+    if batch.part == 0:
+        problem = batch.summary.problem or _flaw(frontier, source, batch, entries)
+        if problem:
+            source.problem = problem
+        else:
+            _accept(source, batch)
+    if source.accepted_fetch != now:
+        return
+    found_on = FEED_NAME if source.kind is PriceSource.FEED else batch.url
+    for entry in entries:
+        if admit(frontier, entry.url, found_on, now, listed=True):
+            key = f"{source.kind} {entry.variant}".strip()
+            source_entries.take(frontier, entry, source.kind, now, key=key, shown_by=source.kind)
+
+
+def finish_page(frontier: ShopFrontier, batch: SourceRead) -> None:
+    """Asks for the next page, or ends the reading."""
+    source, now = sources_of(frontier).file(batch.kind), batch.fetched_at
+    if source is None:
+        return
+    if source.accepted_fetch != now:
+        fail(frontier, source, batch.url, source.problem or SourceProblem.UNKNOWN_FORMAT, now)
+        return
+    next_url = batch.summary.next_url
+    if next_url is None and source.summary.has_variations and not apis.lists_variations(batch.url):
+        next_url = apis.variations_of(source.url)
+    if next_url is None:
+        is_first = source.complete_since is None
+        source.complete_since, source.problem, source.failures = source.started_at, None, 0
+        if is_first:
+            copies.drop_later_list_pages(frontier)
+    elif apis.page_number(next_url) > limits.MAX_API_PAGES:
+        source.problem, source.retry_at = SourceProblem.ENDLESS, now + _LONGEST_REST
+    else:
+        source_queue.add(frontier, next_url, source.kind, now)
+
+
+def fail(
+    frontier: ShopFrontier,
+    source: FileState,
+    url: str,
+    problem: str,
+    now: datetime,
+    *,
+    is_passing: bool = False,
+) -> None:
+    """Ends a reading as incomplete. An API whose first page fails is asked less often, or never again."""
+    source.problem = problem
+    if source.kind is PriceSource.FEED or url != source.url:
+        return
+    source.failures += 1
+    if source.has_worked:
+        # The later pages of lists were left out for its sake.
+        frontier.shop.reread_since = now
+    untried = apis.later_addresses(source.kind, frontier.shop.scope.root, url)
+    if source.has_worked or (is_passing and source.failures < _FAILURES_BEFORE_GIVING_UP):
+        source.retry_at = now + min(timedelta(hours=4 ** min(source.failures, 4)), _LONGEST_REST)
+    elif untried and not is_passing and problem not in _DENIALS:
+        source.url, source.failures = untried[0], 0
+        source_queue.add(frontier, source.url, source.kind, now)
+    else:
+        source.is_refused = True
+
+
+def allow_open_end(frontier: ShopFrontier) -> None:
+    """The operator's word that a feed which has lost its last line break is whole."""
+    if feed := sources_of(frontier).feed:
+        feed.summary = replace(feed.summary, is_open_ended=True)
+
+
+def _accept(source: FileState, batch: SourceRead) -> None:
+    page, total = batch.summary, source.summary
+    if source.kind is PriceSource.FEED or batch.url == source.url:
+        source.started_at, source.fingerprints, total = batch.fetched_at, [], SourceSummary()
+    source.has_worked, source.accepted_fetch, source.retry_at = True, batch.fetched_at, None
+    source.fingerprints += filter(None, [page.fingerprint])
+    source.summary = replace(
+        page,
+        entries=total.entries + page.entries * (not apis.lists_variations(batch.url)),
+        outside=total.outside + page.outside,
+        unusable=total.unusable + page.unusable,
+        has_variations=total.has_variations or page.has_variations,
+        next_url=None,
+    )
+
+
+def _flaw(frontier: ShopFrontier, source: FileState, batch: SourceRead, entries: list[Entry]) -> str | None:
+    """What is wrong with a file that only the comparison with earlier ones shows."""
+    new, old = batch.summary, source.summary
+    if source.kind is not PriceSource.FEED:
+        is_repeated = batch.url != source.url and new.fingerprint in source.fingerprints
+        return SourceProblem.REPEATS if is_repeated else None
+    if not new.entries:
+        return SourceProblem.OTHER_SHOP
+    if new.is_open_ended and not old.is_open_ended and new.entries <= old.entries:
+        return SourceProblem.CUT_OFF
+    return SourceProblem.IN_CENTS if _is_in_cents(frontier, entries) else None
+
+
+def _is_in_cents(frontier: ShopFrontier, sample: list[Entry]) -> bool:
+    """Whether most prices are about a hundred times what the feed, or else the page, said before."""
+    low, high = _CENTS_RATIO
+    verdicts = []
+    for entry in sample:
+        entries, page = frontier.state.get(LAST_ENTRIES, frontier.name, entry.url), frontier.page(entry.url)
+        last = entries.by_source.get(PriceSource.FEED) if entries else None
+        known = (last.price if last else None) or (page.facts.price if page and page.facts else None)
+        if known and entry.price:
+            verdicts.append(low * known <= entry.price <= high * known)
+    return sum(verdicts) > len(verdicts) / 2

@@ -1,0 +1,43 @@
+"""The extractor's part in cheap sources."""
+
+from msgspec.structs import replace
+
+from streams.events import PageFacts, PageFetched, SourceRecord
+from streams.extract import Draft, Extraction
+from streams.records import Kind, Obstacle, Record
+from streams.sources.items import digest_of, is_in_stock
+
+
+def with_source_record(page: PageFetched, found: Extraction) -> Extraction | None:
+    """The extraction with the record from the shop's API or feed. None if the page speaks for itself."""
+    own = found.draft.record
+    lacks_a_price = own.product is not None and own.product.price is None
+    is_unreadable = own.product is None or (lacks_a_price and found.obstacle is Obstacle.NEEDS_JAVASCRIPT)
+    if page.record is None or not is_unreadable or found.noindex or found.says_not_found:
+        return None
+    product = page.record.product
+    record = Record(
+        url=page.url,
+        kind=Kind.PRODUCT,
+        heading=product.name or own.heading,
+        breadcrumbs=page.record.breadcrumbs,
+        product=product,
+    )
+    # The canonical of a page that a script fills is often the same for all.
+    return Extraction(draft=Draft(record=record), links=found.links, system=found.system)
+
+
+def with_source_facts(facts: PageFacts, record: Record, taken_from: SourceRecord | None) -> PageFacts:
+    """Adds what the frontier compares entries and copies with."""
+    product = record.product
+    if product is None:
+        return replace(facts, language=record.language)
+    code = product.gtin or product.sku or product.name
+    return replace(
+        facts,
+        price=product.price or (product.price_range.low if product.price_range else None),
+        in_stock=is_in_stock(product.availability),
+        identity=digest_of(code) if code else None,
+        language=record.language,
+        record_digest=digest_of(taken_from) if taken_from else None,
+    )

@@ -1,0 +1,1 @@
+"""Cheap sources of prices: list pages, shops' APIs and merchants' feeds. Everything here is pure."""

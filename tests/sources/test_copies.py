@@ -1,0 +1,97 @@
+"""What the frontier does not request."""
+
+import pytest
+
+from streams.agents.frontier import copies
+from tests.support.listed_shop import ORIGIN, ListedShop, tile, tile_list
+from tests.support.shop import canonical, page, product
+
+CATEGORIES = ("/gruen", "/neu", "/sale")
+
+
+def shop_with_copies(*, canonicals, products=30):
+    """Each product has a URL below each category, and with `canonicals` one of its own."""
+    shop = ListedShop(products)
+    shop.special["/"] = page(*CATEGORIES)
+    for category in CATEGORIES:
+        shop.special[category] = lambda _, folder=category: tile_list(
+            [tile(folder + path, shop.shown(path)) for path in shop.prices]
+        )
+        for path in shop.prices:
+            head = canonical(ORIGIN + path) if canonicals else ""
+            shop.special[category + path] = lambda _, path=path, head=head: product(
+                f"Tee {path[1:]}", shop.prices[path], head=head
+            )
+    return shop
+
+
+def product_requests(shop):
+    return [path for path in shop.paths if "/p" in path]
+
+
+@pytest.mark.parametrize("canonicals", [True, False])
+def test_a_pattern_of_copies_is_learned_during_the_first_crawl(canonicals):
+    shop = shop_with_copies(canonicals=canonicals).start()
+    assert {found.name for found in shop.products.values()} == {f"Tee {path[1:]}" for path in shop.prices}
+    assert len(product_requests(shop)) <= 36
+    shop.prices["/p20"] = "1.00"
+    shop.check_prices()
+    assert len(product_requests(shop)) == 1
+    assert shop.told == {"changed": 1}
+
+
+def test_a_link_is_followed_as_written_if_the_pattern_leads_nowhere():
+    shop = shop_with_copies(canonicals=True)
+    shop.special |= {f"{folder}/p25": product("Sonderfall", "35.00") for folder in CATEGORIES}
+    shop.special["/p25"] = shop.answer(f"{ORIGIN}/missing", None)
+    shop.start()
+    assert "Sonderfall" in {found.name for found in shop.products.values()}
+
+
+def test_a_sample_refutes_a_wrong_pattern(monkeypatch):
+    monkeypatch.setattr(copies, "SAMPLE_ONE_IN", 4)
+    shop = shop_with_copies(canonicals=False)
+    shop.special |= {f"/sale{path}": product(f"Kanne {path}", price) for path, price in shop.prices.items()}
+    shop.start()
+    assert len({found.name for found in shop.products.values()}) == 60
+
+
+def test_a_tile_with_another_price_is_not_taken_for_a_copy():
+    shop = shop_with_copies(canonicals=True)
+    tiles = [tile(f"/sale{path}", "3,00" if path == "/p27" else shop.shown(path)) for path in shop.prices]
+    shop.special |= {"/sale": tile_list(tiles), "/sale/p27": product("Kanne", "3.00")}
+    shop.start()
+    assert shop.indexed_prices["/sale/p27"] == "3.00"
+
+
+def test_other_orders_first_pages_and_print_and_review_pages_are_not_requested():
+    shop = ListedShop(10)
+    needless = (
+        "/p1/print",
+        "/p1/reviews/",
+        "/print_product_info.php?products_id=1",
+        "/product_reviews.php?id=1",
+    )
+    shop.special |= {
+        "/": page("/tee", "/info.php?a=1&b=2", "/info.php?b=2&a=1", "/print/"),
+        "/tee": tile_list([tile("/p1", "11,00"), tile("/p2", "12,00")], "/tee/page/1/"),
+        "/p1": product("Tee", "11.00", *needless),
+    }
+    shop.special["/tee/"] = shop.special["/tee"]
+    shop.special["/"] = shop.special["/"].replace('"/tee"', '"/tee/"')
+    shop.start()
+    assert {"/info.php?a=1&b=2", "/print/"} <= set(shop.paths)
+    assert {"/info.php?b=2&a=1", "/tee/page/1/", *needless}.isdisjoint(shop.paths)
+
+
+@pytest.mark.parametrize("spelling", ["{}?language=en", "/en{}"])
+def test_another_language_is_left_out_once_it_is_known(spelling):
+    shop = ListedShop(30)
+    for path, price in shop.prices.items():
+        english = spelling.format(path)
+        head = canonical(ORIGIN + path) if "?" in english else ""
+        shop.special[path] = product(f"Tee {path}", price, english)
+        shop.special[english] = product(f"Tee {path}", price, head=head).replace('lang="de"', 'lang="en"')
+    shop.start()
+    assert shop.prices.keys() <= shop.products.keys()
+    assert 3 <= sum("en" in path for path in shop.paths) <= 5

@@ -1,0 +1,129 @@
+"""Shops with a merchant's feed, with the real agents on an injected clock."""
+
+from datetime import timedelta
+
+import pytest
+
+from streams.agents.frontier import source_records
+from tests.support.listed_shop import FEED, ORIGIN, SHOP, ListedShop
+from tests.support.shop import Reply, redirect
+
+FEED_PATH = "/export/feed.csv"
+
+
+@pytest.fixture
+def shop():
+    """Its pages need JavaScript."""
+    return ListedShop(30, needs_javascript=True).start(feed=FEED)
+
+
+def test_a_feed_confirms_readable_pages_and_never_overrules_them():
+    shop = ListedShop()
+    shop.special[FEED_PATH] = lambda _: shop.feed(factor=0.84)
+    shop.start(feed=FEED)
+    shop.prices["/p1"] = "5.00"
+    assert shop.check_prices() == [FEED.removeprefix(ORIGIN), "/p1"]
+    assert (shop.indexed_prices, shop.confirmed_by("/p2")) == (shop.prices, "feed")
+
+
+def test_a_shop_that_needs_javascript_gets_its_products_from_the_feed(monkeypatch):
+    monkeypatch.setattr(source_records, "_RECORDS_AT_ONCE", 7)
+    shop = ListedShop(30, needs_javascript=True).start(feed=FEED)
+    assert (shop.indexed_prices, shop.told) == (shop.prices, {"new": 30})
+    assert shop.products["/p1"].sources["price"] == "feed"
+    assert len(shop.visited_products) == 5
+    assert shop.page(SHOP, f"{ORIGIN}/p1").found_on == "the shop's feed"
+
+
+def test_its_changes_are_told_without_a_visit(shop):
+    shop.prices |= {"/p1": "5.00", "/p77": "7.00"}
+    del shop.prices["/p2"]
+    shop.check_prices()
+    assert (shop.indexed_prices, shop.visited_products) == (shop.prices, [])
+    assert shop.told == {"changed": 1, "removed": 1, "new": 1}
+
+
+def test_visits_leave_its_records_alone_until_the_page_can_be_read(shop):
+    shop.after(refresh_requested_at=shop.now)
+    assert (len(shop.visited_products), shop.indexed_prices, shop.told) == (30, shop.prices, {})
+    shop.special[FEED_PATH], shop.needs_javascript = shop.feed(), False
+    shop.prices["/p1"] = "11.90"
+    shop.after(refresh_requested_at=shop.now)
+    assert shop.indexed_prices == shop.prices
+    assert shop.products["/p1"].sources["price"] != "feed"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda _: "", "it is empty"),
+        (lambda shop: shop.feed()[:-400].rpartition(",http")[0], "it is cut off"),
+        (lambda shop: shop.feed().rpartition("9.00")[0], "it is cut off"),
+        (lambda _: "<html><body><h1>Fehler</h1></body></html>", "it answers with an HTML page"),
+        (lambda _: Reply(status=503), "it answers 503"),
+        (lambda shop: Reply(shop.feed(2), headers={"Last-Modified": "Mon, 01 Dec 2025 00:00:00 GMT"}), "old"),
+        (lambda shop: shop.feed(factor=100), "cents"),
+        (lambda shop: shop.feed().replace(SHOP, "other.example"), "outside the shop"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_feed_removes_nothing_and_changes_no_price(shop, spoil, cause):
+    shop.special[FEED_PATH] = spoil(shop)
+    for _ in range(2):
+        shop.check_prices()
+        assert (shop.indexed_prices, shop.told) == (shop.prices, {})
+        assert cause in shop.notes
+    assert "geheim" not in shop.notes
+    del shop.special[FEED_PATH]
+    shop.after(crawl_requested_at=shop.now)
+    assert cause not in shop.notes
+
+
+@pytest.mark.parametrize("release", ["recovery", "a day", "the operator"])
+def test_the_brake_holds_when_most_items_go(shop, release):
+    everything = dict(shop.prices)
+    shop.prices = dict(list(everything.items())[:4])
+    shop.check_prices()
+    assert (shop.indexed_prices, shop.told) == (everything, {})
+    assert shop.shop(SHOP).counts.held == 26
+    if release == "recovery":
+        shop.prices = everything
+        shop.check_prices()
+    elif release == "a day":
+        shop.run(days=2.1)
+    else:
+        shop.after(losses_confirmed_at=shop.now)
+    assert (shop.indexed_prices, shop.shop(SHOP).counts.held) == (shop.prices, 0)
+
+
+def test_a_sale_ends_on_time_although_the_feed_stays_the_same(shop):
+    end = shop.now + timedelta(hours=2)
+    header, first, *rest = shop.feed().splitlines()
+    sale = f"{first},4.00 EUR,2025-12-01T00:00Z/{end.isoformat()}"
+    shop.special[FEED_PATH] = "\n".join([f"{header},sale_price,sale_price_effective_date", sale, *rest, ""])
+    shop.check_prices()
+    assert shop.indexed_prices["/p0"] == "4.00"
+    shop.run(hours=2)
+    assert shop.indexed_prices["/p0"] == "10.00"
+
+
+def test_a_feed_may_redirect_to_another_host_and_keeps_to_the_shops_rules():
+    shop = ListedShop(10, needs_javascript=True)
+    shop.special |= {
+        FEED_PATH: redirect("https://feeds.example/tee.csv", 302),
+        "/tee.csv": shop.feed() + "x,Fremd,https://other.example/x,1.00 EUR\n",
+        "/robots.txt": "User-agent: *\nDisallow: /p3",
+    }
+    shop.start(feed=FEED)
+    shop.after(hidden=("/p4",))
+    shop.check_prices()
+    assert shop.products.keys() == shop.prices.keys() - {"/p3", "/p4"}
+    assert "feed: items outside the shop, left out: 1" in shop.notes
+
+
+@pytest.mark.parametrize("change", [{"feed": ""}, {"removed": True}])
+def test_its_products_go_with_the_feed_or_the_shop(shop, change):
+    assert shop.after(**change) == []
+    shop.run(days=1)
+    assert shop.products == {}
+    assert not any(FEED_PATH in path for path in shop.paths)

@@ -1,0 +1,156 @@
+import gzip
+import io
+import tracemalloc
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import msgspec
+import pytest
+
+from streams.agents import source
+from streams.agents.bodies import pack, unpacked
+from streams.events import Entry, PriceSource, SourceFetched
+from streams.sources.feeds import Feed
+from streams.sources.items import SourceProblem, UnusableSourceError
+
+NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
+ROOT = "https://tee.example/"
+RSS = """<?xml version="1.0"?><rss xmlns:g="http://base.google.com/ns/1.0"><channel><title>Tee</title>{}
+</channel></rss>"""
+ITEM = """<item><g:id>T1</g:id><title>Grüner Tee & Kanne</title><link>https://tee.example/p?a=1&amp;copy=2</link>
+<g:shipping><g:price>4.90 EUR</g:price></g:shipping><g:price>1249.90 EUR</g:price>{}
+<g:availability>in_stock</g:availability><g:gtin>4006381333931</g:gtin></item>"""
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom" xmlns:g="http://base.google.com/ns/1.0"><entry>
+<id>urn:1</id><g:id>T1</g:id><title><![CDATA[Grüner Tee & Kanne]]></title><link rel="self" href="/feed"/>
+<link href="https://tee.example/p?a=1&amp;copy=2"/><g:price>1249.90 EUR</g:price>
+<g:availability>in stock</g:availability><g:gtin>4006381333931</g:gtin></entry></feed>"""
+CELLS = ["T1", "Grüner Tee & Kanne", "https://tee.example/p?a=1&copy=2", "{}", "{}", "4006381333931"]
+
+
+def table(titles, separator, price, stock):
+    return f"{separator.join(titles.split())}\r\n{separator.join(CELLS).format(price, stock)}\r\n"
+
+
+GOOGLE = table("id title link price availability gtin", "\t", "1249.90 EUR", "in stock")
+IDEALO = table("sku title url price deliveryTime eans", ",", "1249.9", "sofort lieferbar")
+BILLIGER = table("aid name link price dlv_time ean", ";", "1.249,90", "auf Lager")
+
+
+def items(body, **headers):
+    return list(Feed(io.BytesIO(body.encode() if isinstance(body, str) else body), headers, NOW).items())
+
+
+def batches(body):
+    fetched = SourceFetched(
+        shop="tee.example", epoch=1, url=ROOT, kind=PriceSource.FEED, fetched_at=NOW, root=ROOT, body=body
+    )
+    return list(source.batches(fetched))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        RSS.format(ITEM.format("")),
+        RSS.format("<item>" + ITEM.format("")),
+        gzip.compress(RSS.format(ITEM.format("")).encode()),
+        RSS.format(ITEM.format("")).replace('"1.0"?', '"1.0" encoding="ISO-8859-1"?').encode("latin-1"),
+        ATOM,
+        GOOGLE,
+        GOOGLE.encode("utf-16"),
+        GOOGLE.replace("1249.90 EUR", "EUR 1,249.90").rstrip(),
+        IDEALO,
+        IDEALO.replace("1249.9", "1.2499E+03"),
+        BILLIGER,
+        BILLIGER.encode("cp1252"),
+        BILLIGER.replace("4006381333931", "4.006.381.333.931"),
+        "Export vom Montag\n\n" + BILLIGER.replace("price", "Price (EUR)") + ";;;;;\n",
+    ],
+    ids=range(14),
+)
+def test_each_format_gives_the_same_item(body):
+    (item,) = items(body)
+    product = item.product
+    assert item.link == "https://tee.example/p?a=1&copy=2"
+    assert (product.name, product.sku, product.gtin) == ("Grüner Tee & Kanne", "T1", "4006381333931")
+    assert (product.price, product.currency, product.availability) == (Decimal("1249.90"), "EUR", "InStock")
+
+
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [
+        (" \n", SourceProblem.EMPTY),
+        (RSS.format(""), SourceProblem.EMPTY),
+        (GOOGLE.splitlines()[0], SourceProblem.EMPTY),
+        (RSS.format(ITEM.format("")).removesuffix("</channel></rss>"), SourceProblem.CUT_OFF),
+        (gzip.compress(GOOGLE.encode())[:-9], SourceProblem.CUT_OFF),
+        (GOOGLE + "T2\tTee\thttps://tee.example/2\t12", SourceProblem.CUT_OFF),
+        (IDEALO + 'T2,"Tee,https://tee.example/2,1.00,,\nT3,Tee,/3,1.00,,\n', SourceProblem.CUT_OFF),
+        ("<!doctype html><html><body>Fehler 500</body></html>", SourceProblem.HTML_PAGE),
+        ("Access denied", SourceProblem.UNKNOWN_FORMAT),
+        (RSS.format("<a>" * 300), SourceProblem.UNKNOWN_FORMAT),
+        (GOOGLE.replace("1249.90", "0.00"), SourceProblem.NO_PRICES),
+        (GOOGLE.replace("1249.90", "1.249"), SourceProblem.AMBIGUOUS_PRICES),
+        (
+            RSS.format("<lastBuildDate>Tue, 17 Feb 2026 08:00:00 GMT</lastBuildDate>" + ITEM.format("")),
+            SourceProblem.OUTDATED,
+        ),
+    ],
+    ids=range(13),
+)
+def test_a_bad_feed_is_refused_with_its_cause(body, problem):
+    with pytest.raises(UnusableSourceError) as refusal:
+        items(body)
+    assert refusal.value.problem is problem
+
+
+@pytest.mark.parametrize(
+    ("period", "price", "list_price"),
+    [
+        ("", "999.00", "1249.90"),
+        ("2026-03-01T00:00+0100/2026-03-10T13:30+0100", "999.00", "1249.90"),
+        ("2026-03-01T00:00+0100/2026-03-10T12:30+0100", "1249.90", None),
+        ("2026-03-01/2026-03-10", "999.00", "1249.90"),
+        ("2026-03-11/9999-12-31", "1249.90", None),
+        ("im März", None, None),
+    ],
+)
+def test_a_sale_price_holds_only_within_its_dates(period, price, list_price):
+    sale = f"<g:sale_price>999.00 EUR</g:sale_price><g:sale_price_effective_date>{period}"
+    item, _ = items(RSS.format(ITEM.format(sale + "</g:sale_price_effective_date>") + ITEM.format("")))
+    assert (item.product.price, item.product.list_price) == tuple(
+        p and Decimal(p) for p in (price, list_price)
+    )
+
+
+def test_the_items_of_one_page_become_one_entry_wherever_they_stand():
+    rows = [
+        "id,title,link,price,size,availability",
+        f"L,Hemd,{ROOT}hemd?size=l&utm_source=google,12.00 EUR,L,in stock",
+        f"X,Tee,{ROOT}tee?marketingChannel=idealo,3.00 EUR,,in stock",
+        "Y,Fremd,https://other.example/tee,3.00 EUR,,in stock",
+        f"Z,Korb,{ROOT}?add-to-cart=1,3.00 EUR,,in stock",
+        f"S,Hemd,{ROOT}hemd?size=s,10.00 EUR,S,out of stock",
+    ]
+    (batch,) = batches(pack("\n".join([*rows, ""]).encode()))
+    entries = {e.url: e for e in msgspec.msgpack.decode(unpacked(batch.entries).read(), type=list[Entry])}
+    assert entries.keys() == {ROOT + "hemd", ROOT + "tee"}
+    assert (batch.summary.entries, batch.summary.outside, batch.summary.unusable) == (2, 1, 1)
+    shirt = entries[ROOT + "hemd"].record.product
+    assert [(v.name, v.price) for v in shirt.variants] == [("S", 10), ("L", 12)]
+    assert (shirt.price, shirt.price_range.high, shirt.availability) == (10, 12, "InStock")
+    assert shirt.sources["price"] == "feed"
+
+
+def test_a_feed_is_never_in_memory_whole():
+    filler = "x" * 15_000
+    rows = (f"{n}\tTee\t{ROOT}p{n}\t8.90 EUR\t{filler}\n" for n in range(3000))
+    text = ("id\ttitle\tlink\tprice\tnotes\n" + "".join(rows)).encode()
+    body = pack(text)
+    tracemalloc.start()
+    try:
+        found = batches(body)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert [batch.part for batch in found] == [0, 1, 2]
+    assert peak < len(text) / 3
