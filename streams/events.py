@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
-from streams.records import Business, Finding, Kind, Label, Obstacle, Record, System
+from streams.records import Breadcrumb, Business, Finding, Kind, Label, Obstacle, Product, Record, System
 
 FORMAT = 1
 
@@ -89,6 +89,11 @@ class ShopChanged(ShopEvent, frozen=True, kw_only=True):
     crawl_requested_at: datetime | None = None
     refresh_requested_at: datetime | None = None
     losses_confirmed_at: datetime | None = None
+    prices_requested_at: datetime | None = None
+    feed: str = ""
+    """The address of the merchant's feed, if any. It may hold a key, so no public page shows it."""
+    api: bool = True
+    """Whether the shop's product API may be read."""
 
 
 class ShopEdited(Event, frozen=True, kw_only=True):
@@ -125,6 +130,34 @@ class Link(Struct, frozen=True, omit_defaults=True):
     is_sitemap: Annotated[bool, _OF_A_SITEMAP] = False
 
 
+class PriceSource(StrEnum):
+    LIST = "list"
+    WOOCOMMERCE = "woocommerce-api"
+    SHOPIFY = "shopify-api"
+    FEED = "feed"
+
+
+class SourceRecord(Struct, frozen=True, omit_defaults=True):
+    """A product as an API or a feed describes it. It is the record of a page that cannot be read."""
+
+    source: PriceSource
+    product: Product
+    breadcrumbs: tuple[Breadcrumb, ...] = ()
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """What a list page, an API or a feed shows of one offer."""
+
+    url: str
+    digest: str
+    """Of all its prices and its stock. The entry has moved when this differs from the source's last one."""
+    price: Decimal | None = None
+    in_stock: bool | None = None
+    variant: str = ""
+    """Set if the entry is about one variant only."""
+    record: SourceRecord | None = None
+
+
 class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the frontier needs to know of an extraction."""
 
@@ -143,6 +176,14 @@ class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     obstacle: Obstacle | None = None
     system: System | None = None
     findings: tuple[Finding, ...] = ()
+    price: Decimal | None = None
+    """The price, or the lower end of its range."""
+    in_stock: bool | None = None
+    identity: str | None = None
+    """A digest of the product's GTIN, SKU or name."""
+    language: str | None = None
+    record_digest: str | None = None
+    """Set if the product was taken from a `SourceRecord`."""
 
 
 class SitemapFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -186,6 +227,7 @@ class UrlsDiscovered(ShopEvent, frozen=True, kw_only=True):
     skipped: Annotated[dict[str, int], Meta(description="How many links were left out, by reason.")] = {}
     page: Annotated[PageFacts | None, _OF_A_PAGE] = None
     stores: Annotated[tuple[Business, ...], _OF_A_PAGE] = ()
+    tiles: Annotated[tuple[Entry, ...], _OF_A_PAGE] = ()
     part: Annotated[int, _OF_A_SITEMAP] = 0
     sitemap: Annotated[SitemapFacts | None, _OF_A_SITEMAP] = None
 
@@ -202,6 +244,8 @@ class Purpose(StrEnum):
     SITEMAP = "sitemap"
     PROBE = "probe"
     PAGE = "page"
+    API = "api"
+    FEED = "feed"
 
 
 class Failure(StrEnum):
@@ -259,6 +303,53 @@ class SitemapFetched(ShopEvent, frozen=True, kw_only=True):
     """Compressed with zstd."""
 
 
+class SourceFetched(ShopEvent, frozen=True, kw_only=True):
+    """A merchant's feed, or one page of a shop's API."""
+
+    url: str
+    kind: PriceSource
+    fetched_at: datetime
+    root: str
+    """The shop's root. Items outside it are left out."""
+    system: System | None = None
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes
+    """Compressed with zstd."""
+
+
+class SourceSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a feed or a page of an API held."""
+
+    entries: int = 0
+    outside: int = 0
+    """Items whose link leaves the shop."""
+    unusable: int = 0
+    """Items without a link that Kraul may request."""
+    problem: str | None = None
+    """If set, none of its entries is passed on."""
+    next_url: str | None = None
+    fingerprint: str | None = None
+    """Equal for two pages of an API that hold the same products."""
+    has_variations: bool = False
+    changes_at: datetime | None = None
+    """When the next sale in a feed starts or ends."""
+    is_open_ended: bool = False
+    """Whether a feed in delimited text lacks its last line break."""
+
+
+class SourceRead(ShopEvent, frozen=True, kw_only=True):
+    """A batch of entries from a feed or from a page of an API."""
+
+    url: str
+    kind: PriceSource
+    fetched_at: datetime
+    summary: SourceSummary
+    part: int = 0
+    parts: int = 1
+    entries: bytes
+    """A list of entries in MessagePack, compressed with zstd."""
+
+
 class PageFetched(ShopEvent, frozen=True, kw_only=True):
     url: str
     fetched_at: datetime
@@ -272,6 +363,8 @@ class PageFetched(ShopEvent, frozen=True, kw_only=True):
     """No fetch: it takes the place of a gone page's body, which compaction then drops."""
     replaced_by: str | None = None
     """The live canonical that stood in for this page when it was fetched."""
+    record: SourceRecord | None = None
+    """Counts if the body shows no product. With an empty body, the page itself was not requested."""
     body: bytes
     """Compressed with zstd."""
 

@@ -59,6 +59,8 @@ SHOP_CHANGED = Topic("shop-changed", events.ShopChanged, "shop", Retention.LATES
 URL_DISCOVERED = Topic("url-discovered", events.UrlsDiscovered, "shop", Retention.BRIEF)
 URL_VISITED = Topic("url-visited", events.UrlVisited, "shop", Retention.BRIEF)
 SITEMAP_FETCHED = Topic("sitemap-fetched", events.SitemapFetched, "url", Retention.BRIEF, carries_bytes=True)
+SOURCE_FETCHED = Topic("source-fetched", events.SourceFetched, "shop", Retention.BRIEF, carries_bytes=True)
+SOURCE_READ = Topic("source-read", events.SourceRead, "shop", Retention.BRIEF, carries_bytes=True)
 PAGE_FETCHED = Topic("page-fetched", events.PageFetched, "url", Retention.LATEST_PER_KEY, carries_bytes=True)
 PAGE_CONFIRMED = Topic("page-confirmed", events.PageConfirmed, "url", Retention.LATEST_PER_KEY)
 PAGE_REPLAYED = Topic("page-replayed", events.PageReplayed, "url", Retention.BRIEF)
@@ -80,6 +82,8 @@ TOPICS = {
         URL_DISCOVERED,
         URL_VISITED,
         SITEMAP_FETCHED,
+        SOURCE_FETCHED,
+        SOURCE_READ,
         PAGE_FETCHED,
         PAGE_CONFIRMED,
         PAGE_REPLAYED,
@@ -115,13 +119,14 @@ class Agent:
 
 FRONTIER = Agent(
     "frontier",
-    (SHOP_EDITED, SHOP_CHANGED, URL_VISITED, URL_DISCOVERED, STATE_IMPORTED),
+    (SHOP_EDITED, SHOP_CHANGED, URL_VISITED, URL_DISCOVERED, SOURCE_READ, STATE_IMPORTED),
     (SHOP_CHANGED, PAGE_LABELLED, PAGE_GONE, PAGE_FETCHED),
     keeps_state=True,
 )
-FETCHER = Agent("fetcher", (), (URL_VISITED, SITEMAP_FETCHED, PAGE_FETCHED, PAGE_CONFIRMED))
+FETCHER = Agent("fetcher", (), (URL_VISITED, SITEMAP_FETCHED, SOURCE_FETCHED, PAGE_FETCHED, PAGE_CONFIRMED))
 """Reads no topic: it follows the frontier's schedule, and so runs in the frontier's process."""
-SITEMAP = Agent("sitemap", (SITEMAP_FETCHED,), (URL_DISCOVERED,))
+SITEMAP = Agent("sitemap", (SITEMAP_FETCHED, SOURCE_FETCHED), (URL_DISCOVERED, SOURCE_READ))
+"""Also reads feeds and API pages, so that workers that are started by name need no further agent."""
 EXTRACTOR = Agent(
     "extractor",
     (PAGE_FETCHED, PAGE_CONFIRMED, PAGE_LABELLED, PAGE_REPLAYED),

@@ -6,20 +6,33 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from streams.agents import source
 from streams.agents.bodies import unpacked
 from streams.agents.frontier.page_status import DEFAULT_PRIORITY
 from streams.crawl.links import Skip, page_url, safe_url
 from streams.crawl.sitemaps import read_sitemap
 from streams.crawl.urls import MAX_URL_LENGTH
-from streams.events import Event, Link, SitemapFacts, SitemapFetched, SourceKind, UrlsDiscovered
+from streams.events import (
+    Event,
+    Link,
+    SitemapFacts,
+    SitemapFetched,
+    SourceFetched,
+    SourceKind,
+    UrlsDiscovered,
+)
 from streams.state import State
 
 _LINKS_PER_BATCH = 1000
 _CLOCK_ERROR = timedelta(days=1)
 
 
-def handle(events: Sequence[SitemapFetched], _: State) -> list[Event]:
-    return [batch for event in events for batch in _batches(event)]
+def handle(events: Sequence[SitemapFetched | SourceFetched], _: State) -> list[Event]:
+    return [
+        batch
+        for event in events
+        for batch in (source.batches(event) if isinstance(event, SourceFetched) else _batches(event))
+    ]
 
 
 def _batches(event: SitemapFetched) -> Iterator[UrlsDiscovered]:

@@ -32,6 +32,7 @@ _CAUSES_IN_AN_ERROR = 3
 @allow_private_option
 @contact_url_option
 @click.option("--refresh", is_flag=True, help="Make every known URL due now.")
+@click.option("--prices", is_flag=True, help="Bring every known offer up to date, by the cheapest way.")
 @click.option("--follow", is_flag=True, help="Keep going, and visit pages as they come due.")
 @service_options
 @with_settings
@@ -41,13 +42,18 @@ def crawl(
     shop_list: BinaryIO | None,
     overrides: ShopOverrides,
     refresh: bool,
+    prices: bool,
     follow: bool,
 ) -> None:
     """Add or update shops, and crawl until nothing is due.
 
     Without a shop, all known shops are crawled. After an interruption, the same command resumes.
     """
-    run_crawl(settings, addresses, overrides, shop_list=shop_list, refresh=refresh, follow=follow)
+    if prices and (refresh or follow):
+        raise click.UsageError("--prices goes with neither --refresh nor --follow.")
+    run_crawl(
+        settings, addresses, overrides, shop_list=shop_list, refresh=refresh, prices=prices, follow=follow
+    )
 
 
 def run_crawl(
@@ -57,6 +63,7 @@ def run_crawl(
     *,
     shop_list: BinaryIO | None = None,
     refresh: bool = False,
+    prices: bool = False,
     follow: bool = False,
 ) -> None:
     named = NamedShops(addresses, shop_list, overrides)
@@ -70,7 +77,11 @@ def run_crawl(
         if not settings.contact_url and not settings.allow_private:
             tip = "Tip: --contact-url (or KRAUL_CONTACT_URL) tells shop owners who is crawling them."
             (log.warning if follow else note)(tip)
-        _run(installation, [with_crawl_request(edit, refresh=refresh) for edit in edits], follow=follow)
+        _run(
+            installation,
+            [with_crawl_request(edit, refresh=refresh, prices=prices) for edit in edits],
+            follow=follow,
+        )
         statuses = shop_statuses(installation.store, installation.shops().values())
     print_shops(statuses)
     if not follow:

@@ -41,6 +41,8 @@ def _details(known: view.Explanation) -> dict[str, object]:
         "Lastmod": known.lastmod,
         "Last visit": known.visited_at,
         "Answer": known.answer,
+        "Confirmed": known.confirmed_at,
+        "Confirmed by": known.confirmed_by,
         "Next visit": known.due_at,
         "Redirects to": known.redirects_to,
         "Canonical": known.canonical,

@@ -11,7 +11,14 @@ from streams.cli.options import Command
 from streams.cli.output import note
 from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopEntry, ShopOverrides
-from streams.crawl.shop_list import MAX_LIST_BYTES, parse_delay, parse_interval, parse_tags, read_shop_list
+from streams.crawl.shop_list import (
+    MAX_LIST_BYTES,
+    parse_delay,
+    parse_feed,
+    parse_interval,
+    parse_tags,
+    read_shop_list,
+)
 from streams.errors import KraulError
 from streams.events import RobotsMode, ShopChanged, ShopEdited
 from streams.operations.shops import plan_additions
@@ -48,6 +55,10 @@ def with_overrides(command: Command) -> Command:
     @click.option("--name", help="The shop's name, in place of the one on its pages.")
     @click.option("--postcode", help="The shop's postcode, in place of the one on its pages.")
     @click.option("--tags", metavar="A,B", help="The shop's keywords, in place of those on its root page.")
+    @click.option("--feed", metavar="URL", help="The merchant's product feed, or none to stop reading it.")
+    @click.option(
+        "--api/--no-api", default=None, help="Read WooCommerce's or Shopify's product API.  [default: api]"
+    )
     @functools.wraps(command)
     def run(
         delay: str | None, robots: str | None, tags: str | None, max_interval: str | None, **options: Any
@@ -60,6 +71,8 @@ def with_overrides(command: Command) -> Command:
             max_pages=options.pop("max_pages"),
             max_interval=None if max_interval is None else parse_interval(max_interval),
             robots=None if robots is None else RobotsMode(robots),
+            feed=None if (feed := options.pop("feed")) is None else parse_feed(feed),
+            api=options.pop("api"),
         )
         command(overrides=overrides, **options)
 

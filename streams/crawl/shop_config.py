@@ -26,6 +26,8 @@ class ShopOverrides(Struct, frozen=True, kw_only=True):
     max_pages: int | None = None
     max_interval: float | None = None
     robots: RobotsMode | None = None
+    feed: str | None = None
+    api: bool | None = None
 
     def given(self) -> dict[str, object]:
         return {name: value for name, value in asdict(self).items() if value is not None}

@@ -34,15 +34,19 @@ class StopReadingError(Exception):
 
 
 def texts_of(body: IO[bytes]) -> Iterator[str]:
+    return codecs.iterdecode(gunzipped(body, MAX_SITEMAP_BYTES), "utf-8-sig", "replace")
+
+
+def gunzipped(body: IO[bytes], limit: int) -> Iterator[bytes]:
+    """The chunks of a file that may or may not be gzipped."""
     chunks: Iterator[bytes] = iter(partial(body.read, _CHUNK_BYTES), b"")
     # Each layer has the limit, or the outer one could swell to gigabytes that unpack to nothing.
     for _ in range(_MAX_GZIP_LAYERS):
-        chunks = _unpacked(_limited(chunks))
-    return codecs.iterdecode(_limited(chunks), "utf-8-sig", "replace")
+        chunks = _unpacked(_limited(chunks, limit))
+    return _limited(chunks, limit)
 
 
-def _limited(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    room = MAX_SITEMAP_BYTES
+def _limited(chunks: Iterator[bytes], room: int) -> Iterator[bytes]:
     for chunk in chunks:
         yield chunk[:room]
         room -= len(chunk)

@@ -31,6 +31,7 @@ from streams.extract.product.main_product import products_in
 from streams.extract.product.offers import has_invalid_gtin
 from streams.extract.systems import system_of
 from streams.extract.text import overlap, plain, tidy
+from streams.extract.tiles import Tile, tiles_of
 from streams.records import Finding, Kind, Obstacle, Product, Record, System
 
 GENERATION = 1
@@ -42,6 +43,7 @@ MAX_KEYWORDS = 4
 class Extraction(Struct, frozen=True, kw_only=True):
     draft: Draft
     links: tuple[PageLink, ...] = ()
+    tiles: tuple[Tile, ...] = ()
     canonical: str | None = None
     noindex: bool = False
     nofollow: bool = False
@@ -65,6 +67,7 @@ def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: boo
     return Extraction(
         draft=draft,
         links=links,
+        tiles=tiles_of(reader.layout) if is_no_product else (),
         canonical=canonical_of(page),
         noindex="noindex" in directives,
         nofollow="nofollow" in directives,

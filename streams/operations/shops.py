@@ -50,8 +50,8 @@ def plan_overrides_for_all(known: Mapping[str, ShopChanged], overrides: ShopOver
     ]
 
 
-def with_crawl_request(edit: ShopEdited, *, refresh: bool) -> ShopEdited:
-    fields = ["crawl_requested_at", *(["refresh_requested_at"] if refresh else [])]
+def with_crawl_request(edit: ShopEdited, *, refresh: bool, prices: bool = False) -> ShopEdited:
+    fields = ["prices_requested_at" if prices else "crawl_requested_at", *["refresh_requested_at"] * refresh]
     return replace(edit, replace=edit.replace | dict.fromkeys(fields, edit.edited_at))
 
 

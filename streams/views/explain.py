@@ -14,6 +14,7 @@ from streams.records import Finding, Record
 from streams.runtime.installation import Installation
 from streams.views import wording
 from streams.views.locate import locate
+from streams.views.sources import last_confirmation, why_not_requested
 
 
 class Reason(StrEnum):
@@ -39,6 +40,9 @@ class Explanation(Struct, frozen=True, kw_only=True):
     found_on: str | None = None
     visited_at: datetime | None = None
     answer: str | None = None
+    confirmed_at: datetime | None = None
+    confirmed_by: str | None = None
+    """What last showed that the offer still holds: `page`, the URL of a list, or the kind of source."""
     due_at: datetime | None = None
     priority: float | None = None
     lastmod: datetime | None = None
@@ -57,6 +61,7 @@ def explain(installation: Installation, typed: str) -> Explanation:
         reason, verdict = _sitemap_verdict(sitemap) if sitemap else _why_unknown(frontier, url)
         return Explanation(url=url, shop=frontier.name, reason=reason, verdict=verdict)
     reason, verdict = _page_verdict(frontier.shop, page)
+    confirmation = last_confirmation(frontier, url)
     return Explanation(
         url=url,
         shop=frontier.name,
@@ -65,6 +70,8 @@ def explain(installation: Installation, typed: str) -> Explanation:
         found_on=page.found_on,
         visited_at=page.visited_at,
         answer=page.answer,
+        confirmed_at=confirmation.at,
+        confirmed_by=confirmation.by,
         due_at=frontier.shop.root.due_at if url == frontier.shop.root.home else page.due_at,
         priority=page.priority,
         lastmod=page.lastmod,
@@ -106,6 +113,8 @@ def _why_unknown(frontier: FrontierView, url: str) -> tuple[str, str]:
     skip = clean if isinstance(clean, Skip) else frontier.skip_reason(clean, listed=False)
     if skip:
         return skip.value, f"Not crawled: {wording.SKIPS[skip]}."
+    if isinstance(clean, str) and (verdict := why_not_requested(frontier, clean)):
+        return verdict
     return Reason.NOT_FOUND_YET, (
         "Not crawled: no sitemap lists it, and no link that Kraul may follow leads to it."
         + _shop_note(frontier.shop)

@@ -16,6 +16,7 @@ from streams.events import ShopChanged
 from streams.records import Obstacle, System
 from streams.state import State, Store
 from streams.views import wording
+from streams.views.sources import source_notes
 
 _FLAWS_OF_A_REAL_SITEMAP = set(SitemapProblem) - {SitemapProblem.NOT_A_SITEMAP}
 
@@ -75,14 +76,14 @@ class ShopStatus(Struct, frozen=True, kw_only=True):
 
 def shop_statuses(store: Store, configs: Iterable[ShopChanged]) -> list[ShopStatus]:
     now, shops = datetime.now(UTC), shop_states(store)
-    statuses = []
+    statuses, notes_on_sources = [], source_notes(store)
     for config in sorted((config for config in configs if not config.removed), key=lambda c: c.shop):
         shop = shops.get(config.shop)
         status = shop_status(config, shop, now)
         if shop and status.requests and shop.counts.sitemaps:
             notes = _sitemap_notes(FrontierView(State(store), shop))
             status = replace(status, notes=(*status.notes, *notes))
-        statuses.append(status)
+        statuses.append(replace(status, notes=(*status.notes, *notes_on_sources.get(config.shop, ()))))
     return statuses
 
 

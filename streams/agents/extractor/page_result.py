@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 import streams.extract
 from streams.agents.bodies import unpacked
+from streams.agents.source_pages import with_source_facts, with_source_record
 from streams.crawl.labels import LinkLabel, says_something
 from streams.crawl.links import Skip, page_url
 from streams.crawl.scope import shop_of
@@ -21,6 +22,7 @@ from streams.crawl.urls import Url, normalise, same_page
 from streams.events import GoneReason, Link, Origin, PageFacts, PageFetched, UrlsDiscovered
 from streams.extract import Draft, Extraction, extract
 from streams.records import Kind, Product, Record, Variant
+from streams.sources.lists import entries_of
 
 MAX_LINKS_PER_PAGE = 10_000
 
@@ -54,8 +56,12 @@ def extract_here(
 
 def page_result(page: PageFetched, *, links: bool = True) -> PageResult:
     found = extract(unpacked(page.body).read(), page.url, page.headers, is_root=page.is_root)
+    from_source = with_source_record(page, found)
+    found = from_source or found
     draft = replace(found.draft, record=without_session_ids(found.draft.record))
-    facts = _facts(page, found, draft.record)
+    facts = with_source_facts(
+        _facts(page, found, draft.record), draft.record, page.record if from_source else None
+    )
     kept, skipped = _links(page.url, found) if links and not page.is_probe else ((), {})
     # Product and category pages repeat the shop's markup, or describe a maker.
     stores = draft.record.stores if facts.kind is Kind.PAGE else ()
@@ -68,6 +74,7 @@ def page_result(page: PageFetched, *, links: bool = True) -> PageResult:
         links=kept,
         skipped=skipped,
         stores=stores,
+        tiles=entries_of(found.tiles, found.system) if kept else (),
         page=facts,
     )
     return PageResult(_outcome(page, facts, draft), batch)

@@ -24,6 +24,7 @@ from streams.crawl.robots import MAX_ROBOTS_BYTES
 from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES
 from streams.events import Failure, Purpose, Validators
 from streams.settings import Settings
+from streams.sources.limits import MAX_API_PAGE_BYTES, MAX_FEED_BYTES, MAX_PACKED_FEED_BYTES
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADERS = 500
@@ -31,11 +32,16 @@ MAX_BYTES_OF_ALL_HEADERS = 256 * 1024
 
 _CHUNK_BYTES = 256 * 1024
 _SILENCE_SECONDS = 1.0
-_SITEMAP_TIME_FACTOR = 10
+_TIME_FACTORS = {Purpose.SITEMAP: 10, Purpose.FEED: 20}
 _MAY_BE_HTML = re.compile(r"text/html|application/xhtml\+xml|;|$", re.IGNORECASE)
 # aiohttp tells these from other parse errors by their message alone.
 _HEADERS_TOO_LARGE = re.compile(r"Got more than|Too many headers")
-_FILE_LIMITS = {Purpose.ROBOTS: MAX_ROBOTS_BYTES, Purpose.SITEMAP: MAX_SITEMAP_BYTES}
+_FILE_LIMITS = {
+    Purpose.ROBOTS: MAX_ROBOTS_BYTES,
+    Purpose.SITEMAP: MAX_SITEMAP_BYTES,
+    Purpose.API: MAX_API_PAGE_BYTES,
+    Purpose.FEED: MAX_FEED_BYTES,
+}
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,7 @@ class AiohttpClient:
         on_answer: Callable[[], None],
     ) -> Response:
         patience = self._settings.timeout
-        total = patience * (_SITEMAP_TIME_FACTOR if purpose is Purpose.SITEMAP else 1)
+        total = patience * _TIME_FACTORS.get(purpose, 1)
         timeout = aiohttp.ClientTimeout(total=total, sock_connect=patience, sock_read=patience)
         async with self._session.get(
             url, headers=conditions, allow_redirects=False, timeout=timeout
@@ -200,7 +206,13 @@ async def _read(response: aiohttp.ClientResponse, purpose: Purpose) -> tuple[byt
     if is_page and not _MAY_BE_HTML.match(response.headers.get("Content-Type", "")):
         return None, Failure.NOT_HTML
     packer = Packer()
-    is_whole = await _receive(response, _FILE_LIMITS.get(purpose, MAX_PAGE_BYTES), packer.add)
+
+    def take(chunk: bytes) -> None:
+        packer.add(chunk)
+        if packer.packed_size > MAX_PACKED_FEED_BYTES:
+            raise _FailedError(Failure.TOO_LARGE)
+
+    is_whole = await _receive(response, _FILE_LIMITS.get(purpose, MAX_PAGE_BYTES), take)
     # The readers of robots.txt and sitemaps use what lies within the limit. Half a page would mislead.
     return (None, Failure.TOO_LARGE) if is_page and not is_whole else (packer.finish(), None)
 

@@ -15,6 +15,7 @@ from streams.events import (
     PageFetched,
     Purpose,
     SitemapFetched,
+    SourceFetched,
     UrlVisited,
     Validators,
 )
@@ -78,6 +79,18 @@ def _content(request: Request, response: Response, answer: Answer) -> Event | No
         return SitemapFetched(
             shop=shop, epoch=epoch, url=url, fetched_at=now, system=request.system, body=body
         )
+    if request.source:
+        return SourceFetched(
+            shop=shop,
+            epoch=epoch,
+            url=url,
+            kind=request.source,
+            fetched_at=now,
+            root=request.root,
+            system=request.system,
+            headers=response.headers,
+            body=body,
+        )
     return PageFetched(
         shop=shop,
         epoch=epoch,
@@ -88,5 +101,6 @@ def _content(request: Request, response: Response, answer: Answer) -> Event | No
         is_probe=purpose is Purpose.PROBE,
         missing_fingerprint=request.missing_fingerprint,
         replaced_by=request.replaced_by,
+        record=request.record,
         body=body,
     )

@@ -63,10 +63,17 @@ def _schedule(frontier: ShopFrontier, old: ShopChanged, now: datetime) -> None:
         _begin_crawl(frontier, now)
     elif config.crawl_requested_at != old.crawl_requested_at:
         _begin_crawl(frontier, now)
+    elif config.prices_requested_at != old.prices_requested_at:
+        _try_again(frontier, now)
 
 
 def _begin_crawl(frontier: ShopFrontier, now: datetime) -> None:
-    """Reads the sitemaps again, and gives another try to whatever was put off."""
+    _try_again(frontier, now)
+    sitemaps.read_again(frontier, now)
+
+
+def _try_again(frontier: ShopFrontier, now: datetime) -> None:
+    """Gives another try to whatever was put off."""
     shop = frontier.shop
     shop.pace.backoff_until = min(shop.pace.backoff_until, now)
     shop.root.failures = shop.failures_in_a_row = shop.obstacles_in_a_row = 0
@@ -76,7 +83,6 @@ def _begin_crawl(frontier: ShopFrontier, now: datetime) -> None:
         _renew_robots(frontier, now)
     for url, _ in list(frontier.state.scan(FAILING, frontier.name)):
         frontier.make_due(url, now)
-    sitemaps.read_again(frontier, now)
 
 
 def _refresh(frontier: ShopFrontier, now: datetime) -> None:

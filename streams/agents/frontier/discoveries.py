@@ -4,7 +4,16 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from streams.agents.frontier import canonicals, freshness, labelling, probe, removal, sitemaps
+from streams.agents.frontier import (
+    canonicals,
+    copies,
+    freshness,
+    labelling,
+    probe,
+    removal,
+    sitemaps,
+    sources,
+)
 from streams.agents.frontier.admission import admit, is_far_from_products, note_product
 from streams.agents.frontier.page_status import PageState
 from streams.agents.frontier.rows import Problem, ProblemKind
@@ -31,8 +40,10 @@ def apply(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
         _refetch(frontier, batch)
     elif batch.source_kind is SourceKind.PROBE:
         probe.note_extraction(frontier, batch)
-    elif _note_page(frontier, batch, batch.page) if batch.page else sitemaps.note_batch(frontier, batch):
-        _take_links(frontier, batch)
+    else:
+        if _note_page(frontier, batch, batch.page) if batch.page else sitemaps.note_batch(frontier, batch):
+            _take_links(frontier, batch)
+        sources.note_batch(frontier, batch)
 
 
 def _take_links(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
@@ -40,6 +51,7 @@ def _take_links(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
     for reason, count in batch.skipped.items():
         frontier.skip(reason, count)
     is_dead_end = is_far_from_products(frontier, batch.source)
+    page_for = copies.LinkFilter(frontier, batch).page_for
     for link in batch.links:
         if link.is_sitemap:
             sitemaps.add_below(frontier, link.url, batch.source, now)
@@ -47,7 +59,9 @@ def _take_links(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
             frontier.skip(Skip.OFF_SHOP)
         elif is_dead_end and frontier.page(scope.respell(link.url)) is None:
             frontier.skip(Skip.BARREN)
-        elif admit(frontier, url := scope.respell(link.url), batch.source, now, listed=is_listed):
+        elif isinstance(url := page_for(scope.respell(link.url)), Skip):
+            frontier.skip(url)
+        elif admit(frontier, url, batch.source, now, listed=is_listed):
             if link.text:
                 labelling.propose(frontier, url, LinkLabel(link.text, link.in_menu, batch.source))
             if is_listed:

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from streams.agents.frontier.counts import Counts
 from streams.agents.frontier.page_status import PageState
+from streams.agents.frontier.source_rows import SOURCE_TABLES
 from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
 from streams.crawl.intervals import Rate
 from streams.crawl.pacing import LONG_AGO, Pace
@@ -162,5 +163,15 @@ SUSPECTS = Table("doubted", bool)
 CLAIMS = Table("claims", bool)
 """Keyed by "canonical page", so that a canonical finds the pages that name it."""
 STORES = Table("stores", list[FoundStore])
-TABLES: tuple[Table[Any], ...] = (ROBOTS, SITEMAPS, PAGES, FAILING, SUSPECTS, CLAIMS, STORES, SHOPS)
+TABLES: tuple[Table[Any], ...] = (
+    ROBOTS,
+    SITEMAPS,
+    PAGES,
+    FAILING,
+    SUSPECTS,
+    CLAIMS,
+    STORES,
+    *SOURCE_TABLES,
+    SHOPS,
+)
 """A shop's own row comes last, since a fetcher starts as soon as it sees that."""

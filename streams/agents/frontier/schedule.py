@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from streams.agents.frontier import source_schedule
 from streams.agents.frontier.page_status import Status
 from streams.agents.frontier.rows import (
     PAGES,
@@ -13,10 +14,10 @@ from streams.agents.frontier.rows import (
     ShopState,
 )
 from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
-from streams.crawl.pacing import HORIZON
+from streams.crawl.pacing import HORIZON, LONG_AGO
 from streams.crawl.robots import read_robots
 from streams.crawl.urls import Url
-from streams.events import Failure, Purpose, Validators
+from streams.events import Failure, PriceSource, Purpose, SourceRecord, Validators
 from streams.records import Kind, System
 from streams.state import State, Store
 
@@ -38,6 +39,9 @@ class Request(NamedTuple):
     replaced_by: str | None = None
     missing_fingerprint: str | None = None
     nothing_else_due: bool = False
+    source: PriceSource | None = None
+    root: str = ""
+    record: SourceRecord | None = None
 
 
 class Wait(NamedTuple):
@@ -62,6 +66,8 @@ def next_step(
     shop = state.get(SHOPS, name)
     if shop is None or shop.config.paused or shop.config.removed:
         return Wait(None, is_idle=True)
+    if rechecks_until and source_schedule.is_price_check(shop.config):
+        rechecks_until = LONG_AGO
     visits = [
         visit
         for visit in _due_visits(store, state, shop, now)
@@ -96,8 +102,10 @@ def _due_visits(store: Store, state: State, shop: ShopState, now: datetime) -> I
     # The probe only serves the pages, so it waits for the first of them.
     if shop.probe.due_at <= now and (first := min(pages, key=lambda page: page.due_at, default=None)):
         pages.insert(0, first._replace(url=shop.probe_url, purpose=Purpose.PROBE))
+    sources = source_schedule.source_visits(store, state, shop)
+    pages = [page._replace(due_at=sources.not_before(page.due_at, page.is_routine)) for page in pages]
     not_before = _when_read(state, shop)
-    for visit in (*sitemaps, *pages):
+    for visit in (*sitemaps, *(_DueVisit(*visit) for visit in sources.visits), *pages):
         is_delayed = not_before is not None and visit.due_at <= now < not_before
         yield visit._replace(due_at=not_before) if not_before and is_delayed else visit
 
@@ -130,6 +138,8 @@ def _request(state: State, shop: ShopState, visit: _DueVisit, now: datetime) -> 
         return request._replace(
             validators=_validators(shop, sitemap) if sitemap and sitemap.is_read else None
         )
+    if purpose in {Purpose.API, Purpose.FEED}:
+        return request._replace(source=source_schedule.kind_of(state, config.shop, url), root=shop.scope.root)
     return _for_a_page(state, shop, request)
 
 
@@ -138,11 +148,13 @@ def _for_a_page(state: State, shop: ShopState, request: Request) -> Request:
     page = state.get(PAGES, request.shop, request.url)
     if page is None or page.facts is None:
         return request
+    request = request._replace(record=source_schedule.record_for(state, request.shop, request.url, page))
     if page.status is Status.DUPLICATE:
         return request._replace(replaced_by=page.facts.canonical)
     # A 304 confirms the record, so there must be one, made from that very body and in the same role.
     has_same_role = (page.facts.kind is Kind.SHOP) == (request.purpose is Purpose.ROOT)
     is_sound = page.status is Status.LIVE and has_same_role and not page.obstacle
+    is_sound = is_sound and not source_schedule.lacks_tiles(state, request.shop, request.url, page)
     return request._replace(validators=_validators(shop, page) if is_sound else None)
 
 

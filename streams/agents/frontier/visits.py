@@ -1,6 +1,6 @@
 """Applies the outcome of a request: first to the shop's pace, then to what was asked for."""
 
-from streams.agents.frontier import pages, probe, root, sitemaps
+from streams.agents.frontier import pages, probe, root, sitemaps, sources
 from streams.agents.frontier.answers import Answer, answer_to
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl import pacing
@@ -30,6 +30,7 @@ def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
             probe.apply(frontier, visit)
         case Purpose.PAGE:
             pages.apply(frontier, visit)
+    sources.note_visit(frontier, visit)
 
 
 def _keep_pace(frontier: ShopFrontier, visit: UrlVisited) -> None:

@@ -40,13 +40,13 @@ class Cards:
         return self._tiles[tag]
 
     def _tile_of(self, tag: PriceTag) -> Card | None:
-        card = self._around(tag)
+        card = self.around(tag)
         if card is None:
             return None
         index, path = self._tags.index(tag), self._layout.place_of(card.element).path
         after, before = self._tags[index + 1 :], self._tags[:index][::-1]
         for neighbour in after[:_NEIGHBOURS] + before[:_NEIGHBOURS]:
-            other = self._around(neighbour)
+            other = self.around(neighbour)
             if other is None or other.subject == card.subject:
                 continue
             if neighbour.place.path == tag.place.path or self._layout.place_of(other.element).path == path:
@@ -55,11 +55,11 @@ class Cards:
 
     def is_in_teaser(self, tag: PriceTag) -> bool:
         """Whether the tag closely follows the linked title of something else, even in a lone card."""
-        card = self._around(tag)
+        card = self.around(tag)
         start = self._layout.run_of(card.title) if card and card.title else None
         return start is not None and 0 < tag.run - start <= 4
 
-    def _around(self, tag: PriceTag) -> Card | None:
+    def around(self, tag: PriceTag) -> Card | None:
         if tag.run not in self._around_run:
             self._around_run[tag.run] = self._smallest_card_around(self._layout.nodes[tag.run])
         return self._around_run[tag.run]

@@ -135,12 +135,12 @@ class PriceTag:
 class PriceTags:
     """The tags from shortly before the heading on, in the page's order."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, most: int = MAX_TAGS) -> None:
         self._layout = layout
         start = layout.starts[max(layout.start - 100, 0)]
-        amounts = list(islice(_amounts(layout, start), MAX_TAGS + 2 * _TAGS_BEFORE_HEADING))
+        amounts = list(islice(_amounts(layout, start), most + 2 * _TAGS_BEFORE_HEADING))
         skipped = max(sum(a.start < layout.starts[layout.start] for a in amounts) - _TAGS_BEFORE_HEADING, 0)
-        amounts = amounts[skipped : skipped + MAX_TAGS]
+        amounts = amounts[skipped : skipped + most]
         self.mark = decimal_mark(
             (amount.number for amount in amounts), layout.page.locale[0], layout.page.country
         )
