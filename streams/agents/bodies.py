@@ -37,8 +37,12 @@ class Packer:
         self._size += len(chunk)
         if self._size > _GATHERED_BYTES:
             self._stream = self._stream or zstandard.ZstdCompressor(level=_LEVEL).compressobj()
-            self._parts += map(self._stream.compress, self._gathered)
+            self._parts += filter(None, map(self._stream.compress, self._gathered))
             self._gathered.clear()
+
+    @property
+    def packed_size(self) -> int:
+        return sum(map(len, self._parts))
 
     def finish(self) -> bytes:
         if self._stream is None:
