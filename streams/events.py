@@ -11,7 +11,20 @@ from typing import Annotated, Any, NamedTuple, Self
 from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
-from streams.records import Breadcrumb, Business, Finding, Kind, Label, Obstacle, Product, Record, System
+from streams.records import (
+    Assignment,
+    Breadcrumb,
+    Business,
+    Condition,
+    Finding,
+    Kind,
+    Label,
+    Obstacle,
+    Product,
+    Record,
+    System,
+    Variant,
+)
 
 FORMAT = 1
 
@@ -186,6 +199,31 @@ class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Set if the product was taken from a `SourceRecord`."""
 
 
+class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What one fetch shows of a product, as far as it bears on offers and the change feed."""
+
+    name: str
+    brand: str | None = None
+    sku: str | None = None
+    gtin: str | None = None
+    condition: Condition | None = None
+    price: Decimal | None = None
+    """The lowest, if the variants differ."""
+    currency: str | None = None
+    list_price: Decimal | None = None
+    availability: str | None = None
+    variants: tuple[Variant, ...] = ()
+    image: str | None = None
+    description: str | None = None
+    """A digest of the text."""
+    language: str | None = None
+    breadcrumbs: tuple[Breadcrumb, ...] = ()
+    """Empty unless they name a category."""
+    canonical: str | None = None
+    alternates: tuple[str, ...] = ()
+    """The pages that it names by hreflang."""
+
+
 class SitemapFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Comes with the last batch of a sitemap."""
 
@@ -226,6 +264,7 @@ class UrlsDiscovered(ShopEvent, frozen=True, kw_only=True):
     links: tuple[Link, ...] = ()
     skipped: Annotated[dict[str, int], Meta(description="How many links were left out, by reason.")] = {}
     page: Annotated[PageFacts | None, _OF_A_PAGE] = None
+    sighting: Annotated[Sighting | None, _OF_A_PAGE] = None
     stores: Annotated[tuple[Business, ...], _OF_A_PAGE] = ()
     tiles: Annotated[tuple[Entry, ...], _OF_A_PAGE] = ()
     part: Annotated[int, _OF_A_SITEMAP] = 0
@@ -368,6 +407,9 @@ class PageFetched(ShopEvent, frozen=True, kw_only=True):
     body: bytes
     """Compressed with zstd."""
 
+    def is_body_of(self, url: str, fetched_at: datetime) -> bool:
+        return (self.url, self.fetched_at) == (url, fetched_at) and not self.erased
+
 
 class PageConfirmed(ShopEvent, frozen=True, kw_only=True):
     """A 304: the body fetched back then is still the page."""
@@ -391,6 +433,7 @@ class PageReplayed(ShopEvent, frozen=True, kw_only=True):
 class PageLabelled(ShopEvent, frozen=True, kw_only=True):
     url: str
     revision: int
+    """Counts the page's labels. 0 takes the label back, when the frontier forgets the page."""
     label: Label
 
 
@@ -431,24 +474,129 @@ class Offer(Struct, frozen=True, kw_only=True):
     observed_at: datetime
 
 
-class OfferChanged(ShopEvent, frozen=True, kw_only=True):
-    """A price or availability really changed. The URL and `new.observed_at` identify the change."""
+class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Whether a product page is still there, as the frontier sees it."""
+
+    since: datetime
+    gone: str | None = None
+    """Why it no longer shows a product: a reason of page-gone, or no-longer-a-product."""
+    is_suspect: bool = False
+    """It seems to have vanished, but is not removed yet."""
+    redirects_to: str | None = None
+    in_sitemap: bool = False
+
+    @property
+    def is_gone_by_request(self) -> bool:
+        return self.gone in {GoneReason.HIDDEN, GoneReason.SHOP_REMOVED}
+
+
+class ObservedPage(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A new standing of a product page, a sighting on it, or both."""
 
     url: str
+    standing: Standing
+    sighting: Sighting | None = None
+    fetched_at: datetime | None = None
+    """Of the sighting."""
+    is_correction: bool = False
+    """It is another reading of a fetch that was read before."""
+    earlier_prices: tuple[Offer, ...] = ()
+    """From the migration of format 1: the URL's price history, oldest first."""
+
+
+class Progress(StrEnum):
+    RUNNING = "running"
+    STOPPED = "stopped"
+    """URLs are waiting, but the shop is paused or put off."""
+    COMPLETE = "complete"
+    """No URL is waiting for a visit, for its extraction or for a decision on its removal."""
+
+
+class Checkpoint(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How far the crawl of a shop has come."""
+
+    at: datetime
+    progress: Progress
+    language: str | None = None
+    """Of the root page."""
+    rechecks_taken: int = 0
+    """The `serial` of the latest offers-decided that the frontier has taken in."""
+
+
+class ShopObserved(ShopEvent, frozen=True, kw_only=True):
+    """What the frontier tells history, in order: news of a product page, or a checkpoint."""
+
+    page: ObservedPage | None = None
+    checkpoint: Checkpoint | None = None
+
+
+class OffersDecided(ShopEvent, frozen=True, kw_only=True):
+    """History's answer to the frontier. Both maps are keyed by URL."""
+
+    assignments: dict[str, Assignment] = {}
+    rechecks: dict[str, datetime] = {}
+    """Pages to visit unless they were visited after that time. For a gone page: where it was found."""
+    serial: int = 0
+    """Counts the shop's requests for rechecks."""
+
+
+class FeedEvent(ShopEvent, frozen=True, kw_only=True):
+    url: str
+    """The offer's main page."""
     name: str | None = None
+    offer_id: str | None = None
+    """Like the next three, it is missing in the events of version 0.1.0."""
+    sku: str | None = None
+    gtin: str | None = None
+    brand: str | None = None
+
+
+class OfferChanged(FeedEvent, frozen=True, kw_only=True):
+    """A price or availability really changed. The URL and `new.observed_at` identify the change."""
+
     old: Offer
     new: Offer
 
+    @property
+    def observed_at(self) -> datetime:
+        return self.new.observed_at
 
-class ListingChanged(ShopEvent, frozen=True, kw_only=True):
+
+class ListingChanged(FeedEvent, frozen=True, kw_only=True):
     """A product has appeared or gone. The URL, the time and which of the two identify the change."""
 
-    url: str
-    name: str | None = None
     observed_at: datetime
     offer: Offer | None = None
     gone: str | None = None
     """Why it went, or None if it appeared."""
+
+
+class Detail(StrEnum):
+    VARIANT_CHANGED = "variant-changed"
+    VARIANT_NEW = "variant-new"
+    VARIANT_REMOVED = "variant-removed"
+    LIST_PRICE_CHANGED = "list-price-changed"
+    PRICE_WITHDRAWN = "price-withdrawn"
+    PRICE_RESTORED = "price-restored"
+    RENAMED = "renamed"
+    MOVED = "moved"
+
+
+class DetailChanged(FeedEvent, frozen=True, kw_only=True):
+    """Something else about an offer changed. The URL, time, detail and variant identify the change."""
+
+    detail: Detail
+    observed_at: datetime
+    variant: str | None = None
+    """Its name, or else its code. `sku` and `gtin` are then the variant's, where it has them."""
+    old: Offer | None = None
+    new: Offer | None = None
+    """Like `old`, of the variant, the list price or the offer."""
+    was: str | None = None
+    """The former name or URL."""
+
+
+FeedChange = OfferChanged | ListingChanged | DetailChanged
 
 
 class MatchDecided(Event, frozen=True, kw_only=True):
@@ -488,6 +636,7 @@ class StoredRow(Struct, frozen=True):
     table: str
     key: str
     value: Any
+    """None deletes the row."""
 
 
 class StateImported(Event, frozen=True, kw_only=True):

@@ -111,6 +111,8 @@ class Business(Struct, frozen=True, kw_only=True):
 class Record(Struct, frozen=True, kw_only=True):
     url: str | None
     shop: str | None = None
+    offer_id: str | None = None
+    """For a crawled product. It stays the same when the product moves to another URL."""
     kind: Kind
     heading: str
     language: str | None = None
@@ -123,11 +125,26 @@ class Record(Struct, frozen=True, kw_only=True):
     product: Product | None = None
 
 
+class Assignment(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The offer that a product page belongs to."""
+
+    offer_id: str
+    copy_of: str | None = None
+    """The offer's main page, if that is another."""
+
+    # What a main page lacks and one of its copies has.
+    breadcrumbs: tuple[Breadcrumb, ...] = ()
+    brand: str | None = None
+    sku: str | None = None
+    gtin: str | None = None
+
+
 class Label(Struct, frozen=True, kw_only=True):
     """What the rest of the shop, and the operator, say about a page."""
 
     text: str | None = None
     """The best menu entry or link text that points to the page."""
+    assignment: Assignment | None = None
 
     # For the root page only.
     name: str | None = None

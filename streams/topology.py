@@ -67,10 +67,13 @@ PAGE_REPLAYED = Topic("page-replayed", events.PageReplayed, "url", Retention.BRI
 PAGE_LABELLED = Topic("page-labelled", events.PageLabelled, "url", Retention.LATEST_PER_KEY)
 PAGE_EXTRACTED = Topic("page-extracted", events.PageExtracted, "url", Retention.LATEST_PER_KEY)
 PAGE_GONE = Topic("page-gone", events.PageGone, "url", Retention.LATEST_PER_KEY)
+SHOP_OBSERVED = Topic("shop-observed", events.ShopObserved, "shop", Retention.BRIEF)
+OFFERS_DECIDED = Topic("offers-decided", events.OffersDecided, "shop", Retention.BRIEF)
 OFFER_CHANGED = Topic("offer-changed", events.OfferChanged, "url", Retention.FOR_EVER)
 LISTING_CHANGED = Topic("listing-changed", events.ListingChanged, "url", Retention.FOR_EVER)
 MATCH_DECIDED = Topic("match-decided", events.MatchDecided, "key", Retention.LATEST_PER_KEY)
 CATALOGUE_SAVED = Topic("catalogue-saved", events.CatalogueSaved, "key", Retention.LATEST_PER_KEY)
+DETAIL_CHANGED = Topic("detail-changed", events.DetailChanged, "url", Retention.FOR_EVER)
 STATE_IMPORTED = Topic("state-imported", events.StateImported, "key", Retention.BRIEF)
 DEAD_LETTER = Topic("dead-letter", events.DeadLetter, "key", Retention.FOR_EVER, carries_bytes=True)
 
@@ -90,14 +93,18 @@ TOPICS = {
         PAGE_LABELLED,
         PAGE_EXTRACTED,
         PAGE_GONE,
+        SHOP_OBSERVED,
+        OFFERS_DECIDED,
         OFFER_CHANGED,
         LISTING_CHANGED,
+        DETAIL_CHANGED,
         MATCH_DECIDED,
         CATALOGUE_SAVED,
         STATE_IMPORTED,
         DEAD_LETTER,
     )
 }
+FEED_TOPICS = (OFFER_CHANGED, LISTING_CHANGED, DETAIL_CHANGED)
 _TOPIC_BY_EVENT_TYPE = {topic.event_type: topic for topic in TOPICS.values()}
 
 
@@ -119,8 +126,8 @@ class Agent:
 
 FRONTIER = Agent(
     "frontier",
-    (SHOP_EDITED, SHOP_CHANGED, URL_VISITED, URL_DISCOVERED, SOURCE_READ, STATE_IMPORTED),
-    (SHOP_CHANGED, PAGE_LABELLED, PAGE_GONE, PAGE_FETCHED),
+    (SHOP_EDITED, SHOP_CHANGED, URL_VISITED, URL_DISCOVERED, SOURCE_READ, OFFERS_DECIDED, STATE_IMPORTED),
+    (SHOP_CHANGED, PAGE_LABELLED, PAGE_GONE, PAGE_FETCHED, SHOP_OBSERVED),
     keeps_state=True,
 )
 FETCHER = Agent("fetcher", (), (URL_VISITED, SITEMAP_FETCHED, SOURCE_FETCHED, PAGE_FETCHED, PAGE_CONFIRMED))
@@ -136,7 +143,10 @@ EXTRACTOR = Agent(
 )
 INDEXER = Agent("indexer", (PAGE_EXTRACTED, PAGE_GONE), ())
 HISTORY = Agent(
-    "history", (PAGE_EXTRACTED, PAGE_GONE, STATE_IMPORTED), (OFFER_CHANGED, LISTING_CHANGED), keeps_state=True
+    "history",
+    (SHOP_OBSERVED, STATE_IMPORTED),
+    (*FEED_TOPICS, OFFERS_DECIDED, SHOP_OBSERVED),
+    keeps_state=True,
 )
 
 CONSUMERS = {agent.name: agent for agent in (FRONTIER, SITEMAP, EXTRACTOR, INDEXER, HISTORY)}

@@ -9,7 +9,10 @@ import msgspec
 from streams import topology
 from streams.agents import extractor, frontier, history, indexer, sitemap
 from streams.agents.extractor.page_result import ExtractPages, extract_here
+from streams.agents.extractor.rereading import FindFetch
 from streams.agents.frontier import rows
+from streams.agents.history import migration
+from streams.agents.history import rows as history_rows
 from streams.events import Event, StateImported
 from streams.search.index import SearchIndex
 from streams.state import State, Table
@@ -23,7 +26,10 @@ topics may come in any order.
 
 
 def handler_for(
-    agent: topology.Agent, index: Callable[[], SearchIndex], extract: ExtractPages = extract_here
+    agent: topology.Agent,
+    index: Callable[[], SearchIndex],
+    extract: ExtractPages = extract_here,
+    find_fetch: FindFetch = lambda *_: None,
 ) -> Handler:
     """The index is opened only for the agent that needs it."""
     if agent is topology.INDEXER:
@@ -31,8 +37,8 @@ def handler_for(
     handlers: dict[topology.Agent, Handler] = {
         topology.FRONTIER: partial(_importing, frontier.handle, rows.TABLES),
         topology.SITEMAP: sitemap.handle,
-        topology.EXTRACTOR: partial(extractor.handle, extract=extract),
-        topology.HISTORY: partial(_importing, history.handle, history.TABLES),
+        topology.EXTRACTOR: partial(extractor.handle, extract=extract, find_fetch=find_fetch),
+        topology.HISTORY: partial(_importing, history.handle, (*history_rows.TABLES, *migration.TABLES)),
     }
     return handlers[agent]
 
@@ -45,5 +51,6 @@ def _importing(
     for event in events:
         for row in event.rows if isinstance(event, StateImported) else ():
             if table := by_name.get(row.table):
-                state.put(table, event.key, row.key, msgspec.convert(row.value, table.row_type))
+                value = None if row.value is None else msgspec.convert(row.value, table.row_type)
+                state.put(table, event.key, row.key, value)
     return handle([event for event in events if not isinstance(event, StateImported)], state)

@@ -1,20 +1,21 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import click
 import msgspec
 
+from streams.cli.feed_output import CSV_HEADER, print_entries
 from streams.cli.following import follow_option, keep_doing
-from streams.cli.options import json_option, with_settings
-from streams.cli.output import print_json, printable, replacing
+from streams.cli.options import chosen_format, csv_option, format_option, json_option, with_settings
+from streams.cli.output import print_csv, replacing
 from streams.crawl.shop_config import ShopEntry
 from streams.errors import KraulError
-from streams.events import Offer
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
-from streams.views.changes import Cursor, FeedEntry, changes_after
+from streams.views.changes import ALL_KINDS, MAIN_KINDS, Cursor, FeedFilter, changes_after
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _GERMAN_DATE = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4}),?")
@@ -32,34 +33,62 @@ _GERMAN_DATE = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4}),?")
     metavar="FILE",
     help="Go on from where the last run with this file ended.",
 )
+@click.option("--all", "all_kinds", is_flag=True, help="Also variants, list prices, names and moves.")
+@click.option(
+    "--kind",
+    "kinds",
+    type=click.Choice(ALL_KINDS, case_sensitive=False),
+    metavar="KIND",
+    multiple=True,
+    help=f"Only this kind. Can be repeated. The kinds: {', '.join(ALL_KINDS)}.",
+)
+@click.option("--brand", "brands", metavar="NAME", multiple=True, help="Only this brand. Can be repeated.")
+@click.option(
+    "--min-drop", metavar="PERCENT", help="Only prices that fell by at least this much, such as 10."
+)
 @follow_option
 @json_option
+@csv_option
+@format_option
 @with_settings
 def changes(
     settings: Settings,
     since: str | None,
     addresses: tuple[str, ...],
     cursor_file: Path | None,
+    all_kinds: bool,
+    kinds: tuple[str, ...],
+    brands: tuple[str, ...],
+    min_drop: str | None,
     follow: bool,
     as_json: bool,
+    as_csv: bool,
+    file_format: str,
 ) -> None:
     """Show changes of price and availability, and new and removed products, oldest first."""
-    start = parse_since(since, datetime.now(UTC)) if since else None
-    shops = {ShopEntry(address).shop for address in addresses}
+    file_format = chosen_format(file_format, as_json=as_json, as_csv=as_csv)
+    shops = frozenset(ShopEntry(address).shop for address in addresses)
+    wanted = FeedFilter(
+        since=parse_since(since, datetime.now(UTC)) if since else None,
+        kinds=kinds or (ALL_KINDS if all_kinds else MAIN_KINDS),
+        shops=shops,
+        brands=frozenset(brand.strip().casefold() for brand in brands),
+        least_drop=None if min_drop is None else parse_percent(min_drop),
+    )
     cursor = _load(cursor_file) if cursor_file and cursor_file.exists() else Cursor()
 
     def print_news() -> None:
         before = dict(cursor.places)
-        for entry in changes_after(installation, cursor):
-            if (start is None or entry.observed_at >= start) and (not shops or entry.shop in shops):
-                print_json(entry) if as_json else click.echo(printable(_line(entry)))
+        print_entries(changes_after(installation, cursor, wanted), file_format)
         if cursor_file and cursor.places != before:
             with replacing(cursor_file) as file:
                 file.write(msgspec.json.encode(cursor))
 
     with open_installation(settings) as installation:
-        if unknown := shops - installation.shops().keys():
+        if shops and (unknown := shops - installation.shops().keys()):
             raise KraulError(f"{min(unknown)} is not one of the shops. See `kraul shops list`.")
+        if file_format == "csv":
+            print_csv([CSV_HEADER])
         print_news()
         if follow:
             keep_doing(print_news)
@@ -75,21 +104,15 @@ def parse_since(typed: str, now: datetime) -> datetime:
     raise KraulError(f"--since {typed!r} is no time. Write 2026-12-24, 24.12.2026 18:00, 12h or 7d.")
 
 
+def parse_percent(typed: str) -> Decimal:
+    number = re.fullmatch(r"-?(\d{1,3}(?:[.,]\d{1,2})?) ?%?", typed.strip())
+    if number is None or (percent := Decimal(number[1].replace(",", "."))) > 100:
+        raise KraulError(f"{typed!r} is no percentage. Write a number from 0 to 100, such as 10 or 7.5.")
+    return percent
+
+
 def _load(path: Path) -> Cursor:
     try:
         return msgspec.json.decode(path.read_bytes() or b"{}", type=Cursor)
     except (OSError, msgspec.DecodeError) as error:
         raise KraulError(f"{path} is no cursor of `kraul changes`: {error}") from None
-
-
-def _line(entry: FeedEntry) -> str:
-    offers = " → ".join(_in_words(offer) for offer in (entry.old, entry.new) if offer)
-    reason = f" ({entry.reason})" if entry.reason else ""
-    return (
-        f"{entry.observed_at:%Y-%m-%d %H:%M}  {entry.change:7}  {entry.name}: {offers}{reason}  {entry.url}"
-    )
-
-
-def _in_words(offer: Offer) -> str:
-    price = "no price" if offer.price is None else f"{offer.price} {offer.currency or ''}".strip()
-    return f"{price}, {offer.availability}" if offer.availability else price

@@ -3,10 +3,11 @@ from datetime import datetime
 import click
 
 from streams.cli.options import json_option, with_settings
-from streams.cli.output import print_json, printable
+from streams.cli.output import money, print_json, print_table, printable
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.views import explain as view
+from streams.views.history import OfferPage
 
 
 @click.command()
@@ -26,6 +27,15 @@ def explain(settings: Settings, url: str, as_json: bool) -> None:
         if value:
             text = f"{value:%Y-%m-%d %H:%M:%S} UTC" if isinstance(value, datetime) else value
             click.echo(printable(f"{name + ':':14}{text}"))
+    if len(known.offer_pages) > 1:
+        click.echo("\nThese pages are one offer:")
+        print_table(
+            ("URL", "Is", "Tied by"), [(page.url, _role(page), page.evidence) for page in known.offer_pages]
+        )
+
+
+def _role(page: OfferPage) -> str:
+    return f"gone ({page.gone})" if page.gone else "the main page" if page.is_main else "a copy"
 
 
 def _details(known: view.Explanation) -> dict[str, object]:
@@ -46,9 +56,12 @@ def _details(known: view.Explanation) -> dict[str, object]:
         "Next visit": known.due_at,
         "Redirects to": known.redirects_to,
         "Canonical": known.canonical,
+        "Offer": known.offer_id,
         "Kind": record and record.kind,
         "Heading": record and record.heading,
-        "Price": product and is_priced and f"{product.price} {product.currency or ''}",
+        "Price": product
+        and is_priced
+        and f"{money(product.price, product.currency)} {product.currency or ''}",
         "Availability": product and product.availability,
         "Sources": product
         and ", ".join(f"{field} from {source}" for field, source in product.sources.items()),

@@ -1,12 +1,10 @@
-import csv
-import io
-import sys
 from collections.abc import Iterable
+from itertools import chain
 
 import click
 
 from streams.cli.options import with_settings
-from streams.cli.output import print_json, spreadsheet_cell
+from streams.cli.output import print_csv, print_json
 from streams.records import Business, Kind, Product, Record
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
@@ -44,11 +42,8 @@ def export(settings: Settings, file_format: str) -> None:
 
 
 def _print_csv(records: Iterable[Record]) -> None:
-    output = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
-    writer = csv.writer(output)
-    writer.writerow(_flatten(Record(url=None, kind=Kind.PAGE, heading="")))
-    writer.writerows(map(spreadsheet_cell, _flatten(record).values()) for record in records)
-    output.detach().flush()
+    header = _flatten(Record(url=None, kind=Kind.PAGE, heading=""))
+    print_csv(chain([header], (_flatten(record).values() for record in records)))
 
 
 def _flatten(record: Record) -> dict[str, object]:
@@ -71,4 +66,5 @@ def _flatten(record: Record) -> dict[str, object]:
         "delivery_days_low": delivery and delivery.low,
         "delivery_days_high": delivery and delivery.high,
         "condition": product.condition,
+        "offer_id": record.offer_id,
     }

@@ -1,28 +1,41 @@
 import click
+from msgspec.structs import asdict
 
-from streams.cli.options import json_option, with_settings
-from streams.cli.output import print_json, print_table
+from streams.cli.options import chosen_format, csv_option, format_option, json_option, with_settings
+from streams.cli.output import money, print_csv, print_json, print_table
 from streams.errors import KraulError
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
-from streams.views.history import offers
+from streams.views.history import offer_id_at, offers
 from streams.views.locate import locate
 
 
 @click.command()
 @click.argument("url")
 @json_option
+@csv_option
+@format_option
 @with_settings
-def history(settings: Settings, url: str, as_json: bool) -> None:
-    """Show a product's offers from the first one seen."""
+def history(settings: Settings, url: str, as_json: bool, as_csv: bool, file_format: str) -> None:
+    """Show an offer's prices from the first one seen. The URL may be any that the offer has had."""
+    file_format = chosen_format(file_format, as_json=as_json, as_csv=as_csv)
     with open_installation(settings) as installation:
-        _, known_url = locate(installation, url)
-        seen = offers(installation.store, known_url)
+        frontier, known_url = locate(installation, url)
+        seen = offers(installation.store, frontier.name, known_url)
+        offer_id = offer_id_at(installation.store, frontier.name, known_url)
     if not seen:
         raise KraulError(f"No offer has been seen at {known_url}. `kraul explain` tells why.")
-    if as_json:
+    if file_format == "jsonl":
         for offer in seen:
-            print_json(offer)
+            print_json(asdict(offer) | {"offer_id": offer_id})
+        return
+    time_format = "%Y-%m-%dT%H:%M:%SZ" if file_format == "csv" else "%Y-%m-%d %H:%M:%S"
+    rows = [
+        (f"{o.observed_at:{time_format}}", money(o.price, o.currency), o.currency, o.availability)
+        for o in seen
+    ]
+    if file_format == "csv":
+        header = ("observed_at", "price", "currency", "availability", "offer_id")
+        print_csv([header, *((*row, offer_id) for row in rows)])
     else:
-        rows = [(f"{o.observed_at:%Y-%m-%d %H:%M:%S}", o.price, o.currency, o.availability) for o in seen]
         print_table(("Since (UTC)", "Price", "Currency", "Availability"), rows)

@@ -12,6 +12,14 @@ from streams.settings import Settings, load_settings
 Command = Callable[..., None]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+format_option = click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["text", "jsonl", "csv"], case_sensitive=False),
+    default="text",
+    help="jsonl is the same as --json. csv is safe to open in a spreadsheet.",
+)
+csv_option = click.option("--csv", "as_csv", is_flag=True, help="Short for --format csv.")
 allow_private_option = click.option(
     "--allow-private",
     is_flag=True,
@@ -21,6 +29,13 @@ allow_private_option = click.option(
 contact_url_option = click.option(
     "--contact-url", metavar="URL", help="Where shop owners reach you; sent in the User-Agent."
 )
+
+
+def chosen_format(file_format: str, *, as_json: bool, as_csv: bool) -> str:
+    chosen = {file_format, *["jsonl"] * as_json, *["csv"] * as_csv} - {"text"}
+    if len(chosen) > 1:
+        raise click.UsageError("Ask for JSON or for CSV, not both.")
+    return chosen.pop() if chosen else "text"
 
 
 def service_options(command: Command) -> Command:

@@ -1,9 +1,14 @@
 """Printing for terminals, pipes and spreadsheets. Text from shops stays text in all three."""
 
+import csv
+import io
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from decimal import Decimal
+from functools import cache
 from numbers import Number
 from pathlib import Path
 from typing import BinaryIO
@@ -23,13 +28,41 @@ def printable(text: object) -> str:
 
 def spreadsheet_cell(value: object) -> str:
     text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not isinstance(value, Decimal)
+    return f"'{text}" if is_formula else text
+
+
+def print_csv(rows: Iterable[Iterable[object]]) -> None:
+    output = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
+    try:
+        csv.writer(output).writerows(map(spreadsheet_cell, row) for row in rows)
+    finally:
+        output.detach().flush()
+
+
+def money(amount: Decimal | None, currency: str | None) -> Decimal | None:
+    """With its currency's decimals: 3.40, not 3.4. A further digit that is not 0 stays."""
+    if amount is None:
+        return None
+    padded = Decimal(f"{amount:.{_decimals_of(currency)}f}")
+    return padded if padded == amount else amount.normalize()
+
+
+@cache
+def _decimals_of(currency: str | None) -> int:
+    # Imported late: most commands show no money.
+    from babel.numbers import get_currency_precision
+
+    return get_currency_precision(currency or "")
+
+
+def json_line(value: object) -> str:
+    # JSON itself escapes only the first 32 of them.
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
 
 
 def print_json(value: object) -> None:
-    # JSON itself escapes only the first 32 of them.
-    text = _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
-    click.echo(text.encode())
+    click.echo(json_line(value).encode())
 
 
 def note(message: str) -> None:

@@ -20,7 +20,7 @@ from streams.extract.heading import (
 from streams.extract.imprint import imprint_business
 from streams.extract.kind import kind_of
 from streams.extract.layout import Layout
-from streams.extract.links import PageLink, canonical_of, links_of, robots_directives
+from streams.extract.links import PageLink, alternates_of, canonical_of, links_of, robots_directives
 from streams.extract.markup import Markup, Source
 from streams.extract.missing import fingerprint_of, says_not_found
 from streams.extract.obstacles import obstacle_of
@@ -45,6 +45,7 @@ class Extraction(Struct, frozen=True, kw_only=True):
     links: tuple[PageLink, ...] = ()
     tiles: tuple[Tile, ...] = ()
     canonical: str | None = None
+    alternates: tuple[str, ...] = ()
     noindex: bool = False
     nofollow: bool = False
     system: System | None = None
@@ -69,6 +70,7 @@ def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: boo
         links=links,
         tiles=tiles_of(reader.layout) if is_no_product else (),
         canonical=canonical_of(page),
+        alternates=() if is_no_product else alternates_of(page),
         noindex="noindex" in directives,
         nofollow="nofollow" in directives,
         system=reader.system,

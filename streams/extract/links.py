@@ -11,6 +11,7 @@ from streams.extract.text import tidy
 
 BOT_NAME = "kraul"
 MAX_LINK_TEXT = 200
+MAX_ALTERNATES = 50
 
 _MENUS = (
     ":is(nav, [role=navigation], ul:is([class*=menu i], [class*=nav i]), [id*=menu i], [id*=nav i], "
@@ -88,6 +89,17 @@ def canonical_of(page: Page) -> str | None:
     ]
     urls = {url for claim in claims if (url := _target(page, claim))}
     return urls.pop() if len(urls) == 1 else None
+
+
+def alternates_of(page: Page) -> tuple[str, ...]:
+    """The page's translations, as it names them by hreflang."""
+    links = (link for link in page.elements["link"] if attribute(link, "hreflang"))
+    targets = (
+        _target(page, attribute(link, "href"))
+        for link in links
+        if "alternate" in attribute(link, "rel").lower()
+    )
+    return tuple(dict.fromkeys(filter(None, targets)))[:MAX_ALTERNATES]
 
 
 def robots_directives(page: Page) -> set[str]:

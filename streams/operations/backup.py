@@ -6,18 +6,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import msgspec
 from more_itertools import chunked, constrained_batches
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from streams.agents import history
 from streams.agents.frontier import rows
+from streams.agents.history import migration
+from streams.agents.history import rows as history
 from streams.errors import KraulError
 from streams.events import Event, PageExtracted, PageGone, StateImported, StoredRow, Version
 from streams.runtime.installation import Installation
+from streams.runtime.scratch import Scratch
+from streams.runtime.upgrade import HistoryUpgrade
 from streams.state import Table
 from streams.topology import (
     PAGE_EXTRACTED,
@@ -29,12 +32,13 @@ from streams.topology import (
     topic_of,
 )
 
-FORMAT = 1
+FORMAT = 2
 
 _ROWS_AT_ONCE = 500
 _BYTES_AT_ONCE = 8 * 1024 * 1024
 _LONGEST_LINE = 128 * 1024 * 1024
 _TABLES: tuple[Table[Any], ...] = (*history.TABLES, *rows.TABLES)
+_OLD_TABLES = {table.name for table in migration.TABLES}
 # Records come before the bodies that are extracted anew, so that compaction keeps the new ones. Shops come
 # last: until they are in, an import counts as unfinished and can be run again.
 _TOPICS = sorted(
@@ -83,6 +87,30 @@ def restore(installation: Installation, path: Path) -> None:
         if topic is STATE_IMPORTED:
             # An agent that met the events before its state would take them for news.
             installation.settle()
+            _upgrade_history(installation, path)
+    installation.settle()
+
+
+def _upgrade_history(installation: Installation, path: Path) -> None:
+    """A backup of format 1 has history by URL."""
+    with gzip.open(path) as file:
+        if msgspec.json.decode(file.readline(), type=_Header).kraul_backup > 1:
+            return
+    with Scratch() as scratch:
+        upgrade = HistoryUpgrade(scratch)
+        for is_state, events in groupby(
+            (event for event, _ in _read(path)), lambda e: isinstance(e, StateImported)
+        ):
+            if is_state:
+                upgrade.take_rows(
+                    (row.table, event.key, row.key, msgspec.json.encode(row.value))
+                    for event in cast("Iterator[StateImported]", events)
+                    for row in event.rows
+                )
+            else:
+                upgrade.take_events(events)
+        for batch in upgrade.batches():
+            installation.publish(batch)
     installation.settle()
 
 
@@ -94,9 +122,7 @@ def _below_a_new_reading(event: Event) -> Event:
     if isinstance(event, PageExtracted | PageGone):
         return replace(event, version=_uncounted(event.version))
     if isinstance(event, StateImported):
-        for row in event.rows:
-            if row.table == history.BASELINES.name:
-                row.value["version"] = _uncounted(Version(*row.value["version"]))
+        return replace(event, rows=tuple(row for row in event.rows if row.table not in _OLD_TABLES))
     return event
 
 

@@ -142,12 +142,13 @@ def _take_result(
         return
     generation = max(GENERATION, old.version.generation + 1 if old and not old.version.is_verdict else 0)
     replayed = extractor.replayed(page, result.outcome, generation)
-    # History must learn of new code even where the record is the same, or it would distrust the next price.
+    # The extractor must learn of new code even where the record is the same, or it would read the body again.
     is_same_code = known.record is not None and known.record.extractor == replayed.extractor
     for new in cast("list[Verdict]", extractor.handle([replayed], state)):
         if old and old.version > new.version:
             # A page that is gone stays gone, but its canonical may read differently now.
             known.facts = facts if known.gone else None
+        # A copy has no record to compare, but history keeps what it shows.
         elif differences.compare(old, new) or not is_same_code:
             known.take(new)
             known.replayed, known.facts = replayed, facts

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from typing import Protocol
 
 from streams.events import Event, ShopChanged, ShopEdited
@@ -33,6 +34,12 @@ class Installation(Protocol):
         """What the topic holds now, in the order of writing for each key.
 
         Starts at the bookmark, and moves it past each event before yielding that.
+        """
+
+    def bookmark_before(self, topic: Topic, moment: datetime) -> Bookmark:
+        """For a topic of the change feed: a place before all that was observed from that moment on.
+
+        At least the last event lies behind it. Finding it costs no more than reading on from it.
         """
 
     def snapshot(self) -> AbstractContextManager[object]:

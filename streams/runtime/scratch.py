@@ -1,13 +1,17 @@
 """Rows that a command needs for a while, and that may be too many for memory."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
+
+from more_itertools import chunked
 
 from streams.errors import KraulError
 from streams.runtime import store
 from streams.state import Row, State, Table
+
+_PAIRS_AT_ONCE = 2000
 
 
 class Scratch:
@@ -26,12 +30,26 @@ class Scratch:
     def batch(self) -> Iterator[State]:
         state = State(self._store)
         yield state
-        try:
-            with self._db:
-                self._store.apply(state.changes())
-        except sqlite3.OperationalError as error:
-            raise KraulError(f"Cannot write a temporary file: {error}. TMPDIR says where it goes.") from None
+        with self._writing():
+            self._store.apply(state.changes())
+
+    def sorted(self, pairs: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
+        """The last value of each key, in the order of the keys."""
+        with self._writing():
+            self._db.execute("CREATE TABLE sorted (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID")
+        for some in chunked(pairs, _PAIRS_AT_ONCE):
+            with self._writing():
+                self._db.executemany("REPLACE INTO sorted VALUES (?, ?)", some)
+        return (value for (value,) in self._db.execute("SELECT value FROM sorted ORDER BY key"))
 
     def rows(self, table: Table[Row]) -> Iterator[Row]:
         """In the order of their owners."""
         return (table.decode(value) for _, _, value in self._store.rows(table.name))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            raise KraulError(f"Cannot write a temporary file: {error}. TMPDIR says where it goes.") from None

@@ -13,6 +13,7 @@ from streams.events import GoneReason
 from streams.records import Finding, Record
 from streams.runtime.installation import Installation
 from streams.views import wording
+from streams.views.history import OfferPage, offer_id_at, offer_pages
 from streams.views.locate import locate
 from streams.views.sources import last_confirmation, why_not_requested
 
@@ -50,6 +51,9 @@ class Explanation(Struct, frozen=True, kw_only=True):
     canonical: str | None = None
     link_text: str | None = None
     findings: tuple[Finding, ...] = ()
+    offer_id: str | None = None
+    offer_pages: tuple[OfferPage, ...] = ()
+    """All URLs that its offer has had, and what ties them together."""
     record: Record | None = None
 
 
@@ -79,6 +83,8 @@ def explain(installation: Installation, typed: str) -> Explanation:
         canonical=page.facts.canonical if page.facts else None,
         link_text=page.label.text if page.label else None,
         findings=page.facts.findings if page.facts else (),
+        offer_id=offer_id_at(installation.store, frontier.name, url),
+        offer_pages=tuple(offer_pages(installation.store, frontier.name, url)),
         record=installation.index.get(url),
     )
 

@@ -52,7 +52,7 @@ GONE = {
     GoneReason.NOINDEX: "it is marked noindex",
     GoneReason.DISALLOWED: SKIPS[Skip.DISALLOWED],
     GoneReason.MOVED: "it has moved for good",
-    GoneReason.DUPLICATE: "its canonical stands in for it",
+    GoneReason.DUPLICATE: "it is a copy, and another page stands for it",
     GoneReason.OUT_OF_SCOPE: SKIPS[Skip.OFF_SHOP],
     GoneReason.NOT_HTML: "it is not HTML",
     GoneReason.SHOP_REMOVED: "its shop was removed",

@@ -105,7 +105,10 @@ class Site:
             raise NotFoundError("unknown_product")
         store = self.installation.store
         return [
-            OfferWithHistory(offer, history.offers(store, offer.url or "") if place < _MOST_HISTORIES else [])
+            OfferWithHistory(
+                offer,
+                history.offers(store, offer.shop or "", offer.url or "") if place < _MOST_HISTORIES else [],
+            )
             for place, offer in enumerate(finder.offers(self.index, record))
         ]
 

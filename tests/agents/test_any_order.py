@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from streams import topology
 from streams.agents.frontier.rows import TABLES
-from streams.events import ListingChanged, OfferChanged, PageExtracted, PageGone
+from streams.events import FeedChange, OfferChanged, PageGone, ShopObserved
 from streams.search.tantivy_index import TantivyIndex
 from streams.topology import EXTRACTOR, FRONTIER, HISTORY, INDEXER, topic_of
 from tests.agents.conftest import ORIGIN, SHOP, OneShop
@@ -95,11 +95,11 @@ def test_the_same_holds_on_tantivy(eventful, tmp_path_factory, chance):
 @settings(max_examples=20)
 @given(st.randoms(use_true_random=True))
 def test_history_tells_each_real_change_once(eventful, chance):
-    told = feed(Agents(), HISTORY, eventful.events((PageExtracted, PageGone)), chance)
-    changes = [(e.url, str(e.old.price), str(e.new.price)) for e in told if isinstance(e, OfferChanged)]
-    assert changes == [(f"{ORIGIN}/p4", "8.90", "1.00")]
-    listings = [(e.url, e.observed_at, e.gone) for e in told if isinstance(e, ListingChanged)]
-    assert len(listings) == len(set(listings))
+    told = feed(Agents(), HISTORY, eventful.events(ShopObserved), chance)
+    assert [(e.url, str(e.new.price)) for e in told if isinstance(e, OfferChanged)] == [
+        (f"{ORIGIN}/p4", "1.00")
+    ]
+    assert [e for e in told if isinstance(e, FeedChange)] == eventful.events(FeedChange)
 
 
 def test_the_frontier_is_not_changed_by_its_whole_log_again(eventful):
@@ -120,4 +120,5 @@ def test_agents_write_only_the_topics_that_they_declare(eventful):
     agents = Agents()
     for agent in topology.CONSUMERS.values():
         outputs = agents.handle(agent, [event for event in eventful.log if topic_of(event) in agent.reads])
-        assert {topic_of(event) for event in outputs} == set(agent.writes)
+        assert {topic_of(event) for event in outputs} <= set(agent.writes)
+        assert outputs or not agent.writes

@@ -2,10 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from streams.agents import extractor
 from streams.events import ListingChanged, OfferChanged
 from streams.views.history import offers
-from tests.agents.conftest import ORIGIN
+from tests.agents.conftest import ORIGIN, SHOP
 from tests.support.shop import Reply, page, product
 
 
@@ -35,13 +34,13 @@ def test_each_real_change_fires_once_with_both_values(crawl):
         ("9.90", "InStock", "9.90", "OutOfStock"),
         ("9.90", "OutOfStock", "8.90", "InStock"),
     ]
-    assert len(offers(crawl.store, f"{ORIGIN}/p0")) == 4
+    assert len(offers(crawl.store, SHOP, f"{ORIGIN}/p0")) == 4
 
 
 def test_another_name_another_spelling_and_an_unreadable_price_are_no_changes(crawl):
     see(crawl, product("Tee, neu", "8.9"), product("Tee", None), product("Tee", "8.90"))
     assert changes(crawl) == []
-    assert [offer.price for offer in offers(crawl.store, f"{ORIGIN}/p0")] == [Decimal("8.90")]
+    assert [offer.price for offer in offers(crawl.store, SHOP, f"{ORIGIN}/p0")] == [Decimal("8.90")]
 
 
 def test_a_product_is_new_removed_and_new_again_and_its_price_is_compared_across_the_gap(crawl):
@@ -53,9 +52,3 @@ def test_a_product_is_new_removed_and_new_again_and_its_price_is_compared_across
         "no-longer-a-product",
     ]
     assert changes(crawl) == [("8.90", "InStock", "9.90", "InStock")]
-
-
-def test_a_changed_extractor_invents_no_change_and_notices_the_next(crawl, monkeypatch):
-    monkeypatch.setattr(extractor, "extractor_fingerprint", lambda: "other code")
-    see(crawl, product("Tee", "10.59"), product("Tee", "11.00"))
-    assert changes(crawl) == [("10.59", "InStock", "11.00", "InStock")]

@@ -20,7 +20,7 @@ def notes(crawl):
 @pytest.mark.parametrize(("typed", "known"), [("/a", "/a/"), ("/b/", "/b"), ("/c", "/c"), ("/c/", "/c/")])
 def test_a_url_is_found_with_or_without_its_last_slash(crawl, typed, known):
     paths = ["/a/", "/b", "/c", "/c/"]
-    crawl.pages = {"/": page(*paths)} | {path: product(path) for path in paths}
+    crawl.pages = {"/": page(*paths)} | {path: product(f"Tee {paths.index(path)}") for path in paths}
     crawl.start()
     assert explained(crawl, typed).record.url == ORIGIN + known
 

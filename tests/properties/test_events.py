@@ -28,6 +28,8 @@ _PLAIN = {
 
 def values_of(kind):
     match kind:
+        case inspect.Metadata():
+            return values_of(kind.type)
         case inspect.StructType() | inspect.NamedTupleType():
             fields = {field.name: values_of(field.type) for field in kind.fields}
             return st.builds(kind.cls, **fields | ({"format": st.just(FORMAT)} if "format" in fields else {}))

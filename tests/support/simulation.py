@@ -15,7 +15,7 @@ from streams.agents.frontier.schedule import Wait, next_step
 from streams.agents.handlers import handler_for
 from streams.crawl.hiding import pattern_of
 from streams.crawl.shop_config import ShopEntry, ShopOverrides, changed, configure
-from streams.events import PageExtracted, Validators
+from streams.events import PageExtracted, PageFetched, Validators
 from streams.runtime.store import SCHEMA, SqliteStore
 from streams.search.index import newest_per_url
 from streams.settings import Settings
@@ -48,8 +48,16 @@ class Agents:
     def __init__(self, index=None):
         db = sqlite3.connect(":memory:")
         db.executescript(SCHEMA)
+        self.log = []
         self.store, self.index = SqliteStore(db), index or MemoryIndex()
-        self._handlers = {a: handler_for(a, lambda: self.index) for a in topology.CONSUMERS.values()}
+        self._handlers = {
+            a: handler_for(a, lambda: self.index, find_fetch=self._find_fetch)
+            for a in topology.CONSUMERS.values()
+        }
+
+    def _find_fetch(self, url, fetched_at):
+        fetches = (event for event in self.log if isinstance(event, PageFetched))
+        return next((page for page in fetches if page.is_body_of(url, fetched_at)), None)
 
     def handle(self, agent, events):
         state = State(self.store)
@@ -64,7 +72,7 @@ class Simulation(Agents):
     def __init__(self, answer):
         super().__init__()
         self.now, self.answer = START, answer
-        self.configs, self.visits, self.log = {}, [], []
+        self.configs, self.visits = {}, []
 
     def add(self, address, **overrides):
         entry = ShopEntry(address, ShopOverrides(**overrides))

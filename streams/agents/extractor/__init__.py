@@ -8,6 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from streams.agents.extractor.page_result import ExtractPages, FailedPage, extract_here, extractor_fingerprint
+from streams.agents.extractor.rereading import FindFetch, correction_before, shows_another_product
+from streams.agents.history.rows import offer_id_for
 from streams.events import (
     DeadLetter,
     Event,
@@ -19,9 +21,12 @@ from streams.events import (
     PageLabelled,
     PageReplayed,
     ShopEvent,
+    SourceKind,
+    UrlsDiscovered,
     Version,
 )
 from streams.extract import GENERATION, Draft, finish
+from streams.records import Assignment, Record
 from streams.state import State, Table
 from streams.topology import EXTRACTOR, PAGE_FETCHED
 
@@ -47,7 +52,12 @@ class Parts(Struct, kw_only=True, omit_defaults=True):
 PARTS = Table("parts", Parts)
 
 
-def handle(events: Sequence[Input], state: State, extract: ExtractPages = extract_here) -> list[Event]:
+def handle(
+    events: Sequence[Input],
+    state: State,
+    extract: ExtractPages = extract_here,
+    find_fetch: FindFetch = lambda *_: None,
+) -> list[Event]:
     outbox: list[Event] = []
     results = extract(event for event in events if isinstance(event, PageFetched) and not event.erased)
     for event in events:
@@ -59,9 +69,13 @@ def handle(events: Sequence[Input], state: State, extract: ExtractPages = extrac
             case PageFetched():
                 _, result = next(results)
                 if isinstance(result, FailedPage):
-                    outbox.append(_dead_letter(event, result.cause))
+                    outbox += _failure(event, result.cause)
                     continue
                 outcome, batch = result
+                if earlier_at := _needs_rereading(parts.extracted, event, outcome):
+                    outbox.append(
+                        correction_before(result, find_fetch(event.url, earlier_at), earlier_at, extract)
+                    )
                 has_changed = outcome is not None and _take_page(parts, event, outcome)
             case PageReplayed():
                 has_changed = _take_replay(parts, event)
@@ -89,10 +103,29 @@ def replayed(page: PageFetched, outcome: Draft | GoneReason, generation: int) ->
     )
 
 
-def _dead_letter(page: PageFetched, error: str) -> DeadLetter:
-    """Made here, since a runtime would have to read the page again to find that it is to blame."""
+def _failure(page: PageFetched, error: str) -> Iterator[Event]:
+    """The dead letter is made here, since a runtime would have to extract the page again to find it."""
     value = PAGE_FETCHED.encode(page)
-    return DeadLetter(agent=EXTRACTOR.name, topic=PAGE_FETCHED.name, key=page.url, value=value, error=error)
+    yield DeadLetter(agent=EXTRACTOR.name, topic=PAGE_FETCHED.name, key=page.url, value=value, error=error)
+    if not page.is_probe:
+        # Without facts, it only ends the frontier's wait for this page.
+        yield UrlsDiscovered(
+            shop=page.shop,
+            epoch=page.epoch,
+            source=page.url,
+            source_kind=SourceKind.PAGE,
+            fetched_at=page.fetched_at,
+        )
+
+
+def _needs_rereading(
+    old: Extracted | None, page: PageFetched, new: Draft | GoneReason | None
+) -> datetime | None:
+    """The time of the earlier fetch, if other code read it and found something else."""
+    if old is None or new is None or old.fetched_at >= page.fetched_at:
+        return None
+    is_in_doubt = old.extractor != extractor_fingerprint() and shows_another_product(old.outcome, new)
+    return old.fetched_at if is_in_doubt else None
 
 
 def _take_page(parts: Parts, page: PageFetched, outcome: Draft | GoneReason) -> bool:
@@ -135,7 +168,7 @@ def _take(parts: Parts, new: Extracted) -> bool:
 
 def _take_label(parts: Parts, new: PageLabelled) -> bool:
     old = parts.labelled
-    if old and (old == new or (old.epoch, old.revision) > (new.epoch, new.revision)):
+    if old and (old == new or (new.revision and (old.epoch, old.revision) > (new.epoch, new.revision))):
         return False
     parts.labelled, parts.label_changes = new, max(parts.label_changes + 1, new.revision)
     return True
@@ -158,19 +191,43 @@ def _announce(parts: Parts, cause: ShopEvent, url: str) -> Iterator[Event]:
         version = Version.of_extraction(seen_at, extracted.generation, gone=True)
         yield PageGone(shop=shop, epoch=epoch, url=url, version=version, reason=outcome)
         return
-    label = labelled.label if labelled and labelled.epoch == epoch and outcome.wants_label else None
+    label = labelled.label if labelled and labelled.epoch == epoch else None
+    version = Version.of_extraction(seen_at, extracted.generation, parts.label_changes, gone=False)
+    record = finish(outcome, label if outcome.wants_label else None)
+    if record.product:
+        assignment = (label and label.assignment) or Assignment(offer_id=offer_id_for(url))
+        if assignment.copy_of:
+            yield PageGone(
+                shop=shop,
+                epoch=epoch,
+                url=url,
+                version=version._replace(gone=True),
+                reason=GoneReason.DUPLICATE,
+            )
+            return
+        record = _assigned(record, assignment)
     yield PageExtracted(
         shop=shop,
         epoch=epoch,
         url=url,
-        version=Version.of_extraction(seen_at, extracted.generation, parts.label_changes, gone=False),
+        version=version,
         extractor=extracted.extractor,
         replayed=isinstance(cause, PageReplayed),
         record=replace(
-            finish(outcome, label),
+            record,
             url=url,
             shop=shop,
             fetched_at=fetched_at.replace(microsecond=0),
             last_seen_at=seen_at.replace(microsecond=0),
         ),
     )
+
+
+def _assigned(record: Record, assignment: Assignment) -> Record:
+    """With its offer's id, and with what its copies lend it."""
+    product = record.product
+    for field in ("brand", "sku", "gtin"):
+        if product and (lent := getattr(assignment, field)) and not getattr(product, field):
+            product = replace(product, **{field: lent}, sources=product.sources | {field: "copy"})
+    trail = assignment.breadcrumbs or record.breadcrumbs
+    return replace(record, offer_id=assignment.offer_id, breadcrumbs=trail, product=product)

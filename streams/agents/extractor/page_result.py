@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 import streams.extract
 from streams.agents.bodies import unpacked
+from streams.agents.history.sightings import sighting_of
 from streams.agents.source_pages import with_source_facts, with_source_record
 from streams.crawl.labels import LinkLabel, says_something
 from streams.crawl.links import Skip, page_url
@@ -65,6 +66,7 @@ def page_result(page: PageFetched, *, links: bool = True) -> PageResult:
     kept, skipped = _links(page.url, found) if links and not page.is_probe else ((), {})
     # Product and category pages repeat the shop's markup, or describe a maker.
     stores = draft.record.stores if facts.kind is Kind.PAGE else ()
+    alternates = (page_url(url, found.system, listed=True) for url in found.alternates)
     batch = UrlsDiscovered(
         shop=page.shop,
         epoch=page.epoch,
@@ -76,6 +78,7 @@ def page_result(page: PageFetched, *, links: bool = True) -> PageResult:
         stores=stores,
         tiles=entries_of(found.tiles, found.system) if kept else (),
         page=facts,
+        sighting=sighting_of(draft.record, tuple(url for url in alternates if isinstance(url, str))),
     )
     return PageResult(_outcome(page, facts, draft), batch)
 
@@ -93,7 +96,8 @@ def _outcome(page: PageFetched, facts: PageFacts, draft: Draft) -> Draft | GoneR
     if facts.noindex:
         return GoneReason.NOINDEX
     # The frontier would remove it again in a moment; this keeps it from showing in between.
-    if facts.canonical and page.replaced_by and same_page(facts.canonical, page.replaced_by):
+    is_replaced = facts.canonical and page.replaced_by and same_page(facts.canonical, page.replaced_by)
+    if is_replaced and facts.kind is not Kind.PRODUCT:
         return GoneReason.DUPLICATE
     return draft
 

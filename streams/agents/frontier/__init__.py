@@ -5,17 +5,26 @@ It reads no clock. Every time in its state comes from an event, so handling even
 
 from collections.abc import Sequence
 
-from streams.agents.frontier import configuration, discoveries, edits, sources, visits
+from streams.agents.frontier import configuration, discoveries, edits, offers, sources, visits
 from streams.agents.frontier.rows import SHOPS
 from streams.agents.frontier.shop_frontier import ShopFrontier
-from streams.events import Event, ShopChanged, ShopEdited, SourceRead, UrlsDiscovered, UrlVisited
+from streams.events import (
+    Event,
+    OffersDecided,
+    ShopChanged,
+    ShopEdited,
+    SourceRead,
+    UrlsDiscovered,
+    UrlVisited,
+)
 from streams.state import State
 
+_News = UrlVisited | UrlsDiscovered | SourceRead | OffersDecided
 
-def handle(
-    events: Sequence[ShopEdited | ShopChanged | UrlVisited | UrlsDiscovered | SourceRead], state: State
-) -> list[Event]:
+
+def handle(events: Sequence[ShopEdited | ShopChanged | _News], state: State) -> list[Event]:
     outbox: list[Event] = []
+    frontiers: dict[str, ShopFrontier] = {}
     for event in events:
         shop = state.get(SHOPS, event.shop)
         if isinstance(event, ShopEdited):
@@ -27,16 +36,29 @@ def handle(
             old = shop.config if shop else None
             configuration.apply(frontier, event)
             sources.note_config(frontier, old)
-        elif shop is None:
-            continue
-        elif isinstance(event, UrlVisited):
+            offers.report_edited_pages(frontier, event.changed_at)
+        elif shop:
             frontier = ShopFrontier(state, shop, outbox)
-            visits.apply(frontier, event)
-        elif isinstance(event, SourceRead):
-            frontier = ShopFrontier(state, shop, outbox)
-            sources.note_entries(frontier, event)
+            _apply(frontier, event)
         else:
-            frontier = ShopFrontier(state, shop, outbox)
-            discoveries.apply(frontier, event)
+            continue
+        frontiers[event.shop] = frontier
         state.put(SHOPS, event.shop, "", frontier.shop)
+    for frontier in frontiers.values():
+        offers.report_progress(frontier)
     return outbox
+
+
+def _apply(frontier: ShopFrontier, event: _News) -> None:
+    match event:
+        case UrlVisited():
+            visits.apply(frontier, event)
+            offers.report_edited_pages(frontier, event.finished_at)
+        case UrlsDiscovered():
+            discoveries.apply(frontier, event)
+            offers.report_edited_pages(frontier, event.fetched_at)
+        case SourceRead():
+            sources.note_entries(frontier, event)
+            offers.report_edited_pages(frontier, event.fetched_at)
+        case OffersDecided():
+            offers.apply(frontier, event)

@@ -1,6 +1,7 @@
 """A canonical replaces the pages that name it, but only while it is live and its own canonical.
 
-So canonicals that point at each other, or at a missing page, cost the index nothing.
+So canonicals that point at each other, or at a missing page, cost the index nothing. Product pages
+are left to history, which weighs their canonical against what they show.
 """
 
 from datetime import datetime
@@ -9,6 +10,7 @@ from streams.agents.frontier.page_status import Status, Trigger
 from streams.agents.frontier.rows import CLAIMS
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.events import GoneReason
+from streams.records import Kind
 
 
 def credible(frontier: ShopFrontier, url: str, canonical: str | None) -> str | None:
@@ -35,7 +37,7 @@ def review(frontier: ShopFrontier, url: str, now: datetime) -> None:
     claimants = [key.partition(" ")[2] for key, _ in frontier.state.scan(CLAIMS, frontier.name, f"{url} ")]
     for source in [url, *claimants]:
         known = frontier.page(source)
-        if not (known and known.facts and known.read_at):
+        if not (known and known.facts and known.read_at) or known.facts.kind is Kind.PRODUCT:
             continue
         target = frontier.page(known.facts.canonical) if known.facts.canonical else None
         is_replaced = bool(target and target.is_live and target.facts and target.facts.canonical is None)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from streams.agents.frontier import freshness, labelling, removal, sitemaps
+from streams.agents.frontier import freshness, labelling, offers, removal, sitemaps
 from streams.agents.frontier.rows import FAILING, ROBOTS, TABLES, ProblemKind, Root, ShopState
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.scope import Scope
@@ -101,6 +101,7 @@ def _renew_robots(frontier: ShopFrontier, now: datetime) -> None:
 
 
 def _start_over(frontier: ShopFrontier, config: ShopChanged) -> None:
+    offers.report_removed_shop(frontier, config.changed_at)
     for url, page in frontier.pages():
         # Just after the last fetch, not now: what a later epoch fetches must outrank this.
         if observed_at := max(filter(None, (page.visited_at, page.read_at)), default=None):
@@ -111,6 +112,7 @@ def _start_over(frontier: ShopFrontier, config: ShopChanged) -> None:
     for table in TABLES:
         frontier.state.clear(table, frontier.name)
     fresh = new_shop(config)
+    fresh.offer_progress = frontier.shop.offer_progress
     # Politeness outlives a removal.
     fresh.pace, fresh.visits = frontier.shop.pace, frontier.shop.visits
     fresh.pace.backoff_until = min(fresh.pace.backoff_until, config.changed_at)

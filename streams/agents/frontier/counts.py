@@ -14,6 +14,8 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
     """All but those that redirect, whose targets count in their place."""
     waiting: int = 0
     """Due for another reason than a routine recheck."""
+    unextracted: int = 0
+    """Fetched, and waiting for the extractor."""
     failing: int = 0
     held: int = 0
     undecided: int = 0
@@ -43,6 +45,7 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
         status, facts = page.status, page.facts if page.is_live else None
         self.known += times * (page.redirects_to is None)
         self.waiting += times * (page.due_at is not None and not page.is_routine)
+        self.unextracted += times * page.awaits_extraction
         self.failing += times * (page.failures > 0)
         self.held += times * (status in {Status.HELD, Status.CONFIRMED})
         self.undecided += times * (status in {Status.SUSPECT, Status.CONFIRMED})

@@ -9,6 +9,7 @@ from streams.agents.frontier import (
     copies,
     freshness,
     labelling,
+    offers,
     probe,
     removal,
     sitemaps,
@@ -40,6 +41,9 @@ def apply(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
         _refetch(frontier, batch)
     elif batch.source_kind is SourceKind.PROBE:
         probe.note_extraction(frontier, batch)
+    elif batch.source_kind is SourceKind.PAGE and batch.page is None:
+        with frontier.editing(batch.source) as page:
+            page.extraction_failed_for = batch.fetched_at
     else:
         if _note_page(frontier, batch, batch.page) if batch.page else sitemaps.note_batch(frontier, batch):
             _take_links(frontier, batch)
@@ -84,6 +88,9 @@ def _note_page(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts) 
     known = frontier.page(url) or PageState()
     is_news = known.read_at is None or known.read_at < now
     if not (known.is_stored_fetch(now) if is_replay else is_news):
+        if known.is_stored_fetch(now):
+            # After a restore, the stored bodies are extracted again, perhaps by newer code.
+            offers.report_extraction(frontier, batch, is_correction=True)
         return False
     if is_hidden(url, frontier.shop.config.hidden):
         # The root is fetched all the same, and another page may have been under way.
@@ -108,11 +115,18 @@ def _note_facts(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts)
     shop.obstacles_in_a_row = 0
     canonical = canonicals.credible(frontier, url, facts.canonical)
     with frontier.editing(url) as page:
-        canonicals.move_claim(frontier, url, page.facts.canonical if page.facts else None, canonical)
+        # A page's own word corrects that of an API or a feed.
+        was_from_a_source = bool(page.facts and page.facts.record_digest and not facts.record_digest)
+        claim = None if facts.kind is Kind.PRODUCT else canonical
+        canonicals.move_claim(frontier, url, page.facts.canonical if page.facts else None, claim)
         if batch.origin is not Origin.REPLAY:
             freshness.observe(shop, page, facts, now)
         page.take_facts(replace(facts, canonical=canonical), now, is_replay=batch.origin is Origin.REPLAY)
+        offers.keep_a_copy_out(page)
         freshness.plan_recheck(shop, page)
+    offers.report_extraction(
+        frontier, batch, is_correction=batch.origin is Origin.REPLAY or was_from_a_source
+    )
     if facts.kind is Kind.PRODUCT:
         note_product(frontier, url)
     if canonical:

@@ -60,6 +60,10 @@ def note_listing(frontier: ShopFrontier, url: str, link: Link, now: datetime) ->
     known = frontier.page(url)
     if known is None:
         return
+    if not known.in_sitemap:
+        known.in_sitemap = True
+        frontier.save_details(url, known)
+        frontier.edited[url] = None
     last_change = known.lastmod or known.visited_at
     is_newer = link.lastmod is not None and last_change is not None and link.lastmod > last_change
     listing = (

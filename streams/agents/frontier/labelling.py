@@ -45,10 +45,11 @@ def publish_root_label(frontier: ShopFrontier) -> None:
 
 def publish_label(frontier: ShopFrontier, url: str) -> None:
     known = frontier.page(url)
-    if known is None or known.facts is None or not known.facts.wants_label:
+    if known is None or known.facts is None or not (known.facts.wants_label or known.assignment):
         return
+    text = known.label.text if known.label and known.facts.wants_label else None
     is_root = url == frontier.shop.root.home
-    label = _root_label(frontier) if is_root else Label(text=known.label.text if known.label else None)
+    label = _root_label(frontier) if is_root else Label(text=text, assignment=known.assignment)
     if label == (known.published_label or Label()):
         return
     with frontier.editing(url) as page:

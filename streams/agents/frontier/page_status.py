@@ -21,8 +21,8 @@ from msgspec import Struct, field
 from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
 from streams.crawl.intervals import Rate
 from streams.crawl.labels import LinkLabel
-from streams.events import GoneReason, PageFacts
-from streams.records import Label, Obstacle
+from streams.events import GoneReason, PageFacts, Standing
+from streams.records import Assignment, Kind, Label, Obstacle
 from streams.state import Slot
 
 DEFAULT_PRIORITY = 0.5
@@ -116,6 +116,14 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
     published_label: Label | None = field(default=None, name="announced_label")
     label_revision: int = 0
 
+    in_sitemap: bool = False
+    extraction_failed_for: datetime | None = None
+    """The time of the latest fetch that the extractor could not read."""
+    standing: Standing | None = None
+    """What history was last told of the page. None if it has never shown a product."""
+    assignment: Assignment | None = None
+    """What history has answered. None if it had nothing to say: the page is an offer by itself."""
+
     old_doubt: _Doubt | None = field(default=None, name="doubt")
 
     def __post_init__(self) -> None:
@@ -123,6 +131,8 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
         if self.status:
             return
         doubt, self.old_doubt = self.old_doubt, None
+        if self.facts and self.facts.kind is Kind.PRODUCT and self.read_at:
+            self.standing = Standing(since=self.read_at)
         if self.reason:
             self.status = Status.DUPLICATE if self.reason is GoneReason.DUPLICATE else Status.GONE
         elif self.facts is None:
@@ -166,6 +176,19 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
     def is_live(self) -> bool:
         """Whether the page is in the index."""
         return self.status in IN_THE_INDEX
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it shows a product for which another page stands."""
+        is_product = self.facts is not None and self.facts.kind is Kind.PRODUCT
+        return is_product and self.assignment is not None and self.assignment.copy_of is not None
+
+    @property
+    def awaits_extraction(self) -> bool:
+        visit = self.visited_at if self.answer in {"200", "203"} else None
+        return visit is not None and all(
+            at is None or at < visit for at in (self.read_at, self.extraction_failed_for)
+        )
 
     def slot(self) -> Slot | None:
         lane = round((1 - self.priority) * 100) + (FIRST_RECHECK_LANE if self.is_routine else 1)

@@ -32,7 +32,7 @@ def record(frontier: ShopFrontier, visit: UrlVisited) -> None:
             freshness.observe(shop, page, page.facts, now)
             page.apply(Trigger.CLEARED)
         freshness.plan_recheck(shop, page)
-    if answer is Answer.UNCHANGED and page.reason:
+    if answer is Answer.UNCHANGED and page.reason and not page.is_copy:
         # It went while the request was under way, and the 304 would outrank that verdict.
         frontier.publish_gone(url, page.reason, now)
     elif answer in _REASON_BY_ANSWER:

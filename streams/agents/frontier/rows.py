@@ -79,6 +79,17 @@ class Peak(Struct, frozen=True):
     at: datetime
 
 
+class OfferProgress(Struct, kw_only=True, omit_defaults=True):
+    """What the frontier needs to send history its checkpoints."""
+
+    is_open: bool = False
+    """Whether history has been told anything since the last complete checkpoint."""
+    latest_at: datetime = LONG_AGO
+    """The time of the shop's latest event."""
+    checkpoint_at: datetime | None = None
+    rechecks_taken: int = 0
+
+
 class ShopState(Struct, kw_only=True):
     config: ShopChanged
     scope: Scope
@@ -102,6 +113,7 @@ class ShopState(Struct, kw_only=True):
     reread_since: datetime = LONG_AGO
     """When the URL rules last changed. Skipped links are not stored, so older pages are fetched in full."""
     peak: Peak | None = None
+    offer_progress: OfferProgress = field(default_factory=OfferProgress)
     look_for_sitemaps: bool = True
     awaited_sitemap: str | None = None
     page_limit_reached: bool = False

@@ -9,7 +9,8 @@ from streams.agents.frontier.page_status import SUSPECTED, PageState
 from streams.agents.frontier.queries import FrontierView
 from streams.agents.frontier.rows import FAILING, PAGES, SITEMAPS, SUSPECTS, ShopState
 from streams.crawl.links import Skip
-from streams.events import Event, GoneReason, PageFetched, PageGone, Version
+from streams.events import Event, GoneReason, PageFetched, PageGone, PageLabelled, Version
+from streams.records import Label
 from streams.state import State, Table
 
 
@@ -17,6 +18,8 @@ class ShopFrontier(FrontierView):
     def __init__(self, state: State, shop: ShopState, outbox: list[Event]) -> None:
         super().__init__(state, shop)
         self.emit = outbox.append
+        self.edited: dict[str, None] = {}
+        """The URLs whose rows were changed, in order."""
 
     @contextmanager
     def editing(self, url: str) -> Iterator[PageState]:
@@ -31,6 +34,7 @@ class ShopFrontier(FrontierView):
         if url in {self.shop.root.entry, self.shop.root.home}:
             page.due_at = None
         self.shop.counts.add(page)
+        self.edited[url] = None
         self.state.put(PAGES, self.name, url, page)
         for table in listed_in ^ _lookup_tables(page):
             self.state.put(table, self.name, url, None if table in listed_in else True)
@@ -45,6 +49,9 @@ class ShopFrontier(FrontierView):
             self.state.delete(PAGES, self.name, url)
             for table in _lookup_tables(page):
                 self.state.delete(table, self.name, url)
+            if page.label_revision:
+                epoch = self.shop.config.epoch
+                self.emit(PageLabelled(shop=self.name, epoch=epoch, url=url, revision=0, label=Label()))
             if page.found_on:
                 self._read_in_full(page.found_on)
 

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, suppress
+from datetime import datetime
 from functools import cached_property
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -38,9 +39,11 @@ class EmbeddedInstallation:
         try:
             settings.data.mkdir(parents=True, exist_ok=True)
             self._log = Log(path, index_name=_index_name(settings))
+            if was_outdated := self._log.is_outdated:
+                self._upgrade()
             # Else the records of an index that was deleted, or not copied along, would stay missing.
             is_lost = not (settings.elasticsearch or (settings.data / "index").exists())
-            if is_lost and self._log.rewind(INDEXER):
+            if (is_lost and self._log.rewind(INDEXER)) or was_outdated:
                 self.settle()
         except (OSError, sqlite3.Error) as error:
             raise KraulError(f"Cannot use {path}: {error}") from error
@@ -74,6 +77,9 @@ class EmbeddedInstallation:
         for offset, message in self._log.read(topic, after=bookmark.get(0, 1) - 1):
             bookmark[0] = offset + 1
             yield topic.decode(message.value)
+
+    def bookmark_before(self, topic: Topic, moment: datetime) -> Bookmark:
+        return {0: self._log.first_offset_since(topic, moment)}
 
     def snapshot(self) -> AbstractContextManager[object]:
         return self._log.snapshot()
@@ -109,6 +115,18 @@ class EmbeddedInstallation:
             raise KraulError(
                 f"Another crawl is running on {self._settings.data}. To give it a shop: kraul shops add SHOP"
             ) from None
+
+    def _upgrade(self) -> None:
+        with self._lock("settle", wait=True):
+            try:
+                # Checked again, since another command may have done it, and then have started a crawl.
+                if self._log.is_outdated:
+                    with self._lock("agents", wait=False):
+                        self._log.upgrade()
+            except filelock.Timeout:
+                raise KraulError(
+                    f"An older Kraul is running on {self._settings.data}. Stop it first."
+                ) from None
 
     def _run_agents_if_free(self) -> bool:
         try:

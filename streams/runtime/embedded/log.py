@@ -5,22 +5,40 @@ import sqlite3
 import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from streams.errors import KraulError
-from streams.events import Event
+from streams.events import Event, FeedChange, PageFetched
 from streams.runtime import store
 from streams.runtime.batch import Message, Outcome
-from streams.topology import CONSUMERS, INDEXER, TOPICS, Agent, Retention, Topic, topic_of
+from streams.runtime.scratch import Scratch
+from streams.topology import (
+    CONSUMERS,
+    FEED_TOPICS,
+    INDEXER,
+    PAGE_FETCHED,
+    TOPICS,
+    Agent,
+    Retention,
+    Topic,
+    topic_of,
+)
 
-FORMAT = 1
+FORMAT = 2
 
 _APPLICATION_ID = int.from_bytes(b"KRAL")
+_TIME_INDEX = (
+    "CREATE INDEX IF NOT EXISTS events_by_time ON events (topic, observed_s) WHERE observed_s IS NOT NULL"
+)
+"""Only the events of the change feed have that time."""
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS events (
-    offset INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL
+    offset INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL,
+    observed_s INTEGER
 );
+{_TIME_INDEX};
 CREATE INDEX IF NOT EXISTS events_by_topic ON events (topic);
 CREATE INDEX IF NOT EXISTS events_by_key ON events (topic, key);
 CREATE TABLE IF NOT EXISTS positions (reader TEXT PRIMARY KEY, offset INTEGER NOT NULL) WITHOUT ROWID;
@@ -52,7 +70,7 @@ class Log:
         self._local = threading.local()
         self._connections: list[sqlite3.Connection] = []
         is_empty, application, found = self._db.execute(
-            "SELECT NOT EXISTS (SELECT * FROM sqlite_schema), *"
+            "SELECT NOT EXISTS (SELECT * FROM sqlite_master), *"
             " FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if is_empty:
@@ -72,6 +90,36 @@ class Log:
     def store(self) -> store.SqliteStore:
         """For the calling thread only."""
         return store.SqliteStore(self._db)
+
+    @property
+    def is_outdated(self) -> bool:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0]) < FORMAT
+
+    def upgrade(self) -> None:
+        """From format 1, in one transaction. No event changes its offset, so cursors stay valid."""
+        # Imported late: a search needs no agent.
+        from streams.runtime.upgrade import HistoryUpgrade
+
+        with self._transaction(), Scratch() as scratch:
+            if not self.is_outdated:
+                return
+            self._db.execute("ALTER TABLE events ADD COLUMN observed_s INTEGER")
+            self._db.create_function(
+                "observed_s", 2, lambda name, value: _observed_s(TOPICS[name].decode(value))
+            )
+            for topic in FEED_TOPICS:
+                self._db.execute(
+                    "UPDATE events SET observed_s = observed_s(topic, value) WHERE topic = ?", (topic.name,)
+                )
+            self._db.execute(_TIME_INDEX)
+            history = HistoryUpgrade(scratch)
+            for table in history.TABLES:
+                history.take_rows((table, *row) for row in self.store.rows(table))
+            for topic in INDEXER.reads:
+                history.take_events(topic.decode(message.value) for _, message in self.read(topic))
+            for events in history.batches():
+                self._insert(events)
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def close(self) -> None:
         for connection in self._connections:
@@ -96,6 +144,24 @@ class Log:
         with closing(self._db.execute(query, (topic.name, after))) as rows:
             for offset, key, value in rows:
                 yield offset, Message(topic, key, value)
+
+    def first_offset_since(self, topic: Topic, moment: datetime) -> int:
+        """Of the first entry of the feed that was observed from that moment on, or else of the last."""
+        first = "SELECT min(offset) FROM events INDEXED BY events_by_time WHERE topic = ? AND observed_s >= ?"
+        with self.snapshot():
+            (offset,) = self._db.execute(first, (topic.name, int(moment.timestamp()))).fetchone()
+            return int(offset or self._end_of(topic))
+
+    def find_fetch(self, url: str, fetched_at: datetime) -> PageFetched | None:
+        query = "SELECT value FROM events INDEXED BY events_by_key WHERE topic = ? AND key = ?"
+        pages = (
+            PAGE_FETCHED.decode(value)
+            for (value,) in self._db.execute(query, (PAGE_FETCHED.name, url)).fetchall()
+        )
+        return next(
+            (page for page in pages if isinstance(page, PageFetched) and page.is_body_of(url, fetched_at)),
+            None,
+        )
 
     def snapshot(self) -> AbstractContextManager[None]:
         return self._transaction("DEFERRED")
@@ -131,8 +197,7 @@ class Log:
 
     def last_offset(self, agent: Agent) -> int:
         """The offset of the last event that there is for the agent."""
-        last = "SELECT coalesce(max(offset), 0) FROM events WHERE topic = ?"
-        return max(int(self._db.execute(last, (topic.name,)).fetchone()[0]) for topic in agent.reads)
+        return max(map(self._end_of, agent.reads))
 
     def rewind(self, agent: Agent) -> bool:
         """Returns whether the agent had read anything."""
@@ -156,6 +221,10 @@ class Log:
     def shrink(self) -> None:
         """Gives back the space that compaction has freed, and with it what erased bodies have left there."""
         self._db.executescript("PRAGMA incremental_vacuum")
+
+    def _end_of(self, topic: Topic) -> int:
+        last = "SELECT max(offset) FROM events INDEXED BY events_by_topic WHERE topic = ?"
+        return int(self._db.execute(last, (topic.name,)).fetchone()[0] or 0)
 
     def _reader(self, agent: Agent) -> str:
         # Each index has its own place in the log, so that one added later gets all of it.
@@ -187,11 +256,15 @@ class Log:
 
     def _insert(self, events: Iterable[Event]) -> None:
         rows = (
-            (topic.name, topic.key(event), topic.encode(event))
+            (topic.name, topic.key(event), topic.encode(event), _observed_s(event))
             for event in events
             if (topic := topic_of(event))
         )
-        self._db.executemany("INSERT INTO events (topic, key, value) VALUES (?, ?, ?)", rows)
+        self._db.executemany("INSERT INTO events (topic, key, value, observed_s) VALUES (?, ?, ?, ?)", rows)
 
     def _move(self, reader: str, offset: int) -> None:
         self._db.execute("REPLACE INTO positions VALUES (?, ?)", (reader, offset))
+
+
+def _observed_s(event: Event) -> int | None:
+    return int(event.observed_at.timestamp()) if isinstance(event, FeedChange) else None

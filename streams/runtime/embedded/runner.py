@@ -35,6 +35,7 @@ _LINGER = {topology.INDEXER: 2.0, topology.HISTORY: 0.5}
 """A commit costs far more than a record does, so these gather records for so many seconds."""
 _BATCH_BYTES = {
     topology.FRONTIER: 128 * 1024,
+    topology.HISTORY: 1024 * 1024,
     # The pool's processes are idle at the end of each batch.
     topology.EXTRACTOR: 3 * 1024 * 1024 * usable_cores(),
 }
@@ -62,7 +63,8 @@ class Runner:
         self._emitted: list[Event] = []
         self._pool = ExtractionPool()
         self._handlers = {
-            agent: handler_for(agent, lambda: index, self._pool.extract) for agent in CONSUMERS.values()
+            agent: handler_for(agent, lambda: index, self._pool.extract, log.find_fetch)
+            for agent in CONSUMERS.values()
         }
         self._has_news = {agent: asyncio.Event() for agent in CONSUMERS.values()}
 

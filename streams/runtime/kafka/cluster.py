@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import datetime
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -44,6 +45,8 @@ class Cluster:
         self.options = client_options(settings)
         self.names = topics.Names(settings.namespace)
         self.partitions = settings.kafka_partitions
+        self.is_outdated = False
+        """Whether the namespace is of format 1, and must be upgraded before an agent runs."""
         self._admin = AIOKafkaAdminClient(**self.options)
         self._offsets = AIOKafkaConsumer(**self.options)
 
@@ -62,6 +65,18 @@ class Cluster:
 
     async def ends(self, partitions: Sequence[TopicPartition]) -> Offsets:
         return dict(await _ask(lambda: self._offsets.end_offsets(partitions)))
+
+    async def offsets_since(self, partitions: Sequence[TopicPartition], moment: datetime) -> Offsets:
+        """Of each partition's first event that was written from that moment on, or else of its last."""
+        ends, times = (
+            await self.ends(partitions),
+            dict.fromkeys(partitions, max(int(moment.timestamp() * 1000), 0)),
+        )
+        found = await _ask(lambda: self._offsets.offsets_for_times(times))
+        return {
+            place: first.offset if (first := found[place]) else max(ends[place] - 1, 0)
+            for place in partitions
+        }
 
     async def positions(self, group: str, partitions: Sequence[TopicPartition]) -> Offsets:
         """Where a group would go on reading."""
@@ -89,6 +104,13 @@ class Cluster:
     async def has_members(self, group: str) -> bool:
         (answer,) = await _ask(lambda: self._admin.describe_consumer_groups([group]))
         return bool(answer.to_object()["groups"][0]["members"])
+
+    async def mark_up_to_date(self) -> None:
+        await self._create([self.names.format_marker()])
+        self.is_outdated = False
+
+    def read_all(self, topic: str) -> AsyncGenerator[list[ConsumerRecord], None]:
+        return self.read(dict.fromkeys(self.partitions_of([topic]), 0))
 
     async def read(self, starts: Mapping[TopicPartition, int]) -> AsyncGenerator[list[ConsumerRecord], None]:
         """What the partitions hold now from these offsets on, without what an aborted transaction wrote."""
@@ -150,7 +172,9 @@ class Cluster:
             self.partitions = (await _ask(lambda: self._partition_counts([first])))[first]
         # Checked first, so that a wrong setting creates nothing.
         await self._check(existing)
-        if missing := retentions.keys() - existing:
+        marker = self.names.format_marker()
+        self.is_outdated = first in existing and marker not in existing
+        if missing := retentions.keys() - existing - ({marker} if self.is_outdated else set()):
             await self._create(missing)
             await self._check(missing)
 

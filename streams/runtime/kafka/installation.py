@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack, ExitStack, closing, nullcontext, suppress
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Self, TypeVar, cast
 
@@ -23,6 +24,7 @@ from streams.runtime.kafka.connection import (
 )
 from streams.runtime.kafka.settling import settle
 from streams.runtime.kafka.side_index import SideIndex
+from streams.runtime.kafka.upgrade import upgrade
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
 from streams.runtime.tasks import in_thread, race
@@ -36,6 +38,8 @@ Result = TypeVar("Result")
 _FIRST_TRY_SECONDS = 3
 _PROGRESS_SECONDS = 0.5
 _EVENTS_AT_ONCE = 500
+_CLOCK_ERROR = timedelta(minutes=10)
+_UNIX_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def require_search_server(settings: Settings) -> None:
@@ -54,6 +58,7 @@ class KafkaInstallation:
         self._clients = AsyncExitStack()
         self._connecting = threading.Lock()
         self._connected: Cluster | None = None
+        self._was_upgraded = False
         self._published: set[Topic] = set()
 
     def __enter__(self) -> Self:
@@ -72,6 +77,9 @@ class KafkaInstallation:
                 # Search must go on while Kafka is away. Whatever needs Kafka tries again, and then fails.
                 with suppress(UnreachableError):
                     self._cluster(_FIRST_TRY_SECONDS)
+            self._resources = stack
+            if self._was_upgraded:
+                self.settle()
             self._resources = stack.pop_all()
         return self
 
@@ -106,6 +114,13 @@ class KafkaInstallation:
         finally:
             if not self._loop.is_closed():
                 self._call(chunks.aclose())
+
+    def bookmark_before(self, topic: Topic, moment: datetime) -> Bookmark:
+        """An event is written after it was observed, though perhaps by a machine whose clock is behind."""
+        cluster = self._cluster()
+        places = cluster.partitions_of([cluster.names.topic(topic)])
+        offsets = self._call(cluster.offsets_since(places, max(moment, _UNIX_EPOCH) - _CLOCK_ERROR))
+        return {place.partition: offset for place, offset in offsets.items()}
 
     def snapshot(self) -> AbstractContextManager[object]:
         """Topics and the search server have no moment in common."""
@@ -163,7 +178,9 @@ class KafkaInstallation:
         with self._connecting:
             if self._connected is None:
                 connecting = connect(self._settings, create=self._create, patience=patience)
-                self._connected = self._call(self._clients.enter_async_context(connecting))
+                cluster = self._call(self._clients.enter_async_context(connecting))
+                self._was_upgraded = self._call(upgrade(cluster))
+                self._connected = cluster
             return self._connected
 
     def _call(self, work: Awaitable[Result]) -> Result:

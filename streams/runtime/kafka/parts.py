@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import ExitStack, closing
+from functools import partial
 
 from streams.agents.handlers import handler_for
 from streams.runtime.extraction_pool import ExtractionPool
@@ -9,6 +10,7 @@ from streams.runtime.kafka import side_index
 from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.runner import Runner
+from streams.runtime.kafka.stored_fetches import find_fetch
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.tasks import race
 from streams.search.backends import open_index
@@ -35,7 +37,10 @@ async def run_part(
         agent = CONSUMERS[part]
         extract = stack.enter_context(ExtractionPool()).extract
         handle = handler_for(
-            agent, lambda: stack.enter_context(closing(open_index(cluster.settings))), extract
+            agent,
+            lambda: stack.enter_context(closing(open_index(cluster.settings))),
+            extract,
+            partial(find_fetch, cluster, asyncio.get_running_loop()),
         )
         runner = Runner(cluster, agent, handle, monitor, fetching if agent is FRONTIER else None)
         await race(runner.run(stop), out_of_time())

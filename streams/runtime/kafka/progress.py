@@ -5,10 +5,10 @@ from collections.abc import AsyncGenerator, Collection
 
 from streams.runtime.kafka.cluster import Cluster, Offsets
 from streams.runtime.kafka.side_index import PART, SideIndex, copied_changelogs, feeding_group
-from streams.topology import CONSUMERS, FETCHER, URL_VISITED, Topic
+from streams.topology import CONSUMERS, FETCHER, SHOP_OBSERVED, URL_VISITED, Topic
 
-LONGEST_CHAIN = len(CONSUMERS) + 3
-"""The most steps that an event's consequences take: each agent, two of them again, and the side index."""
+LONGEST_CHAIN = len(CONSUMERS) + 6
+"""The most steps that an event's consequences take: each agent, some of them again, and the side index."""
 POLL_SECONDS = 0.05
 
 
@@ -32,6 +32,7 @@ async def backlogs(
     }
     inputs[PART] = cluster.partitions_of(copied_changelogs(cluster))
     visits = cluster.partitions_of([cluster.names.topic(URL_VISITED)])
+    observed = cluster.partitions_of([cluster.names.topic(SHOP_OBSERVED)])
     fetched = cluster.partitions_of(map(cluster.names.topic, FETCHER.writes))
     everywhere = list(set(fetched).union(*inputs.values()))
 
@@ -40,7 +41,8 @@ async def backlogs(
         return part, await cluster.behind(group, {place: ends[place] for place in inputs[part]})
 
     ends = first = await cluster.ends(everywhere)
-    for _ in range(LONGEST_CHAIN):
+    steps_left = LONGEST_CHAIN
+    while steps_left:
         counts = dict.fromkeys(inputs, 1)
         while counts := {
             part: count
@@ -50,7 +52,9 @@ async def backlogs(
             yield counts
             await asyncio.sleep(POLL_SECONDS)
         before, ends = ends, await cluster.ends(everywhere)
-        if any(ends[place] != first[place] for place in visits):
+        if is_fetching := any(ends[place] != first[place] for place in visits):
             ends |= {place: before[place] for place in fetched}
+        # History decides on a large shop in many steps, which end when nothing is fetched.
+        steps_left -= is_fetching or all(ends[place] == before[place] for place in observed)
         if all(ends[place] == before[place] for places in inputs.values() for place in places):
             return

@@ -36,6 +36,10 @@ class Names(NamedTuple):
     def changelog(self, agent: Agent) -> str:
         return self._prefixed(f"{agent.name}-changelog")
 
+    def format_marker(self) -> str:
+        """An empty topic. That it exists says that the namespace needs no upgrade."""
+        return self._prefixed("format-2")
+
     def group(self, name: str) -> str:
         return f"{self.namespace or 'kraul'}-{name}"
 
@@ -43,7 +47,7 @@ class Names(NamedTuple):
         """Of every topic and changelog."""
         changelogs = (self.changelog(agent) for agent in CONSUMERS.values() if agent.keeps_state)
         topics = {self.topic(topic): topic.retention for topic in TOPICS.values()}
-        return topics | dict.fromkeys(changelogs, Retention.LATEST_PER_KEY)
+        return topics | dict.fromkeys([*changelogs, self.format_marker()], Retention.LATEST_PER_KEY)
 
     def _prefixed(self, name: str) -> str:
         return f"{self.namespace}-{name}" if self.namespace else name

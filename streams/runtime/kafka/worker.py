@@ -15,6 +15,7 @@ from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.parts import run_part
 from streams.runtime.kafka.progress import POLL_SECONDS, backlogs
 from streams.runtime.kafka.side_index import PART, SideIndex
+from streams.runtime.kafka.upgrade import upgrade
 from streams.runtime.service.endpoints import serving
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.runtime.service.signals import stop_signals
@@ -109,6 +110,8 @@ async def run_worker(settings: Settings, agents: Collection[Agent]) -> None:
         async with serving(monitor, settings), AsyncExitStack() as stack:
             cluster = await race(stack.enter_async_context(connect(settings, create=True)), stop.wait())
             if isinstance(cluster, Cluster):
+                await race(upgrade(cluster), stop.wait())
+            if isinstance(cluster, Cluster) and not cluster.is_outdated:
                 log.info("Running %s.", ", ".join(agent.name for agent in agents))
                 await Worker(cluster, agents, monitor, follow=True).run(stop.wait())
     log.info("Stopped.")

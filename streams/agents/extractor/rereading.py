@@ -1,0 +1,35 @@
+"""Tells a change in the shop from a change in Kraul, where other code read a page's earlier fetch."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from streams.agents.extractor.page_result import ExtractPages, FailedPage, PageResult
+from streams.agents.history.sightings import sighting_of
+from streams.events import GoneReason, Origin, PageFetched, Sighting, UrlsDiscovered
+from streams.extract import Draft
+
+FindFetch = Callable[[str, datetime], PageFetched | None]
+"""Looks up a URL's fetch of that time in the log, which may have dropped it."""
+
+
+def shows_another_product(old: Draft | GoneReason, new: Draft | GoneReason) -> bool:
+    """Whether history would find a difference."""
+    return _sighting(old) != _sighting(new)
+
+
+def correction_before(
+    new: PageResult, earlier: PageFetched | None, fetched_at: datetime, extract: ExtractPages
+) -> UrlsDiscovered:
+    """Today's reading of the earlier fetch, so that history compares like with like.
+
+    Without that body, the difference counts as a correction: a false change costs more than a missed one.
+    """
+    results = [result for _, result in extract([earlier] if earlier else [])]
+    batch = results[0].batch if results and not isinstance(results[0], FailedPage) else new.batch
+    return replace(batch, origin=Origin.REPLAY, fetched_at=fetched_at, links=(), skipped={})
+
+
+def _sighting(outcome: Draft | GoneReason) -> Sighting | None:
+    return sighting_of(outcome.record) if isinstance(outcome, Draft) else None

@@ -1,0 +1,121 @@
+"""What history remembers. Stored rows must open in every later release: add fields with a default."""
+
+import hashlib
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from streams.events import Offer, Sighting, Standing
+from streams.records import Assignment
+from streams.state import Table
+
+
+class Evidence(StrEnum):
+    """Why a page belongs to the same offer as another."""
+
+    CANONICAL = "canonical"
+    HREFLANG = "hreflang"
+    REDIRECT = "redirect"
+    GTIN = "gtin"
+    SKU = "sku"
+    NAME_AND_PRICE = "name-and-price"
+    NAME = "name"
+    PICTURE = "picture"
+
+
+class ProductPage(Struct, kw_only=True, omit_defaults=True):
+    """A page that shows a product, or once did."""
+
+    url: str
+    """With a fragment if the page has since been given to another product."""
+    sighting: Sighting
+    first_seen_at: datetime
+    fetched_at: datetime
+    changed_at: datetime
+    """When it last changed in a way that bears on its offer."""
+    standing: Standing
+    rechecked_for: datetime | None = None
+    """The time of the latest change that made history ask for another visit."""
+    price_differs_since: datetime | None = None
+    """Set while a copy shows another price than its offer."""
+    offer_id: str | None = None
+    evidence: Evidence | None = None
+    assignment: Assignment | None = None
+    """What the frontier was last told. None if it must be told again."""
+
+    @property
+    def is_live(self) -> bool:
+        return self.standing.gone is None and not self.standing.is_suspect
+
+    def price_seen(self) -> Offer:
+        seen = self.sighting
+        return Offer(
+            price=seen.price,
+            currency=seen.currency,
+            availability=seen.availability,
+            observed_at=self.fetched_at,
+        )
+
+    def completed_sighting(self) -> Sighting:
+        """With the brand and the codes that its copies lend it."""
+        own, lent = self.sighting, self.assignment
+        if lent is None or not (lent.brand or lent.sku or lent.gtin):
+            return own
+        return replace(
+            own, brand=own.brand or lent.brand, sku=own.sku or lent.sku, gtin=own.gtin or lent.gtin
+        )
+
+
+class OfferState(Struct, kw_only=True, omit_defaults=True):
+    id: str
+    url: str
+    """Of the main page."""
+    pages: tuple[str, ...]
+    """All URLs that it has, or has had."""
+    first_seen_at: datetime
+    is_listed: bool = False
+    """Whether the feed last told that it is there."""
+    sighting: Sighting
+    """The main page's, as last compared."""
+    current: Offer
+    """The last known price and availability, with the time when they were first seen."""
+    absorbed: tuple[str, ...] = ()
+    """The ids of offers that turned out to be this one. Their prices are part of its history."""
+
+
+class Pending(Struct, kw_only=True, omit_defaults=True):
+    """A page whose offer is to be decided at a checkpoint."""
+
+    since: datetime
+    is_correction: bool = False
+    recheck_rounds: int = 0
+    awaits_rechecks: int | None = None
+    """Set if it waits for a complete checkpoint after that many requests for rechecks."""
+
+
+class ShopRow(Struct, kw_only=True, omit_defaults=True):
+    language: str | None = None
+    rechecks_requested: int = 0
+
+
+PRODUCT_PAGES = Table("product-pages", ProductPage)
+OFFERS = Table("shop-offers", OfferState)
+PRICES = Table("prices", Offer)
+"""Keyed by `price_key`."""
+PENDING = Table("pending-pages", Pending)
+PAGES_BY_KEY = Table("pages-by-key", tuple[str, ...])
+"""The URLs that share a code, a name, a picture or a link's target."""
+OFFER_SHOPS = Table("offer-shops", ShopRow)
+TABLES: tuple[Table[Any], ...] = (PRODUCT_PAGES, OFFERS, PRICES, PENDING, PAGES_BY_KEY, OFFER_SHOPS)
+
+
+def offer_id_for(url: str, attempt: int = 0) -> str:
+    """The id of an offer that is first found at this URL. Further attempts serve if that is taken."""
+    return hashlib.blake2b(f"{attempt} {url}".encode(), digest_size=8).hexdigest()
+
+
+def price_key(offer_id: str, price: Offer) -> str:
+    return f"{offer_id} {price.observed_at.isoformat(timespec='milliseconds')}"
