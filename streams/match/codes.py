@@ -13,6 +13,8 @@ _SHORTEST_NUMBER = 5
 _LONGEST_SUFFIX = 3
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _DIGITS = re.compile(r"\d+")
+_NUMBER_AND_LETTER = re.compile(r"\d+[a-z]")
+_is_spec = vocabulary.NO_MODEL.fullmatch
 _NO_AFFIXES = vocabulary.FILLERS | vocabulary.SIZE_LABELS | vocabulary.COLOURS.keys()
 
 
@@ -48,19 +50,24 @@ def read_codes(text: str) -> tuple[Code, ...]:
     codes = []
     for before, core, after in code_spellings(text):
         before, after = ("" if word in _NO_AFFIXES else word for word in (before, after))
-        # "Air Max 90" and "Mark 2" are names.
         if (
             len(core) < 2
-            or vocabulary.NO_MODEL.fullmatch(core)
-            or vocabulary.NO_MODEL.fullmatch(before + core)
+            or _is_spec(before + core)
+            or (_is_spec(core) and not _is_abbreviation(before, core))
         ):
             continue
+        joined = (core, before + core, core + after, before + core + after)
         if spellings := frozenset(
-            filter(is_model, (core, before + core, core + after, before + core + after))
+            each.lstrip("0") for each in joined if is_model(each) and not _is_spec(each)
         ):
             is_suffix = len(after) <= 2 and after.isalpha() and after not in vocabulary.SHORT_NOUNS
-            codes.append(Code(core, spellings, after if is_suffix else ""))
+            codes.append(Code(core.lstrip("0"), spellings, after if is_suffix else ""))
     return tuple(codes)
+
+
+def _is_abbreviation(before: str, core: str) -> bool:
+    """The "70d" of "eos 70d" is no code alone, but it is with the word before it."""
+    return before.isalpha() and bool(_NUMBER_AND_LETTER.fullmatch(core))
 
 
 def whole_code(code: str) -> Code:
@@ -80,6 +87,7 @@ def without_suffix(code: str) -> str:
 def compare_codes(left: Iterable[Code], right: Iterable[Code], colours: frozenset[str]) -> CodeComparison:
     """`colours` are those that both names state. A suffix that only repeats one makes no difference."""
     suffixes = {suffix for colour in colours for suffix in vocabulary.COLOUR_SUFFIXES.get(colour, ())}
+    suffixes |= colours
     pairs = [(a, b, _shared(a, b, suffixes)) for a in left for b in right]
     matched = {code for a, b, shared in pairs if shared for code in (a, b)}
     others = [(a, b) for a, b, _ in pairs if a not in matched and b not in matched]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from streams.match import vocabulary
 from streams.match.codes import Code, read_codes
 from streams.match.measures import PIECES, Measure, measures, number_term, plain
-from streams.records import Condition
+from streams.records import Condition, Product, Record, Variant
 from streams.search.words import fold, spell_out, stem
 
 _LONGEST_NAME = 300
@@ -21,6 +21,7 @@ _NON_ASCII_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _PLUS = re.compile(r"(?<=[a-z\d])\+(?![a-z\d])")
 _PACK_WORD = re.compile(rf"\b({'|'.join(vocabulary.PACK_WORDS)})[ -]?pack(?:ung)?\b")
 _LEADING_COUNT = re.compile(r"^\W*(\d{1,3}) ?[x×] (?=[a-z])")
+_APERTURE = re.compile(r"\bf[/ ]?(\d\.\d(?:-\d\.\d)?|(?<=/)\d(?:-\d\.\d)?)(?!\d)")
 _MULTIPACK = re.compile(r"er\b|pack|set")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|;")
 _DECIMAL = re.compile(r"\d+[.,]\d\d?")
@@ -48,6 +49,7 @@ class Name(NamedTuple):
     """The codes of what the product is for."""
     subject: frozenset[str]
     """The words before those that say what it is for."""
+    purpose: frozenset[str]
     colours: frozenset[str]
     sizes: frozenset[str]
     numbered: dict[str, str]
@@ -71,6 +73,24 @@ class Features(NamedTuple):
     condition: Condition
     price: Decimal | None
     currency: str | None
+
+
+def record_features(record: Record, variant: Variant | None = None) -> Features:
+    """Those of one variant, or of the whole offer, which has the GTINs of all its variants."""
+    product = record.product or Product()
+    name = product.name or record.heading
+    if variant and variant.name:
+        name = variant.name if name.lower() in variant.name.lower() else f"{name} {variant.name}"
+    return features(
+        name,
+        brand=product.brand,
+        gtins=(variant.gtin,) if variant else (product.gtin, *(each.gtin for each in product.variants)),
+        mpn=product.mpn,
+        sku=(variant or product).sku,
+        condition=product.condition,
+        price=(variant and variant.price) or product.price,
+        currency=product.currency,
+    )
 
 
 def features(
@@ -102,6 +122,12 @@ def features(
     )
 
 
+def amount_digits(name: Name) -> list[str]:
+    """Equal for equal amounts in any unit of one scale, and with the unit left out."""
+    amounts = {amount for measure in name.measures for amount in measure.amounts}
+    return sorted(f"{amount:f}".replace(".", "").strip("0") for amount in amounts)
+
+
 def _identifier(text: str | None) -> str:
     """Empty for placeholders such as "0", "n/a" and "does not apply"."""
     code = re.sub(r"[\W_]", "", (text or "")[:_LONGEST_BRAND].lower()).lstrip("0")
@@ -126,6 +152,7 @@ def read_name(written: str) -> Name:
     text, refurbished = vocabulary.REFURBISHED.subn("", text)
     text, used = vocabulary.USED.subn("", text)
     text = vocabulary.ADVERTISING.sub("", _PLUS.sub(" plus", text))
+    text = _APERTURE.sub(r"\1 blende", text)
     text = _PACK_WORD.sub(lambda found: f"{vocabulary.PACK_WORDS[found[1]]}er pack", text)
     text = " ".join(_LEADING_COUNT.sub(r"\1er pack ", text).split())
     found = [each for each in measures(text) if each.unit or re.search("[x×*]", text[each.start : each.end])]
@@ -148,11 +175,14 @@ def read_name(written: str) -> Name:
         codes=read_codes(own),
         fits=read_codes(purpose) if purpose else (),
         subject=frozenset(map(_word, _TOKEN.findall(subject)) if purpose else words) - _UNSAID,
+        purpose=frozenset(map(_word, _TOKEN.findall(purpose))) - _UNSAID,
         colours=frozenset(colour for token in kept for colour in _colours(token)),
         sizes=frozenset(_sizes(text, tokens)),
         numbered={_word(word): number for word, number in pairwise(tokens) if _is_numbered(word, number)},
         editions=frozenset(
-            (_word(word), edition) for word, edition in pairwise(kept) if edition in vocabulary.EDITIONS
+            (_word(word), _word(edition))
+            for word, edition in pairwise(_TOKEN.findall(vocabulary.NO_EDITION.sub(";", text)))
+            if edition in vocabulary.EDITIONS
         ),
         is_accessory=bool(vocabulary.ACCESSORY.search(vocabulary.COMES_WITH.split(subject, maxsplit=1)[0])),
         is_bundle=is_bundle,
@@ -202,8 +232,12 @@ def _word(token: str) -> str:
 def _compounds(tokens: list[str], words: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...]]]:
     for length in (2, 3):
         for start in range(len(tokens) - length + 1):
-            if (joined := "".join(tokens[start : start + length])).isalpha():
+            parts = tokens[start : start + length]
+            # The E of "Vitamin E" would pass for an ending.
+            if (joined := "".join(parts)).isalpha() and len(parts[-1]) > 2:
                 yield _word.__wrapped__(joined), words[start : start + length]
+            elif joined.isalpha():
+                yield joined, words[start : start + length]
 
 
 @lru_cache(maxsize=100_000)
@@ -216,7 +250,8 @@ def _colours(token: str) -> tuple[str, ...]:
 
 
 def _sizes(text: str, tokens: list[str]) -> Iterator[str]:
-    yield from (size for label, size in pairwise(tokens) if label in vocabulary.SIZE_LABELS and size != ";")
+    labelled = (size for label, size in pairwise(tokens) if label in vocabulary.SIZE_LABELS)
+    yield from (_word(size) for size in labelled if size[0].isdigit() or size in vocabulary.SIZES)
     yield from vocabulary.SIZES.intersection(re.split(r"[ ,()]", text))
 
 

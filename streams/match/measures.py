@@ -40,6 +40,7 @@ _UNIT_NAMES = (
     ("mp", "1", "mp megapixel megapixels"),
     ("lm", "1", "lm lumen lumens"),
     ("rpm", "1", "rpm u/min"),
+    ("f", "1", "blende"),
     ("bar", "1", "bar"),
     ("%", "1", "% prozent"),
     ("wl", "1", "wl waschladungen wäschen waeschen"),
@@ -55,7 +56,7 @@ _MEASURE = re.compile(
         (?:pack|set)\ of\ (?P<pack_of>\d{{1,4}})
       | (?P<pack>\d{{1,4}})(?:[ -]?er[ -]?(?:pack(?:ung)?|set|karton|box|kiste|tray)|(?<!\d\d\d)er)
       | (?<!\d[.,])(?P<numbers>{_NUMBER}(?:(?:\ ?(?:[cm]m\ ?)?[x×*]\ ?|-){_NUMBER}){{0,3}})
-        (?:[ -]?(?P<unit>{_UNIT})(?:\ ?[x×]\ ?(?P<times>\d{{1,3}})(?![.,]\d|\ ?(?:{_UNIT})(?!\w)))?)?
+        (?:[ -]?(?P<unit>{_UNIT})(?:\ ?[x×]\ ?(?P<times>\d{{1,3}})(?![.,]\d|[ -]?(?:{_UNIT})(?!\w)))?)?
     )(?![^\W_]|[.,]\d)""",
     re.VERBOSE,
 )

@@ -1,9 +1,14 @@
-"""An offer as matching sees it: a record with the features of the whole, and of each variant."""
+"""What gets matched: a shop's offer, or an article of the user's catalogue."""
 
 from functools import cached_property
 
-from streams.match.features import Features, features
-from streams.records import Product, Record, Variant
+from streams.match.decisions import Decisions
+from streams.match.features import Features, record_features
+from streams.match.terms import keys, reference_key, references
+from streams.match.verdicts import Confidence, Reason, Verdict, judge
+from streams.records import Record, Variant
+
+_MAX_VARIANTS = 100
 
 
 class Offer:
@@ -11,39 +16,47 @@ class Offer:
         self.record = record
         self.url = record.url or ""
         self.shop = record.shop or ""
-        self.references = tuple(filter(None, (record.url, getattr(record, "offer_id", None))))
-        self._product = record.product or Product()
-        self.variants = self._product.variants
+        self.references = references(record)
+        self.variants = record.product.variants if record.product else ()
 
     @cached_property
     def features(self) -> Features:
-        """Its GTINs include those of the variants."""
-        gtins = (self._product.gtin, *(variant.gtin for variant in self.variants))
-        return self._features(self._name, gtins, Variant(sku=self._product.sku))
+        return record_features(self.record)
 
-    def variant_features(self, variant: Variant) -> Features:
-        name = variant.name or ""
-        whole_name = name if self._name.lower() in name.lower() else f"{self._name} {name}"
-        return self._features(whole_name, (variant.gtin,), variant)
+    @cached_property
+    def keys(self) -> set[str]:
+        return keys(self.features) | set(map(reference_key, self.references))
 
-    def variant_with(self, gtins: frozenset[str]) -> Variant | None:
-        """The only variant that has one of these GTINs."""
-        found = [variant for variant in self.variants if variant.gtin and variant.gtin.lstrip("0") in gtins]
+    def variant_for(self, other: Features) -> Variant | None:
+        """The one variant that the other is: by its GTIN, or else by a name that adds to the offer's."""
+        if not self.variants:
+            return None
+        if other.gtins and any(variant.gtin for variant in self.variants):
+            found = [each for each in self.variants if each.gtin and each.gtin.lstrip("0") in other.gtins]
+        else:
+            found = [variant for variant, own in self._named_variants if self._is_named(own, other)]
         return found[0] if len(found) == 1 else None
 
-    @property
-    def _name(self) -> str:
-        return self._product.name or self.record.heading
+    @cached_property
+    def _named_variants(self) -> list[tuple[Variant, Features]]:
+        return [(each, record_features(self.record, each)) for each in self.variants[:_MAX_VARIANTS]]
 
-    def _features(self, name: str, gtins: tuple[str | None, ...], variant: Variant) -> Features:
-        product = self._product
-        return features(
-            name,
-            brand=product.brand,
-            gtins=gtins,
-            mpn=product.mpn,
-            sku=variant.sku,
-            condition=product.condition,
-            price=variant.price or product.price,
-            currency=product.currency,
-        )
+    def _is_named(self, variant: Features, other: Features) -> bool:
+        added, whole, stated = (_details(each) for each in (variant, self.features, other))
+        return bool(variant.sku and variant.sku == other.part_number) or set() < added - whole <= stated
+
+
+def _details(features: Features) -> set[str]:
+    return {*features.name.word_set, *(measure.term for measure in features.name.measures)}
+
+
+def judge_offers(a: Offer, b: Offer, decisions: Decisions) -> Verdict:
+    """The operator's word outranks all else. Of an offer with variants, the fitting one is judged."""
+    if (same := decisions.same(a.references, b.references)) is not None:
+        return Verdict(Confidence.SURE if same else None, Reason.OPERATOR, score=same)
+    return judge(_fitting(a, b), _fitting(b, a))
+
+
+def _fitting(offer: Offer, other: Offer) -> Features:
+    variant = None if other.variants else offer.variant_for(other.features)
+    return record_features(offer.record, variant) if variant else offer.features

@@ -8,8 +8,7 @@ import zlib
 from collections.abc import Iterable
 
 from streams.match.codes import is_model, without_suffix
-from streams.match.features import Features
-from streams.match.offers import Offer
+from streams.match.features import Features, amount_digits, record_features
 from streams.records import Record
 
 _MOST_CODES = 6
@@ -18,8 +17,13 @@ _UNSTABLE_LETTERS = str.maketrans("cy", "ki", "ehnrs")
 
 
 def index_terms(record: Record) -> list[str]:
-    offer = Offer(record)
-    return [*map(reference_key, offer.references), *keys(offer.features), *word_terms(offer.features)]
+    features = record_features(record)
+    return [*map(reference_key, references(record)), *keys(features), *word_terms(features)]
+
+
+def references(record: Record) -> tuple[str, ...]:
+    """What the operator's word on an offer is kept under. The id outlasts the URL."""
+    return tuple(filter(None, (record.url, getattr(record, "offer_id", None))))
 
 
 def reference_key(reference: str) -> str:
@@ -61,9 +65,4 @@ def _no_brand(features: Features) -> frozenset[str]:
 def _name_key(features: Features, words: Iterable[str]) -> str:
     """Equal for names with the same letters and amounts, however the letters are divided into words."""
     letters = "".join(sorted("".join(words).translate(_UNSTABLE_LETTERS)))
-    amounts = sorted(
-        f"{amount:f}".replace(".", "").strip("0")
-        for each in features.name.measures
-        for amount in each.amounts
-    )
-    return f"n:{zlib.crc32(f'{letters}{amounts}'.encode()):x}"
+    return f"n:{zlib.crc32(f'{letters}{amount_digits(features.name)}'.encode()):x}"

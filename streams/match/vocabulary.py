@@ -30,7 +30,8 @@ REFURBISHED = re.compile(
     r"\b(?:refurb\w*|renewed|reconditioned|remanufactured|\w*ueberholt\w*|(?:wieder)?aufbereitet\w*)\b"
 )
 
-PACK_WORDS = {"doppel": 2, "zweier": 2, "twin": 2, "duo": 2, "dreier": 3, "vierer": 4, "sechser": 6, "six": 6}
+_PACK_WORDS = {2: "doppel zweier twin duo two", 3: "dreier three", 4: "vierer four", 6: "sechser six"}
+PACK_WORDS = {word: count for count, words in _PACK_WORDS.items() for word in words.split()}
 
 FILLERS = word_set("""
     das dem den der des die ein eine fuer im in mit und vom von aus and for of the with by je ca farbe color
@@ -43,6 +44,10 @@ EDITIONS = word_set("""
     pro max plus mini lite ultra air se fe ti super xt evo slim neo mark mk ii iii iv oled edge fold flip
 """)
 """After a model's name or number, each of these makes it another model."""
+
+NO_EDITION = re.compile(
+    r"\b(?:ultra|super)[ -](?:hd|wide|slim|compact|thin|light|speed|fast)|(?<![\d;] )\b(?:super|slim|oled)\b"
+)
 
 SHORT_NOUNS = word_set("tv hd pc cd dj av ac dc uv sd hp lg us uk de to on w x")
 """These follow a model code without being its suffix."""
@@ -100,7 +105,8 @@ ACCESSORY = re.compile(
             |beutel|polster|armband|bezug|deckel|buerste|duese|patrone|kartusche|fernbedienung|tank|schlauch
             |bruehgruppe|glaskanne|pflegeset|reinigungstablette|scherkopf|scherteil|anleitung)[ens]?
       | akku(?![ -]?[a-z]{3,}(?:er|ge)\b)
-      | (?:case|cover|sleeve|bag|protector|holder|mount|bracket|stand|cable|charger|adaptor|strap|battery
+      | (?:case(?!\ (?:fan|pack|logic))|(?<!e-)(?<!flush\ )mount(?!\ lens)
+          |cover|sleeve|bag|protector|holder|ink|tinte|bracket|stand|cable|charger|adaptor|strap|battery
           |cartridge|toner|earpad|replacement|accessory|compatible|warranty)s?
     )\b""",
     re.VERBOSE,
@@ -108,10 +114,11 @@ ACCESSORY = re.compile(
 
 NO_MODEL = re.compile(
     r"""\d{3,4}[pi] | \d+x\d+\w* | 80211\w* | \d+in\d | (?:19|20)\d\d | \d+(?:st|nd|rd|th)
-      | \d+(?:bit|port|pin|way|disc|cup|speed|channel|ch|ohm|dpi|ppm|fps|[mg]bps|[mg]bs|[mg]bit|btu|va|db|atm
-             |fach|lagig|polig|zeilig|gang|mal|jahre?|seiten|blatt|page|pages|sheet|line|door|drawer|button)
-      | (?:usb|hdmi|g?ddr|lpddr|pc|sata|cat|wifi|wlan|mpeg|dect|ipx?|lga|socket|sockel|din|iso|rs|rj|class|win
-          |windows|ios|android|iphone|ipad|xbox|ieee|ac|ax|pcie|lsf|spf|gu|rtx|gtx|i[3579])\d+[a-z]{0,2}""",
+      | \d{1,4}[a-z]{3,} | \d{1,2}[a-z]+ | \d+(?:k|va|db|ch) | cl\d+
+      | (?:usb|hdmi|g?ddr|lpddr|sata|cat|wifi|wlan|mpeg|dect|ipx?|rj|class|win|windows|ios|android|iphone|ipad
+          |pcie|lsf|spf|gu)\d\d?[a-z]?
+      | (?:g?ddr|pc)\d{4,6}[a-z]? | (?:lga|socket|sockel|din|iso|ieee|rtx|gtx)\d+[a-z]{0,2} | xbox360
+      | a[cx]\d\d00 | rs232c? | i[3579]\d{4,5}[a-z]{0,2}""",
     re.VERBOSE,
 )
 """Standards, components and amounts that look like model codes, but that many products share."""

@@ -1,0 +1,152 @@
+"""Finds the offers of each article in the user's catalogue."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from more_itertools import chunked
+
+from streams.events import Article
+from streams.match.grouping import CLEAR_LEAD, has_rival
+from streams.match.offers import Offer
+from streams.match.products import Member, Products
+from streams.match.verdicts import Confidence, Reason, Verdict, judge
+from streams.records import Kind, Product, Record, Variant
+
+ARTICLE_PREFIX = "article:"
+
+_ARTICLES_AT_ONCE = 250
+"""What was read from the index for these is dropped before the next, which keeps memory flat."""
+
+
+class Matches(NamedTuple):
+    sure: list[Member]
+    likely: list[Member]
+    """At most one for each shop that has no sure match."""
+
+
+class _Claim(NamedTuple):
+    """An article's claim to an offer."""
+
+    article: Offer
+    member: Member
+    verdict: Verdict
+    others: tuple[Member, ...] = ()
+    """The offers that are one product with it."""
+
+    @property
+    def claimed(self) -> tuple[str | None, Variant | None]:
+        return self.member.record.url, self.member.variant
+
+
+def article_reference(article: Article) -> str:
+    """What the operator's word on an article is kept under."""
+    return f"{ARTICLE_PREFIX}{article.sku or article.gtin or article.name}"
+
+
+def match_articles(products: Products, articles: Sequence[Article]) -> list[Matches]:
+    """Pass the whole catalogue: an offer that fits several articles goes to the one that it fits best."""
+    claims: list[list[_Claim]] = []
+    for some in chunked(map(_as_offer, articles), _ARTICLES_AT_ONCE):
+        claims += _claims(Products(products.index, products.decisions), some)
+    by_offer = defaultdict(list)
+    for own in claims:
+        for claim in own:
+            by_offer[claim.claimed].append(claim)
+    return [
+        _matches([kept for claim in own if (kept := _contest(claim, by_offer[claim.claimed]))])
+        for own in claims
+    ]
+
+
+def _as_offer(article: Article) -> Offer:
+    stated = {
+        name: getattr(article, name) for name in ("name", "brand", "sku", "gtin", "mpn", "price", "currency")
+    }
+    return Offer(
+        Record(url=article_reference(article), kind=Kind.PRODUCT, heading="", product=Product(**stated))
+    )
+
+
+def _claims(products: Products, articles: list[Offer]) -> list[list[_Claim]]:
+    products.load(articles)
+    products.candidates.count_words(article.features for article in articles)
+    sure = [products.sure_matches(article) for article in articles]
+    products.groups([offer.record for matches in sure for offer in matches])
+    return [_claims_of(products, *each) for each in zip(articles, sure, strict=True)]
+
+
+def _claims_of(products: Products, article: Offer, sure: dict[Offer, Verdict]) -> list[_Claim]:
+    beyond_doubt = _agreeing(
+        products, article, [each for each in sure if not has_rival(each, sure, products.judge)]
+    )
+    claims = [
+        _Claim(article, _member(article, offer, sure[offer]), sure[offer], _others(products, article, offer))
+        for offer in beyond_doubt
+    ]
+    settled = {offer.shop for offer in beyond_doubt}
+    near = (offer for offer in products.near(article) if offer.shop not in settled)
+    return claims + [
+        _Claim(article, _member(article, offer, verdict), verdict._replace(confidence=Confidence.LIKELY))
+        for offer, verdict in products.best_of_each_shop(article, near).items()
+    ]
+
+
+def _agreeing(products: Products, article: Offer, offers: list[Offer]) -> list[Offer]:
+    """A GTIN without a name cannot tell which of two different products has it wrongly. The majority can."""
+    if article.features.name.words:
+        return offers
+    ids = {offer: products.groups([offer.record])[0].id for offer in offers if not offer.variants}
+    (first, most), (_, second), *_ = [*Counter(ids.values()).most_common(2), ("", 0), ("", 0)]
+    return [
+        offer
+        for offer in offers
+        if offer.variants
+        or (ids[offer] == first and most > second)
+        or products.judge(article, offer).reason is Reason.OPERATOR
+    ]
+
+
+def _member(article: Offer, offer: Offer, verdict: Verdict) -> Member:
+    variant = offer.variant_for(article.features)
+    return Member(offer.record, variant, verdict.reason, verdict.evidence, verdict.score)
+
+
+def _others(products: Products, article: Offer, offer: Offer) -> tuple[Member, ...]:
+    if offer.variants:
+        return ()
+    (product,) = products.groups([offer.record])
+    judged = (
+        (each, products.judge(article, products.candidates.offer(each.record))) for each in product.members
+    )
+    return tuple(member for member, verdict in judged if not verdict.rules_out)
+
+
+def _contest(claim: _Claim, all_claims: list[_Claim]) -> _Claim | None:
+    """A claim falls to a clearly better one, and is only likely beside one that is about as good."""
+    if claim.verdict.is_sure and claim.verdict.reason in {Reason.OPERATOR, Reason.GTIN}:
+        return claim
+    strength, own = claim.verdict.rank
+    for rival in all_claims:
+        rivals_strength, rivals = rival.verdict.rank
+        if rival is claim or (rivals_strength, rivals) > (strength, own + CLEAR_LEAD):
+            continue
+        between = judge(claim.article.features, rival.article.features)
+        if between.reason in {Reason.GTIN, Reason.TITLE} and between.confidence:
+            # The catalogue lists the article twice.
+            continue
+        if rival.verdict.rank < claim.verdict.rank:
+            return None
+        claim = claim._replace(verdict=claim.verdict._replace(confidence=Confidence.LIKELY))
+    return claim
+
+
+def _matches(claims: list[_Claim]) -> Matches:
+    claims.sort(key=lambda claim: (claim.verdict.rank, claim.member.record.url))
+    certain = [claim for claim in claims if claim.verdict.is_sure]
+    sure = {member.record.url: member for claim in certain for member in claim.others}
+    sure |= {claim.member.record.url: claim.member for claim in certain}
+    settled = {member.record.shop for member in sure.values()}
+    return Matches(
+        list(sure.values()), [claim.member for claim in claims if claim.member.record.shop not in settled]
+    )

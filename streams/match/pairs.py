@@ -1,0 +1,139 @@
+"""What two offers have in common, and what only one of them has. Each part is worked out on first use."""
+
+from decimal import Decimal
+from functools import cached_property
+
+from streams.match.codes import Code, CodeComparison, compare_codes, is_model, whole_code
+from streams.match.features import Features, Name
+from streams.match.measures import Measure
+
+_ROUNDING = Decimal("0.03")
+"""55 inches are sold as 138 cm and as 140 cm."""
+
+
+class Pair:
+    """No answer depends on which of the two is `a`."""
+
+    def __init__(self, a: Features, b: Features) -> None:
+        self.a, self.b = a, b
+        self.both_ways = ((a, b), (b, a))
+        self.gtin = min(a.gtins & b.gtins, default="")
+
+    @cached_property
+    def codes(self) -> CodeComparison:
+        a, b = self.a, self.b
+        return compare_codes(_codes(a, b), _codes(b, a), a.name.colours & b.name.colours)
+
+    @cached_property
+    def part_number(self) -> str:
+        """One that both state under one brand. A shop's SKU counts if it is the other's part number."""
+        if not (self.same_brand and not self.other_brand):
+            return ""
+        shared = (one.part_number for one, other in self.both_ways if one.part_number in _stated(other))
+        return max(shared, default="")
+
+    @cached_property
+    def same_brand(self) -> bool:
+        """A name's first word stands in for a brand that is not stated."""
+        if self.a.brand or self.b.brand:
+            return any(_has_brand(other, one.brand) for one, other in self.both_ways if one.brand)
+        return any(
+            len(first) > 1
+            and first.isalpha()
+            and (first in other.name.word_set or first in other.name.compounds)
+            for one, other in self.both_ways
+            for first in one.name.words[:1]
+        )
+
+    @cached_property
+    def other_brand(self) -> bool:
+        a, b = self.a, self.b
+        return bool(a.brand and b.brand) and not self.same_brand and a.brand_words.isdisjoint(b.brand_words)
+
+    @cached_property
+    def unshared_words(self) -> tuple[frozenset[str], frozenset[str]]:
+        """Those of `a` and those of `b`. A compound is the same as its parts."""
+        a, b = self.a, self.b
+        shared = set(a.name.word_set & b.name.word_set)
+        for one, other in self.both_ways:
+            for compound in one.name.compounds.keys() & other.name.word_set:
+                shared.update((compound, *one.name.compounds[compound]))
+        only_a, only_b = (one.name.word_set - shared - other.brand_words for one, other in self.both_ways)
+        return only_a, only_b
+
+    @cached_property
+    def shared_words(self) -> frozenset[str]:
+        """Without the brand's."""
+        a, b = self.a, self.b
+        unshared = self.unshared_words[0] | self.unshared_words[1]
+        shared = min(
+            a.name.word_set - unshared, b.name.word_set - unshared, key=lambda x: (len(x), sorted(x))
+        )
+        return shared - a.brand_words - b.brand_words
+
+    @cached_property
+    def unshared_measures(self) -> tuple[list[Measure], list[Measure]]:
+        """Those of `a` and those of `b`, allowing for rounding."""
+        only_a, only_b = (
+            [each for each in one.name.measures if not _has_measure(other.name, each)]
+            for one, other in self.both_ways
+        )
+        return only_a, only_b
+
+    @cached_property
+    def differing_units(self) -> set[str]:
+        """The units in which each states an amount that the other does not."""
+        only_a, only_b = (
+            {(each.unit, len(each.amounts)) for each in side} for side in self.unshared_measures
+        )
+        sizes_without_unit = {
+            ("", length)
+            for unit, length in only_a
+            for other, same in only_b
+            if length == same and not (unit and other)
+        }
+        return {unit for unit, _ in only_a & only_b | sizes_without_unit}
+
+    @cached_property
+    def price_ratio(self) -> float | None:
+        """The higher price over the lower, if the two can be compared."""
+        a, b = self.a, self.b
+        if not (a.price and b.price) or (a.currency and b.currency and a.currency != b.currency):
+            return None
+        return float(max(a.price, b.price) / min(a.price, b.price))
+
+
+def _stated(features: Features) -> set[str]:
+    return {features.part_number, features.sku} - {""}
+
+
+def _codes(one: Features, other: Features) -> tuple[Code, ...]:
+    # Some shops fill the field for the maker's part number with their own SKU.
+    is_own = one.part_number == one.sku and not any(one.sku in code.spellings for code in other.name.codes)
+    if is_model(one.part_number) and (not is_own or one.sku == other.part_number):
+        return *one.name.codes, whole_code(one.part_number)
+    return one.name.codes
+
+
+def _has_brand(features: Features, brand: str) -> bool:
+    if len(brand) <= 3:
+        return brand == features.brand or brand in features.name.word_set
+    return brand in features.brand or brand in features.name.letters
+
+
+def _has_measure(name: Name, measure: Measure) -> bool:
+    return any(_is_about(measure, other) for other in name.measures)
+
+
+def _is_about(a: Measure, b: Measure) -> bool:
+    if len(a.amounts) != len(b.amounts) or (a.unit and b.unit and a.unit != b.unit):
+        return False
+    if not (a.unit and b.unit):
+        return sorted(a.numbers) == sorted(b.numbers)
+    if len(a.amounts) > 1:
+        return sorted(a.amounts) == sorted(b.amounts)
+    # Ten bars of 21 g are a pack of 210 g.
+    return any(
+        abs(x - y) <= (_ROUNDING * x.max(y) if a.unit in {"mm", "in", "gb", "mp"} else 0)
+        for x, y in ((a.amounts[0], b.amounts[0]), (a.amounts[0] * a.packs, b.amounts[0] * b.packs))
+    )

@@ -1,0 +1,148 @@
+"""Judges one pair of offers, with no regard to any other offer."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from streams.match.differences import LONG_CODE, Difference, contradiction, doubt
+from streams.match.features import Features, amount_digits
+from streams.match.pairs import Pair
+from streams.match.scoring import WEIGHTS, Weights, letter_similarity, score
+
+SURE_SCORE = 0.5
+LIKELY_SCORE = 0.2
+
+_SPECIFIC_NAME = 3
+"""Without a brand, fewer words and amounts than this name a kind of thing, as "Hoodie" does."""
+
+
+class Confidence(StrEnum):
+    SURE = "sure"
+    LIKELY = "likely"
+
+
+class Reason(StrEnum):
+    """Why two offers are together, from the strongest reason to the weakest."""
+
+    OPERATOR = "operator"
+    GTIN = "gtin"
+    PART_NUMBER = "part-number"
+    TITLE = "title"
+    MODEL = "model"
+    SIMILAR = "similar"
+
+
+class Verdict(NamedTuple):
+    confidence: Confidence | None = None
+    reason: Reason = Reason.SIMILAR
+    evidence: str = ""
+    """The shared GTIN or code."""
+    score: float = 0
+    difference: Difference | None = None
+    """What rules a match out, or keeps it from being sure."""
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence is Confidence.SURE
+
+    @property
+    def is_contradiction(self) -> bool:
+        return self.confidence is None and self.difference is not None
+
+    @property
+    def rules_out(self) -> bool:
+        """Names with nothing in common, as in two languages, may yet both match a third."""
+        is_refused = self.reason is Reason.OPERATOR and not self.is_sure
+        return is_refused or (self.is_contradiction and self.difference is not Difference.NAME)
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        """Lower is stronger."""
+        return _RANKS[self.reason] if self.is_sure else len(_RANKS), -self.score
+
+
+_RANKS = {reason: rank for rank, reason in enumerate(Reason)}
+
+
+def judge(a: Features, b: Features, weights: Weights = WEIGHTS) -> Verdict:
+    pair = Pair(a, b)
+    if difference := contradiction(pair):
+        return Verdict(difference=difference)
+    if pair.gtin:
+        return _judge_by_gtin(pair)
+    if _is_same_title(pair):
+        confidence = Confidence.SURE if _is_specific(pair) else Confidence.LIKELY
+        return Verdict(confidence, Reason.TITLE, score=1)
+    probability = score(pair, weights)
+    if pair.part_number and (_share_a_word(pair) or not (a.name.words and b.name.words)):
+        difference = doubt(pair)
+        confidence = Confidence.LIKELY if difference else Confidence.SURE
+        return Verdict(confidence, Reason.PART_NUMBER, pair.part_number.upper(), probability, difference)
+    if pair.other_brand and not pair.codes.shared:
+        return Verdict(difference=Difference.BRAND)
+    if probability < LIKELY_SCORE and not pair.codes.shared:
+        return Verdict(score=probability)
+    if not (code := pair.codes.shared):
+        return Verdict(Confidence.LIKELY, score=probability)
+    difference = doubt(pair)
+    supports = (probability >= SURE_SCORE, pair.same_brand, len(code) >= LONG_CODE)
+    confidence = Confidence.SURE if sum(supports) >= 2 and not difference else Confidence.LIKELY
+    return Verdict(confidence, Reason.MODEL, code.upper(), probability, difference)
+
+
+def _judge_by_gtin(pair: Pair) -> Verdict:
+    """Shops copy one article to make the next, and forget to change the GTIN. So the names must agree too."""
+    gtin = pair.gtin.zfill(8 if len(pair.gtin) <= 8 else 13)
+    similarity = letter_similarity(pair)
+    is_unnamed = not (pair.a.name.words and pair.b.name.words)
+    if is_unnamed or pair.part_number or pair.codes.shared:
+        return Verdict(Confidence.SURE, Reason.GTIN, gtin, similarity)
+    if pair.other_brand and similarity < 0.6:
+        return Verdict(difference=Difference.BRAND)
+    if _share_a_word(pair):
+        return Verdict(Confidence.SURE, Reason.GTIN, gtin, similarity)
+    # Two languages, or a mistake.
+    is_plausible = pair.same_brand and (pair.price_ratio or 1) <= 1.5
+    return Verdict(
+        Confidence.LIKELY if is_plausible else None, Reason.GTIN, gtin, similarity, Difference.NAME
+    )
+
+
+def _share_a_word(pair: Pair) -> bool:
+    """Other than the brand, or a part of one: "Kaffee" is in "Kaffeebohnen"."""
+    a, b = pair.a, pair.b
+    if not all(pair.unshared_words):
+        return True
+    brand = a.brand_words | b.brand_words or set(a.name.words[:1]) & set(b.name.words[:1])
+    return bool(pair.shared_words - brand - a.name.colours) or any(
+        len(word) >= 4 and word in longer
+        for one, other in (pair.unshared_words, reversed(pair.unshared_words))
+        for word in one - brand
+        for longer in other
+    )
+
+
+def _is_same_title(pair: Pair) -> bool:
+    a, b = pair.a, pair.b
+    only_a, only_b = pair.unshared_words
+    return (
+        not (only_a - a.brand_words or only_b - b.brand_words or any(pair.unshared_measures))
+        and bool(a.name.words and b.name.words)
+        and (a.name.pieces or 1) == (b.name.pieces or 1)
+        and amount_digits(a.name) == amount_digits(b.name)
+        and all(
+            a.name.numbered[word] == b.name.numbered[word]
+            for word in a.name.numbered.keys() & b.name.numbered
+        )
+        and a.name.is_bundle == b.name.is_bundle
+        and not pair.other_brand
+    )
+
+
+def _is_specific(pair: Pair) -> bool:
+    a, b = pair.a, pair.b
+    if a.part_number not in {"", a.sku} and b.part_number not in {"", b.sku, a.part_number}:
+        return False
+    if (a.brand or b.brand) and pair.same_brand:
+        return True
+    details = len(pair.shared_words - a.name.colours) + len(a.name.measures) + bool(a.name.pieces)
+    return details >= _SPECIFIC_NAME and (pair.price_ratio or 1) <= 3
