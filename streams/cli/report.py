@@ -1,17 +1,21 @@
 """`kraul report`."""
 
 import textwrap
+from datetime import UTC, datetime
 
 import click
 
+from streams.agents.frontier.queries import shop_state
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, printable
+from streams.crawl.scope import parse_address, shop_of
 from streams.operations.shops import existing_shops
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.views.findings import flaws
-from streams.views.status import shop_statuses
-from streams.web.advice import advise
+from streams.views.moves import shops_by_new_host
+from streams.views.status import shop_status
+from streams.web.advice import advise, crawl_facts, without_advice
 from streams.web.language import LANGUAGES, Language
 
 
@@ -21,24 +25,32 @@ from streams.web.language import LANGUAGES, Language
 @json_option
 @with_settings
 def report(settings: Settings, shop: str, lang: str, as_json: bool) -> None:
-    """Show what a shop's owner could mend, with example URLs. The web search has the same as a page."""
+    """Show what a shop's owner could fix, with example URLs. The web search has the same as a page."""
     say = Language(lang)
     with open_installation(settings) as installation:
-        (status,) = shop_statuses(installation.store, existing_shops(installation, [shop]))
-        advice = advise(flaws(installation.store, status.shop), say)
+        store, host = installation.store, shop_of(parse_address(shop))
+        (config,) = existing_shops(installation, [shops_by_new_host(store).get(host, shop)])
+        state = shop_state(store, config.shop)
+        advice = advise(flaws(store, config.shop), say)
     if as_json:
         for entry in advice:
             print_json(entry)
         return
+    status = shop_status(config, state, datetime.now(UTC))
     click.secho(printable(say("owners.report_title", name=status.shop)), bold=True)
     figures = ("pages", "products", "priced")
     click.echo(", ".join(f"{say(f'owners.{name}')}: {getattr(status, name)}" for name in figures))
+    _print_paragraph(" ".join(crawl_facts(config, state, status, say)))
     if status.cause:
-        click.echo(printable(f"{say('owners.hindrance')}: {status.cause.message}"))
+        _print_paragraph(say.cause(status.cause))
     for entry in advice:
         click.secho(f"\n{entry.title} ({say('owners.cases', entry.count)})", bold=True)
-        click.echo(textwrap.fill(entry.advice, 100))
+        _print_paragraph(entry.advice)
         for url in entry.examples:
-            click.echo(printable(f"  {url}"))
-    if not advice:
-        click.echo(f"\n{say('owners.no_flaws' if status.pages else 'owners.nothing_read')}")
+            click.echo(printable(f"  {url} ({entry.reasons[url]})" if url in entry.reasons else f"  {url}"))
+    if not advice and (remark := without_advice(status, say)):
+        click.echo(f"\n{remark}")
+
+
+def _print_paragraph(text: str) -> None:
+    click.echo(textwrap.fill(printable(text), 100, break_on_hyphens=False, break_long_words=False))

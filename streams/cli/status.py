@@ -10,7 +10,7 @@ from streams.errors import KraulError
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.views.overview import Overview, overview
-from streams.views.status import ShopStatus
+from streams.views.status import Phase, ShopStatus
 
 _NAMES_IN_A_LINE = 20
 
@@ -33,28 +33,30 @@ def status(settings: Settings, check: bool, stalled_after: float, as_json: bool)
     if math.isnan(stalled_after):
         raise click.BadParameter("it is not a number.", param_hint="--stalled-after")
     with open_installation(settings) as installation:
-        seen = overview(installation, settings, timedelta(hours=stalled_after))
+        health = overview(installation, settings, timedelta(hours=stalled_after))
     if as_json:
-        print_json(seen)
+        print_json(health)
     else:
-        print_shops(seen.shops)
-        click.echo("\n".join(["", *map(printable, _remarks(seen))]))
-    if check and (seen.alarms or seen.trouble):
-        names = ", ".join(sorted({alarm.name for alarm in seen.alarms}))
-        raise KraulError(seen.trouble or f"The check has failed: {names}.")
+        print_shops(health.shops)
+        click.echo("\n".join(["", *map(printable, _remarks(health))]))
+    if check and (health.alarms or health.trouble):
+        names = ", ".join(sorted({alarm.name for alarm in health.alarms}))
+        raise KraulError(health.trouble or f"The check has failed: {names}.")
 
 
-def _remarks(seen: Overview) -> Iterator[str]:
-    yield "Lag in events: " + ", ".join(f"{agent} {count}" for agent, count in seen.lag.items())
-    if seen.dead_letters:
-        yield f"Dead letters: {seen.dead_letters}. See `kraul dead-letters`."
-    if names := seen.without_location:
+def _remarks(health: Overview) -> Iterator[str]:
+    yield "Lag in events: " + ", ".join(f"{agent} {count}" for agent, count in health.lag.items())
+    if not health.is_crawling and any(shop.phase in {Phase.NEW, Phase.CRAWLING} for shop in health.shops):
+        yield "Visits are due, but no crawl is running. To start one: kraul crawl"
+    if health.dead_letters:
+        yield f"Dead letters: {health.dead_letters}. See `kraul dead-letters`."
+    if names := health.without_location:
         more = f" and {len(names) - _NAMES_IN_A_LINE} more" if len(names) > _NAMES_IN_A_LINE else ""
         yield f"No location for a search near a place: {', '.join(names[:_NAMES_IN_A_LINE])}{more}"
         yield "A location takes coordinates, or a postcode and the table that KRAUL_POSTCODES names."
-    if seen.trouble:
-        yield seen.trouble
-    yield from (f"Alarm, {alarm.name}: {alarm.shop}: {alarm.message}" for alarm in seen.alarms)
+    if health.trouble:
+        yield health.trouble
+    yield from (f"Alarm, {alarm.name}: {alarm.shop}: {alarm.message}" for alarm in health.alarms)
 
 
 def print_shops(shops: Sequence[ShopStatus]) -> None:

@@ -1,48 +1,129 @@
-"""The flaws of a shop that its owner could mend."""
+"""The flaws of a shop that its owner could fix."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from streams.agents.frontier.page_status import PageState
 from streams.agents.frontier.queries import FrontierView, shop_view
+from streams.agents.frontier.rows import SitemapState
+from streams.crawl.links import Skip, safe_url
+from streams.crawl.robots import Robots
+from streams.crawl.scope import Scope
+from streams.crawl.sitemap_file import SitemapProblem
+from streams.crawl.urls import Url
+from streams.events import GoneReason
+from streams.records import Kind
 from streams.state import Store
-
-NO_SITEMAP = "no-sitemap"
-UNENCODED_SITEMAP_URLS = "unencoded-sitemap-urls"
-SOFT_404 = "soft-404"
 
 _EXAMPLES = 3
 
 
+class ShopFlaw(StrEnum):
+    """The flaws that the crawl finds. Those that the extraction of a page finds are a `Finding`."""
+
+    FAILING_PAGES = "failing-pages"
+    UNREADABLE_PAGES = "unreadable-pages"
+    NO_PRICE = "no-price"
+    SOFT_404 = "soft-404"
+    NO_SITEMAP = "no-sitemap"
+    UNREACHABLE_SITEMAP = "unreachable-sitemap"
+    BROKEN_SITEMAP = "broken-sitemap"
+    EMPTY_SITEMAP = "empty-sitemap"
+    UNENCODED_SITEMAP_URLS = "unencoded-sitemap-urls"
+
+
+class Occurrence(NamedTuple):
+    flaw: str
+    url: str
+    reason: str = ""
+    """An HTTP status or a named reason, where the flaw's name does not say all."""
+
+
 class Flaw(Struct, frozen=True):
     name: str
-    """A `Finding`, or one of this module's names for a flaw of the whole shop."""
+    """A `Finding` or a `ShopFlaw`."""
     count: int
-    examples: tuple[str, ...]
+    examples: tuple[Occurrence, ...]
 
 
 def flaws(store: Store, shop: str) -> list[Flaw]:
-    """The commonest first."""
+    """The most frequent first."""
     counts: Counter[str] = Counter()
-    examples: dict[str, list[str]] = defaultdict(list)
-    for name, url in _occurrences(frontier) if (frontier := shop_view(store, shop)) else ():
-        counts[name] += 1
-        examples[name] = sorted([*examples[name], url])[:_EXAMPLES]
+    examples: dict[str, list[Occurrence]] = defaultdict(list)
+    for found in _occurrences(frontier) if (frontier := shop_view(store, shop)) else ():
+        counts[found.flaw] += 1
+        examples[found.flaw] = sorted([*examples[found.flaw], found])[:_EXAMPLES]
     return [Flaw(name, count, tuple(examples[name])) for name, count in counts.most_common()]
 
 
-def _occurrences(frontier: FrontierView) -> Iterator[tuple[str, str]]:
+def _occurrences(frontier: FrontierView) -> Iterator[Occurrence]:
     shop = frontier.shop
     for url, page in frontier.pages():
-        if page.facts and page.is_live:
-            yield from ((finding.value, url) for finding in page.facts.findings)
+        yield from _page_flaws(url, page)
     if shop.probe.found_at or shop.probe.redirects_home:
-        yield SOFT_404, shop.probe_url
-    sitemaps = frontier.sitemaps().values()
-    for facts in (sitemap.facts for sitemap in sitemaps):
-        if facts and facts.unencoded_url:
-            yield UNENCODED_SITEMAP_URLS, facts.unencoded_url
-    has_looked = shop.root.home is not None and all(sitemap.visited_at for sitemap in sitemaps)
-    if has_looked and not any(sitemap.facts and sitemap.facts.entries for sitemap in sitemaps):
-        yield NO_SITEMAP, f"{shop.scope.origin}/sitemap.xml"
+        yield Occurrence(ShopFlaw.SOFT_404, shop.probe_url)
+    yield from sitemap_flaws(frontier)
+
+
+def _page_flaws(url: str, page: PageState) -> Iterator[Occurrence]:
+    facts = page.facts if page.is_live else None
+    if page.failures:
+        yield Occurrence(ShopFlaw.FAILING_PAGES, url, page.answer or "")
+    elif page.obstacle:
+        yield Occurrence(ShopFlaw.UNREADABLE_PAGES, url, page.obstacle)
+    elif facts and facts.kind is Kind.PRODUCT and not facts.has_price:
+        yield Occurrence(ShopFlaw.NO_PRICE, url, facts.obstacle or "")
+    yield from (Occurrence(finding, url) for finding in (facts.findings if facts else ()))
+
+
+def sitemap_flaws(frontier: FrontierView) -> Iterator[Occurrence]:
+    """A shop has "no sitemap" only if nothing is wrong with one, and Kraul has finished looking."""
+    shop, sitemaps = frontier.shop, frontier.sitemaps()
+    if shop.root.home is None or (shop.look_for_sitemaps and not sitemaps):
+        return
+    robots = frontier.robots(shop.scope.root)
+    found = list(_named_but_dropped(robots, shop.scope, sitemaps)) if robots else []
+    with_entries = {url for url, sitemap in sitemaps.items() if sitemap.facts and sitemap.facts.entries}
+    for url, sitemap in sitemaps.items():
+        is_named = bool(robots and robots.sitemaps) or sitemap.found_on in with_entries
+        found += _flaws_of_sitemap(url, sitemap, is_named=is_named)
+    yield from found
+    is_pending = any(
+        not sitemap.visited_at or (sitemap.fetched_at and not sitemap.is_read)
+        for sitemap in sitemaps.values()
+    )
+    if not (found or with_entries or is_pending):
+        yield Occurrence(ShopFlaw.NO_SITEMAP, f"{shop.scope.origin}/sitemap.xml")
+
+
+def _flaws_of_sitemap(url: str, sitemap: SitemapState, *, is_named: bool) -> Iterator[Occurrence]:
+    facts, answer = sitemap.facts, sitemap.answer or ""
+    if sitemap.failures or answer in {"401", "403"}:
+        yield Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, url, answer)
+    elif facts and facts.problem:
+        # Many shops answer the guessed /sitemap.xml with an ordinary page.
+        if is_named or facts.problem != SitemapProblem.NOT_A_SITEMAP:
+            yield Occurrence(ShopFlaw.BROKEN_SITEMAP, url, facts.problem)
+    elif facts and not facts.entries:
+        yield Occurrence(ShopFlaw.EMPTY_SITEMAP, url)
+    if facts and facts.unencoded_url:
+        yield Occurrence(ShopFlaw.UNENCODED_SITEMAP_URLS, facts.unencoded_url)
+
+
+def _named_but_dropped(
+    robots: Robots, scope: Scope, sitemaps: dict[str, SitemapState]
+) -> Iterator[Occurrence]:
+    """The sitemaps in robots.txt that the frontier keeps no row for."""
+    for written in dict.fromkeys(robots.sitemaps):
+        url = safe_url(written, base=f"{scope.origin}/robots.txt")
+        if isinstance(url, Skip):
+            yield Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, written, url.value)
+        elif not scope.has_site(Url.split(url)):
+            yield Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, url, Skip.OFF_SHOP.value)
+        elif url not in sitemaps and scope.respell(url) not in sitemaps:
+            reason = GoneReason.NOT_FOUND if robots.allows(url) else GoneReason.DISALLOWED
+            yield Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, url, reason)

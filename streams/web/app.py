@@ -1,18 +1,23 @@
-"""The routes, and what holds for every answer."""
+"""The routes, and the headers and error pages that all of them share."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http import HTTPStatus
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from streams.errors import KraulError
 from streams.search.clauses import AnyTerm, Field
 from streams.search.query import QueryError
-from streams.web import api, operators, owners, shopping
+from streams.web import api, owners, shopping
+from streams.web.console import PAGES
+from streams.web.console.access import require_operator
+from streams.web.console.page import Form, Page
 from streams.web.language import Language
 from streams.web.rendering import STATIC, language_of, render
 from streams.web.site import SITE, NotFoundError, Site
@@ -32,58 +37,73 @@ _HEADERS = {
 }
 _ROBOTS_TXT = "User-agent: *\nDisallow: /?\nDisallow: /api/\nDisallow: /operator\nDisallow: /report\n"
 _MOST_WAITING = 200
+_MAX_FORM_BYTES = 33 * 1024 * 1024
 
 
-class _Lane:
+class _Pool:
     """Threads for views, which block. Past a limit of waiting requests, it refuses at once."""
 
-    def __init__(self, site: Site, threads: int) -> None:
-        self._site = site
+    def __init__(self, threads: int) -> None:
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="web")
         self._waiting = 0
 
-    def __call__(self, view: View) -> Callable[[web.Request], Awaitable[web.Response]]:
+    def handler(self, view: View) -> Handler:
         async def handle(request: web.Request) -> web.Response:
-            if self._waiting >= _MOST_WAITING:
-                raise web.HTTPServiceUnavailable(headers={"Retry-After": "1"})
-            self._waiting += 1
-            try:
-                return await asyncio.get_running_loop().run_in_executor(
-                    self._threads, view, self._site, request
-                )
-            finally:
-                self._waiting -= 1
+            return await self.run(partial(view, request.app[SITE], request))
 
         return handle
+
+    async def run(self, answer: Callable[[], web.Response]) -> web.Response:
+        if self._waiting >= _MOST_WAITING:
+            raise web.HTTPServiceUnavailable(headers={"Retry-After": "1"})
+        self._waiting += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, answer)
+        finally:
+            self._waiting -= 1
 
     async def close(self, _: web.Application) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
 
 def make_app(site: Site) -> web.Application:
-    # Reports read a whole shop's state, or wait for Kafka. They must not take the search's threads.
-    quick, slow = _Lane(site, threads=8), _Lane(site, threads=2)
-    app = web.Application(middlewares=[_explaining_faults])
+    # Reports and the console read a whole shop's state, or wait for Kafka. Neither may hold up the search, or
+    # the other. Forms take turns, since each may run the agents.
+    search, reports, pages, forms = _Pool(8), _Pool(2), _Pool(3), _Pool(1)
+    app = web.Application(middlewares=[_error_pages, _operator_only], client_max_size=_MAX_FORM_BYTES)
     app[SITE] = site
     app.on_response_prepare.append(_add_headers)
-    app.on_cleanup.extend((quick.close, slow.close))
+    app.on_cleanup.extend(pool.close for pool in (search, reports, pages, forms))
     app.add_routes(
         [
-            web.get("/", quick(shopping.search)),
-            web.get("/product", quick(shopping.product)),
-            web.get("/bot", quick(owners.bot)),
-            web.get("/report", slow(owners.report)),
-            web.get("/operator", slow(operators.overview)),
-            web.get("/operator/explain", slow(operators.explain)),
-            *(web.get(path, quick(endpoint.handle)) for path, endpoint in api.ENDPOINTS.items()),
-            web.get("/api/openapi.json", quick(api.openapi)),
-            web.get("/readyz", quick(_ready)),
+            web.get("/", search.handler(shopping.search)),
+            web.get("/product", search.handler(shopping.product)),
+            web.get("/bot", search.handler(owners.bot)),
+            web.get("/report", reports.handler(owners.report)),
+            *(web.get(path, pages.handler(page.get)) for path, page in PAGES.items()),
+            *(web.post(path, _form_handler(page, forms)) for path, page in PAGES.items() if page.actions),
+            *(web.get(path, search.handler(endpoint.handle)) for path, endpoint in api.ENDPOINTS.items()),
+            web.get("/api/openapi.json", search.handler(api.openapi)),
+            web.get("/readyz", search.handler(_ready)),
             web.get("/healthz", _alive),
             web.get("/robots.txt", _robots_txt),
             web.static("/static", STATIC),
         ]
     )
     return app
+
+
+def _form_handler(page: Page, pool: _Pool) -> Handler:
+    async def handle(request: web.Request) -> web.Response:
+        if (request.content_length or 0) > _MAX_FORM_BYTES:
+            raise web.HTTPRequestEntityTooLarge(_MAX_FORM_BYTES)
+        try:
+            form = Form(await request.post())
+        except (ValueError, LookupError, HttpProcessingError):
+            raise web.HTTPBadRequest from None
+        return await pool.run(partial(page.post, request.app[SITE], request, form))
+
+    return handle
 
 
 def _ready(site: Site, _: web.Request) -> web.Response:
@@ -108,7 +128,15 @@ async def _add_headers(request: web.Request, response: web.StreamResponse) -> No
 
 
 @web.middleware
-async def _explaining_faults(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def _operator_only(request: web.Request, handler: Handler) -> web.StreamResponse:
+    route = request.match_info.route.resource
+    if route and route.canonical in PAGES:
+        require_operator(request.app[SITE].settings, request)
+    return await handler(request)
+
+
+@web.middleware
+async def _error_pages(request: web.Request, handler: Handler) -> web.StreamResponse:
     is_api = request.path.startswith(("/api/", "/readyz"))
     say = Language("en") if is_api else language_of(request)
     headers = {}
@@ -119,12 +147,12 @@ async def _explaining_faults(request: web.Request, handler: Handler) -> web.Stre
     except NotFoundError as error:
         status, message = 404, say(*error.args)
     except KraulError as error:
-        # The cause names servers and folders, which are no business of a visitor.
+        # The cause names servers and folders, which a visitor must not see.
         log.warning("%s", error)
-        status, message = 503, say("error_503")
+        status, message = 503, say("errors.503")
     except web.HTTPError as error:
-        status, key = error.status, f"error_{error.status}"
-        message = say(key) if key in say.texts else HTTPStatus(status).phrase
+        status = error.status
+        message = say.texts["errors"].get(str(status), HTTPStatus(status).phrase)
         headers = {name: value for name, value in error.headers.items() if name.lower() != "content-type"}
     if is_api:
         response = api.json_response(api.Fault(message), status)

@@ -13,6 +13,7 @@ from babel import Locale, dates, numbers
 
 from streams.records import UnitPrice
 from streams.search.query import QueryError
+from streams.views.status import Cause
 
 LANGUAGES = ("de", "en")
 
@@ -54,6 +55,16 @@ class Language:
         if error.name in self.texts["problems"]:
             return self(f"problems.{error.name}", None, **error.values)
         return str(error) if self.code == "en" else self("problems.other")
+
+    def reason(self, name: str) -> str:
+        """A phrase for an HTTP status, a failed request, a flawed file, or what became of a URL."""
+        text: str = self.texts["reasons"]["phrases"].get(name, name)
+        return f"HTTP {name}" if name.isdecimal() else text
+
+    def cause(self, cause: Cause) -> str:
+        """A sentence on why a shop cannot be crawled, or yields no prices."""
+        text: str | None = self.texts["reasons"]["causes"].get(cause.name)
+        return text.format(detail=self.reason(cause.detail)) if text else cause.message
 
     def number(self, value: float | Decimal, decimals: int | None = 0) -> str:
         """With None for the decimals, it has as many as it needs."""

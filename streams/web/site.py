@@ -1,14 +1,17 @@
-"""What all requests share."""
+"""What all requests share: the installation, the settings and a short-lived cache."""
 
 import threading
 import time
 from collections.abc import Callable, Hashable
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from aiohttp import web
 from msgspec import Struct
 
+from streams.crawl.scope import parse_address, shop_of
+from streams.errors import KraulError
 from streams.events import Offer, ShopChanged
 from streams.records import Kind, Record
 from streams.runtime.installation import Installation
@@ -17,17 +20,19 @@ from streams.search.places import NearestStore, StoreMap, load_postcodes
 from streams.search.query import Query
 from streams.settings import Settings
 from streams.views import findings, history
+from streams.views.moves import shops_by_new_host
+from streams.views.recent_changes import RecentChanges
 from streams.web.parameters import SearchParameters
 
 Value = TypeVar("Value")
 
-_SECONDS_TO_REMEMBER = 10
+_CACHE_SECONDS = 10
 _MOST_HISTORIES = 12
 _TILES = 12
 
 
 class NotFoundError(Exception):
-    """Its argument names a text that says what is missing."""
+    """Its argument is the key of the text that says what is missing."""
 
 
 class Shops(NamedTuple):
@@ -55,22 +60,30 @@ def last_seen(record: Record) -> datetime | None:
 
 
 class Site:
-    """Safe for threads. What is slow to work out and changes slowly is remembered for some seconds."""
+    """Safe for threads. It caches what is slow to compute and changes slowly."""
 
     def __init__(self, installation: Installation, settings: Settings) -> None:
         self.installation = installation
         self.index = installation.index
         self.settings = settings
+        self.recent_changes = RecentChanges(installation)
         self._postcodes = load_postcodes(settings)
-        self._remembered: dict[Hashable, tuple[float, Any]] = {}
-        self._remembering = threading.Lock()
+        self._cache: dict[Hashable, tuple[float, Any]] = {}
+        self._cache_lock = threading.Lock()
 
     def shops(self) -> Shops:
         def read() -> Shops:
             roots = finder.shop_records(self.index)
             return Shops(roots, StoreMap(roots, self._postcodes))
 
-        return self._remember("shops", read)
+        return self._cached("shops", read)
+
+    def shops_if_readable(self) -> Shops:
+        """For pages that must work while the index is damaged. They then show shops by their addresses."""
+        try:
+            return self.shops()
+        except KraulError:
+            return Shops({}, StoreMap({}, self._postcodes))
 
     def overview(self) -> Overview:
         def sample(category: str) -> list[Record]:
@@ -81,16 +94,24 @@ class Site:
             counts = finder.facets(self.index, Query(kinds=(Kind.PRODUCT,)))
             return Overview(counts, [(entry, sample(entry.value)) for entry in counts.category[:_TILES]])
 
-        return self._remember("overview", read)
+        return self._cached("overview", read)
 
-    def shop_config(self, shop: str) -> ShopChanged:
-        config = self._remember("configs", self.installation.shops).get(shop)
-        if config is None or config.removed:
+    def shop_config(self, typed: str, *, fresh: bool = False) -> ShopChanged:
+        """The shop at an address as someone typed it. A shop that has moved is found under both."""
+        try:
+            host = shop_of(parse_address(typed))
+        except KraulError:
+            raise NotFoundError("owners.not_an_address") from None
+        configs = self.installation.shops() if fresh else self._cached("configs", self.installation.shops)
+        listed = {name: config for name, config in configs.items() if not config.removed}
+        moves = partial(shops_by_new_host, self.installation.store)
+        name = host if host in listed else self._cached("moves", moves).get(host)
+        if name not in listed:
             raise NotFoundError("owners.unknown_shop")
-        return config
+        return listed[name]
 
     def flaws(self, shop: str) -> list[findings.Flaw]:
-        return self._remember(("flaws", shop), lambda: findings.flaws(self.installation.store, shop))
+        return self._cached(("flaws", shop), lambda: findings.flaws(self.installation.store, shop))
 
     def query(self, asked: SearchParameters) -> tuple[Query, dict[str, NearestStore]]:
         if not asked.near:
@@ -112,15 +133,19 @@ class Site:
             for place, offer in enumerate(finder.offers(self.index, record))
         ]
 
-    def _remember(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+    def clear_cache(self) -> None:
+        with self._cache_lock:
+            self._cache = {}
+
+    def _cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         now = time.monotonic()
-        with self._remembering:
-            self._remembered = {known: entry for known, entry in self._remembered.items() if entry[0] > now}
-            entry = self._remembered.get(key)
-        value: Value = entry[1] if entry else work_out()
+        with self._cache_lock:
+            self._cache = {known: entry for known, entry in self._cache.items() if entry[0] > now}
+            entry = self._cache.get(key)
+        value: Value = entry[1] if entry else compute()
         if not entry:
-            with self._remembering:
-                self._remembered[key] = (time.monotonic() + _SECONDS_TO_REMEMBER, value)
+            with self._cache_lock:
+                self._cache[key] = (time.monotonic() + _CACHE_SECONDS, value)
         return value
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import ExitStack, closing
 from datetime import timedelta
 from decimal import Decimal
 
@@ -15,7 +16,7 @@ from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.topology import PAGE_EXTRACTED
 from tests.support.command import Kraul
-from tests.web.serving import FLASK, HOSTILE, Server
+from tests.web.serving import FLASK, HOSTILE, Server, ServerInThisProcess
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -95,6 +96,19 @@ def serve(crawled, kraul):
         return Server(kraul, "--data", crawled.data, *options)
 
     return start
+
+
+@pytest.fixture
+def serve_here(kraul):
+    """Serves the test's own data folder."""
+
+    def start(**values):
+        settings = Settings(data=kraul.data, **values)
+        installation = stack.enter_context(open_installation(settings, create=True))
+        return stack.enter_context(closing(ServerInThisProcess(installation, settings)))
+
+    with ExitStack() as stack:
+        yield start
 
 
 @pytest.fixture(scope="module")

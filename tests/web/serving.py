@@ -1,13 +1,19 @@
 """Starts `kraul serve`, and asks it as a program would."""
 
+import asyncio
 import json
 import re
+import threading
 import urllib.error
 import urllib.request
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from aiohttp import web
 from selectolax.lexbor import LexborHTMLParser
+
+from streams.web.app import make_app
+from streams.web.site import Site
 
 FLASK = "Thermosflasche Gipfel 750 ml"
 HOSTILE = '"><script>document.title="hacked"</script><img src=x onerror=alert(1)>\x1b[2J\u202e{{7*7}}'
@@ -29,20 +35,59 @@ class Answer(NamedTuple):
         return [" ".join(node.text().split()) for node in self.select(selector)]
 
 
-class Server:
-    def __init__(self, kraul, *options):
-        self.process = kraul.start("serve", "--port", 0, *options)
-        greeting = self.process.stderr.readline()
-        found = re.search(r"search is at (http://\S+)/", greeting)
-        assert found, greeting + self.process.stderr.read()
-        self.url = found[1]
+class Client:
+    def __init__(self, url):
+        self.url = url
 
-    def get(self, path, headers=None, method="GET", **parameters):
+    def get(self, path, headers=None, method="GET", body=None, **parameters):
         query = f"?{urlencode(parameters, doseq=True)}" if parameters else ""
-        request = urllib.request.Request(self.url + path + query, headers=headers or {}, method=method)
+        request = urllib.request.Request(self.url + path + query, body, headers or {}, method=method)
         try:
             response = urllib.request.urlopen(request)
         except urllib.error.HTTPError as error:
             response = error
         with response:
             return Answer(response.status, dict(response.headers), response.read().decode())
+
+    def form(self, path, action, headers=None):
+        """The fields of the first form for an action on a page."""
+        (marker, *_) = self.get(path, headers).select(f"form > [name=do][value={action}]")
+        inputs = marker.parent.css("input[value]")
+        return {field.attributes["name"]: field.attributes["value"] or "" for field in inputs}
+
+    def submit(self, path, action, headers=None, **typed):
+        """Fills in and sends that form. Returns the page that follows."""
+        fields = self.form(path, action, headers) | typed
+        return self.get(path, headers, "POST", urlencode(fields).encode())
+
+
+class Server(Client):
+    def __init__(self, kraul, *options):
+        self.process = kraul.start("serve", "--port", 0, *options)
+        greeting = self.process.stderr.readline()
+        found = re.search(r"search is at (http://\S+)/", greeting)
+        assert found, greeting + self.process.stderr.read()
+        super().__init__(found[1])
+
+
+class ServerInThisProcess(Client):
+    """Quicker to start than `kraul serve`."""
+
+    def __init__(self, installation, settings):
+        self.installation = installation
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        asyncio.run_coroutine_threadsafe(self._start(Site(installation, settings)), self._loop).result()
+        super().__init__(f"http://127.0.0.1:{self._runner.addresses[0][1]}")
+
+    async def _start(self, site):
+        self._runner = web.AppRunner(make_app(site))
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+
+    def close(self):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()

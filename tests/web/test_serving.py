@@ -21,6 +21,11 @@ def test_a_damaged_index_is_a_503_that_names_its_cause_only_in_the_log(crawled, 
     assert "kraul-data" not in server.get("/", q="Tee").text
     assert "kraul replay" in server.process.stderr.readline()
 
+    overview = server.get("/operator", lang="en")
+    assert "The search index is damaged" in overview.texts(".alarm h2")
+    assert server.get(overview.select("tbody th a")[0].attributes["href"]).status == 200
+    assert server.get("/report", shop=overview.texts("tbody th a")[0]).status == 200
+
 
 def test_a_port_in_use_is_named(server, crawled):
     port = server.url.rpartition(":")[2]
@@ -36,7 +41,15 @@ def test_every_page_answers_on_either_runtime(kraul, shop):
     assert server.get("/product", url=url).texts("tbody .number") == ["8,90 €"]
     assert server.get("/report", shop=shop.name).texts(".figures dd") == ["2", "1", "1"]
     assert "Kein Standort bekannt" in server.get("/operator").text
-    assert server.get("/operator/explain", url=url).texts(".panel h2") == ["In the index."]
+    assert server.get("/operator/explain", url=url).texts(".panel h2") == ["Im Index."]
+    assert server.get("/operator/urls", shop=shop.name, count="priced").texts("tbody th") == [url]
+    assert server.get("/operator").texts(".alarm h2") == ["Es läuft kein Crawl"]
+
+    shop_page = f"/operator/shop?shop={shop.name}"
+    assert "Sencha neu, 8,90" in server.get(shop_page).texts("#changes li")[0]
+    assert server.submit(shop_page, "pause").texts(".phase") == ["pausiert"]
+    assert "1 bekannte Seite" in server.submit(shop_page, "hide", url=url).texts("#outcome")[0]
+    assert server.get("/api/search", q="Sencha").json["total"] == 0
 
 
 def test_too_many_waiting_requests_are_refused_at_once(crawled, monkeypatch):

@@ -1,7 +1,19 @@
+"""Whatever Kraul can name has words in both languages, so that no page shows a raw code."""
+
 import string
 
-from streams.records import Finding
-from streams.views import findings
+import pytest
+
+from streams.agents.frontier.rows import ProblemKind
+from streams.crawl.links import Skip
+from streams.crawl.sitemap_file import SitemapProblem
+from streams.events import Failure, GoneReason
+from streams.records import Finding, Obstacle
+from streams.views.alarms import AlarmName
+from streams.views.explain import Reason
+from streams.views.findings import ShopFlaw
+from streams.views.status import NoPrices, Phase
+from streams.web.console import PAGES
 from streams.web.language import texts
 
 
@@ -12,7 +24,37 @@ def shape(text):
     return {name for _, name, _, _ in string.Formatter().parse(last) if name}
 
 
-def test_both_languages_have_every_text_and_advice_for_every_flaw():
+def names(*enums):
+    return {member.value for enum in enums for member in enum}
+
+
+def test_both_languages_have_every_text():
     assert shape(texts("de")) == shape(texts("en"))
-    of_the_shop = {findings.NO_SITEMAP, findings.UNENCODED_SITEMAP_URLS, findings.SOFT_404}
-    assert set(texts("en")["owners"]["flaws"]) == {*Finding, *of_the_shop}
+
+
+@pytest.mark.parametrize(
+    ("file", "table", "needed"),
+    [
+        ("owners", "flaws", names(Finding, ShopFlaw)),
+        ("reasons", "causes", names(ProblemKind, Obstacle, NoPrices) - {ProblemKind.DISALLOWED}),
+        ("reasons", "phrases", names(Failure, Obstacle, SitemapProblem, Skip, GoneReason, Reason)),
+        ("console", "groups", names(Phase, AlarmName)),
+        ("console", "alarms", names(AlarmName)),
+        ("console", "done", {action for page in PAGES.values() for action in page.actions}),
+    ],
+)
+def test_every_name_has_a_text(file, table, needed):
+    """Add what is missing to streams/web/texts/FILE.de.toml and FILE.en.toml."""
+    assert needed - texts("en")[file][table].keys() == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("/?page=0", "Die Adresse dieser Seite hat einen falschen Wert für „page“."),
+        ("/product", "In der Adresse dieser Seite fehlt „url“."),
+        ("/nirgends", "Diese Seite gibt es nicht."),
+    ],
+)
+def test_errors_are_in_the_visitors_language(serve_here, path, message):
+    assert serve_here().get(path, {"Accept-Language": "de"}).texts("h1") == [message]

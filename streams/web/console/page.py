@@ -1,0 +1,109 @@
+"""What all pages of the console share: each shows something, and its forms post to its own address."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Generic, NamedTuple, TypeVar
+
+from aiohttp import web
+
+from streams.errors import KraulError
+from streams.web.console.access import csrf_token, require_own_form
+from streams.web.rendering import Links, language_of, render
+from streams.web.site import Site
+
+Row = TypeVar("Row")
+Context = dict[str, object]
+
+ROWS_PER_PAGE = 50
+
+
+class InputError(Exception):
+    """Something typed is wrong. The argument is the key of the text that says what."""
+
+
+class Form:
+    """The fields of a posted form. One that is missing reads as empty."""
+
+    def __init__(self, fields: Mapping[str, object]) -> None:
+        self._fields = fields
+
+    def __getitem__(self, name: str) -> str:
+        value = self._fields.get(name)
+        return value.strip() if isinstance(value, str) else ""
+
+    def upload(self, name: str) -> web.FileField | None:
+        value = self._fields.get(name)
+        return value if isinstance(value, web.FileField) else None
+
+
+class Done(NamedTuple):
+    """The outcome of an action. Its text is the one under `console.done` with the action's name."""
+
+    number: int = 1
+    notes: Sequence[str] = ()
+    """Remarks on an uploaded file, in English."""
+    go_to: tuple[str, Mapping[str, str]] | None = None
+    """The path and parameters of the page to show next, if it is another."""
+
+
+@dataclass(frozen=True)
+class Page:
+    template: str
+    context: Callable[[Site, Mapping[str, str]], Context]
+    actions: Mapping[str, Callable[[Site, Form], Done]] = field(default_factory=dict)
+
+    def get(self, site: Site, request: web.Request) -> web.Response:
+        done = request.query.get("done")
+        is_known = done in language_of(request).texts["console"]["done"]
+        outcome = Done(whole_number(request.query.get("n", ""), default=1))
+        return self._render(site, request, done=done if is_known else None, outcome=outcome)
+
+    def post(self, site: Site, request: web.Request, form: Form) -> web.Response:
+        require_own_form(site.settings, request, form["csrf"])
+        name, language = form["do"], language_of(request)
+        if name not in self.actions:
+            raise web.HTTPBadRequest
+        try:
+            outcome = self.actions[name](site, form)
+        except InputError as error:
+            return self._render(
+                site, request, HTTPStatus.BAD_REQUEST, failed=form, error=language(*error.args)
+            )
+        except KraulError as error:
+            return self._render(site, request, HTTPStatus.BAD_REQUEST, failed=form, error=error)
+        finally:
+            site.clear_cache()
+        if outcome.notes:
+            return self._render(site, request, done=name, outcome=outcome)
+        # After a redirect, reloading the page does not repeat the action.
+        links = Links(request, language)
+        path, parameters = outcome.go_to or (request.path, request.query)
+        kept = {key: value for key, value in parameters.items() if key not in {"lang", "path"}}
+        raise web.HTTPSeeOther(links.to(path, **kept | {"done": name, "n": str(outcome.number)}))
+
+    def _render(self, site: Site, request: web.Request, status: int = 200, **state: object) -> web.Response:
+        try:
+            template, context = self.template, self.context(site, request.query)
+        except KraulError as error:
+            # Unlike a visitor, the operator is told the cause.
+            template, context, status = "unavailable.html", {"cause": error}, HTTPStatus.SERVICE_UNAVAILABLE
+        frame = {"path": request.path, "csrf": csrf_token(site.settings), "done": None, "failed": None}
+        if context.get("input_error"):
+            status = HTTPStatus.BAD_REQUEST
+        return render(request, f"console/{template}", status=status, **frame | state | context)
+
+
+class Paged(Generic[Row]):
+    """The rows on one page of a table. A page number out of range gives the nearest page."""
+
+    def __init__(self, rows: Sequence[Row], query: Mapping[str, str]) -> None:
+        self.total = len(rows)
+        self.last = max(math.ceil(self.total / ROWS_PER_PAGE), 1)
+        self.number = min(max(whole_number(query.get("page", ""), default=1), 1), self.last)
+        self.rows = rows[(self.number - 1) * ROWS_PER_PAGE : self.number * ROWS_PER_PAGE]
+
+
+def whole_number(text: str, default: int) -> int:
+    return int(text) if text.isdecimal() and len(text) < 10 else default
