@@ -10,6 +10,7 @@ from msgspec import Struct
 from streams.agents.frontier.page_status import PageState
 from streams.agents.frontier.queries import FrontierView, shop_view
 from streams.agents.frontier.rows import SitemapState
+from streams.agents.frontier.source_rows import SOURCES
 from streams.crawl.links import Skip, safe_url
 from streams.crawl.robots import Robots
 from streams.crawl.scope import Scope
@@ -28,6 +29,7 @@ class ShopFlaw(StrEnum):
     FAILING_PAGES = "failing-pages"
     UNREADABLE_PAGES = "unreadable-pages"
     NO_PRICE = "no-price"
+    UNUSABLE_FEED = "unusable-feed"
     SOFT_404 = "soft-404"
     NO_SITEMAP = "no-sitemap"
     UNREACHABLE_SITEMAP = "unreachable-sitemap"
@@ -66,6 +68,10 @@ def _occurrences(frontier: FrontierView) -> Iterator[Occurrence]:
         yield from _page_flaws(url, page)
     if shop.probe.found_at or shop.probe.redirects_home:
         yield Occurrence(ShopFlaw.SOFT_404, shop.probe_url)
+    sources = frontier.state.get(SOURCES, frontier.name)
+    if sources and sources.feed and sources.feed.problem:
+        # The report is public, and a feed's address may hold a key.
+        yield Occurrence(ShopFlaw.UNUSABLE_FEED, shop.scope.root, sources.feed.problem)
     yield from sitemap_flaws(frontier)
 
 

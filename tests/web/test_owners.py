@@ -132,11 +132,21 @@ def test_the_report_tells_of_failures_the_real_pause_and_moves(kraul, open_shop,
     }
     blocked.pages["/"] = Reply(status=403)
     moved.pages["/"] = redirect(f"{target.url}/", 302)
-    kraul.crawl(failing, blocked, moved)
     server = serve_here()
+    server.submit("/operator", "add", addresses=failing.url)
+    server.submit(
+        f"/operator/shop?shop={failing.name}", "settings", feed=f"{failing.url}/feed.xml?key=geheim"
+    )
+    kraul.crawl(failing, blocked, moved)
 
+    server = serve_here()
     report = server.get("/report", shop=failing.name, lang="de")
-    assert report.texts(".advice h2") == ["Seiten mit Fehlern 1 Fall", "Sitemap nicht abrufbar 1 Fall"]
+    assert report.texts(".advice h2") == [
+        "Seiten mit Fehlern 1 Fall",
+        "Feed nicht verwendbar 1 Fall",
+        "Sitemap nicht abrufbar 1 Fall",
+    ]
+    assert "geheim" not in report.text
     assert report.texts(".advice li")[0] == f"{failing.url}/kaputt (HTTP 400)"
     assert "mindestens 0,05 s zwischen zwei Abrufen. Das ist das Crawl-delay" in report.texts("main")[0]
 

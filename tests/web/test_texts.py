@@ -7,8 +7,10 @@ import pytest
 from streams.agents.frontier.rows import ProblemKind
 from streams.crawl.links import Skip
 from streams.crawl.sitemap_file import SitemapProblem
-from streams.events import Failure, GoneReason
+from streams.events import Failure, GoneReason, PriceSource
+from streams.extract.markup.thing import Source
 from streams.records import Finding, Obstacle
+from streams.sources.items import SourceProblem
 from streams.views.alarms import AlarmName
 from streams.views.explain import Reason
 from streams.views.findings import ShopFlaw
@@ -38,6 +40,7 @@ def test_both_languages_have_every_text():
         ("owners", "flaws", names(Finding, ShopFlaw)),
         ("reasons", "causes", names(ProblemKind, Obstacle, NoPrices) - {ProblemKind.DISALLOWED}),
         ("reasons", "phrases", names(Failure, Obstacle, SitemapProblem, Skip, GoneReason, Reason)),
+        ("reasons", "phrases", names(Source, PriceSource, SourceProblem)),
         ("console", "groups", names(Phase, AlarmName)),
         ("console", "alarms", names(AlarmName)),
         ("console", "done", {action for page in PAGES.values() for action in page.actions}),

@@ -6,8 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from streams.agents.frontier.queries import shop_view
+from streams.agents.frontier.source_rows import SOURCES
 from streams.crawl.shop_config import ShopOverrides, new_edit
-from streams.crawl.shop_list import parse_delay, parse_interval, parse_tags
+from streams.crawl.shop_list import parse_delay, parse_feed, parse_interval, parse_tags
 from streams.events import RobotsMode, ShopChanged
 from streams.operations import shops
 from streams.runtime.installation import Installation
@@ -38,6 +39,7 @@ def _shop(site: Site, query: Mapping[str, str]) -> Context:
     frontier = shop_view(installation.store, config.shop)
     shop = frontier.shop if frontier else None
     status = shop_status(config, shop, now)
+    sources = frontier.state.get(SOURCES, config.shop) if frontier else None
     return {
         "config": config,
         "state": status,
@@ -47,6 +49,7 @@ def _shop(site: Site, query: Mapping[str, str]) -> Context:
         "facts": partial(crawl_facts, config, shop, status),
         "sitemaps": [entry for entry in (frontier.sitemaps() if frontier else {}).items() if entry[1].facts],
         "sitemap_flaws": list(sitemap_flaws(frontier)) if frontier else [],
+        "sources": [source for source in (sources.feed, sources.api) if source] if sources else [],
         "requests": recent_requests(getattr(shop, "requests_by_day", {}) if shop else {}, now.date()),
         "changes": site.recent_changes.of(config.shop),
         "hidden": _hidden_urls(config, shop.scope.origin if shop else None),
@@ -98,6 +101,8 @@ def _change_settings(site: Site, form: Form) -> Done:
         delay=parse_delay(form["delay"]),
         max_pages=max_pages,
         max_interval=parse_interval(form["max_interval"]),
+        feed=parse_feed(form["feed"]),
+        api=bool(form["api"]),
         robots=RobotsMode.LENIENT if form["lenient"] else RobotsMode.STRICT,
     )
     shops.change_shops(site.installation, [form["shop"]], overrides)
