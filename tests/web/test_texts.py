@@ -5,6 +5,7 @@ import string
 import pytest
 
 from streams.agents.frontier.rows import ProblemKind
+from streams.agents.history.rows import Evidence
 from streams.crawl.links import Skip
 from streams.crawl.sitemap_file import SitemapProblem
 from streams.events import Failure, GoneReason, PriceSource
@@ -41,6 +42,7 @@ def test_both_languages_have_every_text():
         ("reasons", "causes", names(ProblemKind, Obstacle, NoPrices) - {ProblemKind.DISALLOWED}),
         ("reasons", "phrases", names(Failure, Obstacle, SitemapProblem, Skip, GoneReason, Reason)),
         ("reasons", "phrases", names(Source, PriceSource, SourceProblem)),
+        ("reasons", "evidence", names(Evidence)),
         ("console", "groups", names(Phase, AlarmName)),
         ("console", "alarms", names(AlarmName)),
         ("console", "done", {action for page in PAGES.values() for action in page.actions}),
