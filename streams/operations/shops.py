@@ -72,7 +72,8 @@ def change_shops(
     """An override that is an empty text is taken back."""
     edits = []
     for config in existing_shops(installation, addresses):
-        values = {name: None if value == "" else value for name, value in overrides.given().items()}
+        values = overrides.given()
+        values |= {name: None for name in ("name", "postcode") if values.get(name) == ""}
         if address:
             values["address"] = _address_for(config, address)
         if accept_move:
