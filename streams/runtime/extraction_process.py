@@ -20,6 +20,7 @@ import msgspec
 from streams.agents.extractor.page_result import FailedPage, PageResult, extract_here
 from streams.errors import KraulError
 from streams.events import PageFetched
+from streams.extract import load_extruct
 
 STOPPED = "Extraction was stopped."
 
@@ -89,6 +90,8 @@ class ExtractionProcess:
 
 
 def _fork(cpu_seconds: float) -> _Process:
+    # Imported here, so that all children share one import.
+    load_extruct()
     ours, theirs = socket.socketpair()
     lifeline, their_lifeline = socket.socketpair()
     with ours, theirs, lifeline, their_lifeline:
