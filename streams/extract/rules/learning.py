@@ -1,0 +1,150 @@
+"""Learns a rule from one example, and uses the shop's other pages to choose among the possible ones."""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from streams.errors import KraulError
+from streams.extract.rules.application import apply_rules, excludes, makes_product
+from streams.extract.rules.exclusion import learn_exclusion
+from streams.extract.rules.lesson import Lesson
+from streams.extract.rules.places import Proposal, is_same, places_of, proposals_at, proposals_for_selector
+from streams.extract.rules.templates import pages_like
+from streams.extract.rules.values import RulePage, Value
+from streams.records import Kind, Rule, RuleField
+
+_PROPOSALS_TRIED = 150
+
+
+class _Trial(NamedTuple):
+    """What a proposed rule reads on the shop's other product pages, by URL."""
+
+    proposal: Proposal
+    values: dict[str, Value]
+    strays: int
+    """How many pages of other templates it would make products."""
+
+    @property
+    def merit(self) -> tuple[int, int, float]:
+        return len(self.values), -self.strays, -self.proposal.cost
+
+
+def learn(
+    lesson: Lesson, rules: Sequence[Rule], example: RulePage, others: Sequence[RulePage]
+) -> tuple[Rule, ...]:
+    """The shop's rules with the new one. Raises `KraulError` if the lesson gives no rule."""
+    is_product = apply_rules(rules, example).kind is Kind.PRODUCT
+    products = [page for page in others if apply_rules(rules, page).kind is Kind.PRODUCT]
+    if lesson.field is RuleField.NOT_A_PRODUCT:
+        if not is_product:
+            raise KraulError(f"Kraul does not take {example.url} for a product.")
+        return (*rules, learn_exclusion(lesson.selector, example, others, products))
+    _insist_on_a_possible_product(lesson, rules, example, is_product=is_product)
+    overrides: tuple[Kind, ...] = ()
+    if lesson.field is RuleField.PRICE and example.kind is not Kind.PRODUCT:
+        overrides = tuple(dict.fromkeys([Kind.PAGE, example.kind]))
+        products = list(dict.fromkeys([*products, *pages_like(example, others)]))
+    rest = [page for page in others if page not in products]
+    trials = (_best_trial(found, overrides, products, rest) for found in _proposals(lesson, example))
+    rule = _choose(lesson, example, [trial for trial in trials if trial])
+    return _joined(rule, rules, example, others)
+
+
+def _insist_on_a_possible_product(
+    lesson: Lesson, rules: Sequence[Rule], example: RulePage, *, is_product: bool
+) -> None:
+    if example.kind is Kind.SHOP:
+        raise KraulError(f"{example.url} is the shop's home page. Teach with a product's page.")
+    if ban := next((rule for rule in rules if excludes(rule, example)), None):
+        raise KraulError(f"Rule {ban.id} says that {example.url} is no product. Remove that rule first.")
+    if not is_product and lesson.field is not RuleField.PRICE:
+        raise KraulError(f"Kraul does not take {example.url} for a product. Teach its price first.")
+
+
+def _proposals(lesson: Lesson, example: RulePage) -> list[list[Proposal]]:
+    """A list for each place of the value."""
+    if lesson.selector is None:
+        if places := places_of(lesson, example):
+            return [list(proposals_at(place, lesson, example)) for place in places]
+        raise KraulError(
+            f"{lesson.subject} is not on the stored page {example.url}. If the page has changed since, "
+            "run `kraul refetch` first. Kraul does not see what scripts write into a page."
+        )
+    if proposals := proposals_for_selector(lesson, lesson.selector, example):
+        return [proposals]
+    found = example.values(Rule(field=lesson.field, selector=lesson.selector, anywhere=True))
+    listed = ", ".join(list(dict.fromkeys(str(each.value) for each in found))[:5])
+    outcome = f"gives {listed}" if found else f"finds no {lesson.field.words}"
+    outcome = outcome if example.select(lesson.selector) else "matches nothing"
+    wanted = f"one {lesson.field.words}" if lesson.value is None else f"{lesson.value} alone"
+    raise KraulError(f'On {example.url}, "{lesson.selector}" {outcome}. It must give {wanted}.')
+
+
+def _best_trial(
+    proposals: Iterable[Proposal],
+    overrides: tuple[Kind, ...],
+    products: Sequence[RulePage],
+    rest: Sequence[RulePage],
+) -> _Trial | None:
+    trials = []
+    for proposal in sorted(set(proposals), key=lambda each: (each.cost, each.rule.id))[:_PROPOSALS_TRIED]:
+        rule = replace(proposal.rule, overrides=overrides)
+        values = {page.url: found.value for page in products if (found := page.value(rule))}
+        # A name that may be the product's own is safe only if it gives other values on other pages.
+        if len(set(values.values())) > 1 or not proposal.may_name_the_product:
+            strays = sum(makes_product(rule, page) for page in rest)
+            trials.append(_Trial(proposal._replace(rule=rule), values, strays))
+    return max(trials, key=lambda trial: trial.merit, default=None)
+
+
+def _choose(lesson: Lesson, example: RulePage, trials: list[_Trial]) -> Rule:
+    """Among the places of the value, the one that the other pages speak for."""
+    if not trials:
+        raise KraulError(
+            f"{lesson.subject} is on {example.url}, but no selector picks it out without naming the product. "
+            "Teach with another page, or give --selector."
+        )
+
+    def varies(trial: _Trial) -> bool:
+        return any(lesson.value is None or not is_same(v, lesson.value) for v in trial.values.values())
+
+    # What is the same on every page, such as the shipping cost, is not the product's.
+    trials = [trial for trial in trials if varies(trial)] or trials
+    trials.sort(key=lambda trial: trial.merit, reverse=True)
+    rivals = [trial for trial in trials if len(trial.values) > len(trials[0].values) / 2]
+    for one, other in combinations(rivals, 2):
+        for url in sorted(one.values.keys() & other.values.keys()):
+            if not is_same(one.values[url], other.values[url]):
+                raise KraulError(
+                    f"{lesson.subject} stands in several places on the page, and a second example is needed. "
+                    f"On {url} they hold {one.values[url]} and {other.values[url]}. "
+                    f"Name the right one: kraul teach {url} --{lesson.field.replace('_', '-')} VALUE"
+                )
+    return trials[0].proposal.rule
+
+
+def _joined(
+    new: Rule, rules: Sequence[Rule], example: RulePage, others: Sequence[RulePage]
+) -> tuple[Rule, ...]:
+    """An older rule for the field stays while it serves another template, in an order that suits both."""
+    pages = {page.url: page for page in others}
+    before, after = [], []
+    meanings = dict(pair for rule in (*rules, new) if rule.field is new.field for pair in rule.meanings)
+    # The longest phrase goes first, since "nicht da" holds "da".
+    new = replace(new, meanings=tuple(sorted(meanings.items(), key=lambda pair: -len(pair[0]))))
+    for old in rules:
+        if old.field is not new.field:
+            before.append(old)
+            continue
+        # A rule whose example has gone or changed is judged by any page that it still matches.
+        own_pages = (page for page in (pages.get(old.example), *others) if page and page.value(old))
+        own_page = None if old.example == new.example else next(own_pages, None)
+        if own_page is None or own_page.value(new) == own_page.value(old):
+            continue
+        if example.value(old) is None:
+            before.append(old)
+        elif own_page.value(new) is None:
+            after.append(old)
+    return (*before, new, *after)
