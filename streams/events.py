@@ -22,6 +22,8 @@ from streams.records import (
     Obstacle,
     Product,
     Record,
+    Rule,
+    RuleField,
     System,
     Variant,
 )
@@ -96,6 +98,8 @@ class ShopChanged(ShopEvent, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
     """Patterns of path and query, in which `*` stands for anything."""
+    rules: tuple[Rule, ...] = ()
+    """Of several for one field, the first that matches counts."""
     accepted_move: str | None = None
     paused: bool = False
     removed: bool = False
@@ -188,6 +192,11 @@ class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     wants_label: bool = False
     obstacle: Obstacle | None = None
     system: System | None = None
+    rules: tuple[str, ...] = ()
+    """The ids of the rules that the page was read with."""
+    rules_matched: tuple[RuleField, ...] = ()
+    rules_lost: tuple[RuleField, ...] = ()
+    """Fields that a rule gave at an earlier fetch, but not at this one. The frontier fills it in."""
     findings: tuple[Finding, ...] = ()
     price: Decimal | None = None
     """The price, or the lower end of its range."""
@@ -398,6 +407,8 @@ class PageFetched(ShopEvent, frozen=True, kw_only=True):
     is_probe: bool = False
     missing_fingerprint: str | None = field(default=None, name="missing_gist")
     """The fingerprint of what the shop answered for a page that cannot exist."""
+    rules: tuple[Rule, ...] = ()
+    """The shop's rules at the time of the fetch. A replay and a backup use the present ones."""
     erased: bool = False
     """No fetch: it takes the place of a gone page's body, which compaction then drops."""
     replaced_by: str | None = None

@@ -3,10 +3,12 @@
 Outside programs rely on these fields: add freely, with a default, but never rename or remove.
 """
 
+import hashlib
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 
+import msgspec
 from msgspec import Struct
 
 
@@ -151,6 +153,50 @@ class Label(Struct, frozen=True, kw_only=True):
     postcode: str | None = None
     tags: tuple[str, ...] = ()
     stores: tuple[Business, ...] = ()
+
+
+class RuleField(StrEnum):
+    PRICE = "price"
+    LIST_PRICE = "list_price"
+    NAME = "name"
+    SKU = "sku"
+    GTIN = "gtin"
+    AVAILABILITY = "availability"
+    NOT_A_PRODUCT = "not_a_product"
+
+    @property
+    def words(self) -> str:
+        return self.upper() if self in {RuleField.SKU, RuleField.GTIN} else self.replace("_", " ")
+
+
+class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Where a shop's pages show one field, as `kraul teach` has learnt it."""
+
+    field: RuleField
+    selector: str = ""
+    """CSS, which may end in `::text` for the element's own text, or in `::attr(name)`."""
+    path: str = ""
+    """In place of a selector: the path of a page that is no product, or of a folder with `/*`."""
+    label: str = ""
+    """The words just before the value."""
+    until: str = ""
+    """The word just after it."""
+    struck: bool = False
+    """Whether the amount is shown as a former price."""
+    secondary: bool = False
+    """Whether Kraul takes the amount for a unit price, a shipping cost or the like."""
+    anywhere: bool = False
+    """Whether to look in hidden elements, menus and teasers too."""
+    meanings: tuple[tuple[str, str], ...] = ()
+    """The shop's own phrases for availability, each with its schema.org name."""
+    overrides: tuple[Kind, ...] = ()
+    """A page of these kinds becomes a product if the rule matches."""
+    example: str = ""
+    """The URL of the page that it was taught on."""
+
+    @property
+    def id(self) -> str:
+        return hashlib.blake2b(msgspec.json.encode(self), digest_size=4).hexdigest()
 
 
 class Obstacle(StrEnum):

@@ -22,6 +22,7 @@ COMMANDS = {
     "changes": ("changes", "Show changed prices, and new and removed products."),
     "refetch": ("refetch", "Fetch a URL again, before all others."),
     "hide": ("hide", "Keep a URL or a pattern out of the index."),
+    "teach": ("teach", "Fix how a shop is read, from one example."),
     "replay": ("replay", "Extract and index the stored pages again."),
     "log": ("log", "Read a topic, or make and restore a backup."),
     "serve": ("serve", "Serve the web search and its API."),

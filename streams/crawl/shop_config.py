@@ -81,7 +81,7 @@ def fold(config: ShopChanged | None, edit: ShopEdited) -> ShopChanged:
     if edit.create and config is None:
         config = edit.create
     elif edit.create and config and config.removed:
-        config = replace(edit.create, epoch=config.epoch + 1, hidden=config.hidden)
+        config = replace(edit.create, epoch=config.epoch + 1, hidden=config.hidden, rules=config.rules)
     if config is None or config.shop != edit.shop:
         raise ValueError(f"{edit.shop} is not one of the shops")
     fields = _as_json(config)

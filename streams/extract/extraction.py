@@ -1,7 +1,7 @@
 """Reads one page, and puts together what the other modules find in it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -29,10 +29,12 @@ from streams.extract.product.assembly import product_from
 from streams.extract.product.evidence import Evidence
 from streams.extract.product.main_product import products_in
 from streams.extract.product.offers import has_invalid_gtin
+from streams.extract.rules.application import RuleResults, apply_rules, corrected
+from streams.extract.rules.values import RulePage
 from streams.extract.systems import system_of
 from streams.extract.text import overlap, plain, tidy
 from streams.extract.tiles import Tile, tiles_of
-from streams.records import Finding, Kind, Obstacle, Product, Record, System
+from streams.records import Finding, Kind, Obstacle, Product, Record, Rule, RuleField, System
 
 GENERATION = 1
 """Raised by every release that changes what is extracted, so that replayed records replace older ones."""
@@ -51,16 +53,19 @@ class Extraction(Struct, frozen=True, kw_only=True):
     system: System | None = None
     obstacle: Obstacle | None = None
     findings: tuple[Finding, ...] = ()
+    rules_matched: tuple[RuleField, ...] = ()
     says_not_found: bool = False
     """Whether the page is an error page, whatever its status."""
     fingerprint: str | None = None
     """A hash that is equal for two error pages of one shop. None for products and nearly empty pages."""
 
 
-def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: bool = False) -> Extraction:
+def extract(
+    body: bytes, url: str | None, headers: Headers = (), *, is_root: bool = False, rules: Sequence[Rule] = ()
+) -> Extraction:
     """Extracts one page. Header names are lower case. Without a URL, the canonical URL is the base."""
     page = Page(body, url, headers)
-    reader = PageReader(page, is_root=is_root)
+    reader = PageReader(page, is_root=is_root, rules=rules)
     draft = reader.draft()
     links = links_of(page)
     directives = robots_directives(page)
@@ -77,6 +82,7 @@ def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: boo
         obstacle=obstacle_of(reader.layout, draft.record, len({link.url for link in links})),
         says_not_found=is_no_product and says_not_found(reader.layout, reader.title),
         fingerprint=fingerprint_of(reader.layout) if is_no_product else None,
+        rules_matched=reader.ruled.matched,
         findings=tuple(reader.findings(draft.record)),
     )
 
@@ -84,8 +90,9 @@ def extract(body: bytes, url: str | None, headers: Headers = (), *, is_root: boo
 class PageReader:
     """One page's markup, layout and product evidence, and the record and findings made from them."""
 
-    def __init__(self, page: Page, *, is_root: bool) -> None:
+    def __init__(self, page: Page, *, is_root: bool, rules: Sequence[Rule] = ()) -> None:
         self.page = page
+        self.rules = rules
         self.is_root = is_root
         self.markup = Markup(page)
         self.system = system_of(page)
@@ -104,6 +111,15 @@ class PageReader:
         return Evidence(self.layout, self.products, self.system, self.site_name, self.title)
 
     @cached_property
+    def for_rules(self) -> RulePage:
+        return RulePage(self.evidence, Kind.SHOP if self.is_root else kind_of(self.evidence, self.markup))
+
+    @cached_property
+    def ruled(self) -> RuleResults:
+        """The page's kind, and the values that the shop's rules find."""
+        return RuleResults(Kind.SHOP, {}) if self.is_root else apply_rules(self.rules, self.for_rules)
+
+    @cached_property
     def keywords(self) -> tuple[str, ...]:
         written = re.split("[,;]", self.page.meta("keywords")[:5000]) if self.is_root else []
         keywords: dict[str, str] = {}
@@ -113,12 +129,14 @@ class PageReader:
 
     def draft(self) -> Draft:
         page = self.page
-        kind = Kind.SHOP if self.is_root else kind_of(self.evidence, self.markup)
+        kind = self.ruled.kind
         product = product_from(self.evidence) if kind is Kind.PRODUCT else None
+        if product and self.ruled.values:
+            product = corrected(product, self.ruled, self.for_rules)
         trail = breadcrumbs_of(self.layout, self.markup)
         imprint = imprint_business(self.layout) if product is None else None
         stores = merged([*marked_up_stores(self.markup), *filter(None, [imprint])])
-        heading = self._final_heading(product)
+        heading = self.ruled.name or self._final_heading(product)
         clues = None if heading else heading_candidates(page, self.headlines, trail, self.site_name)
         record = Record(
             url=page.url,

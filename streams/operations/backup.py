@@ -17,7 +17,7 @@ from streams.agents.frontier import rows
 from streams.agents.history import migration
 from streams.agents.history import rows as history
 from streams.errors import KraulError
-from streams.events import Event, PageExtracted, PageGone, StateImported, StoredRow, Version
+from streams.events import Event, PageExtracted, PageFetched, PageGone, StateImported, StoredRow, Version
 from streams.runtime.installation import Installation
 from streams.runtime.scratch import Scratch
 from streams.runtime.upgrade import HistoryUpgrade
@@ -136,8 +136,11 @@ def _everything(installation: Installation) -> Iterator[Event]:
         for owner, found in groupby(installation.store.rows(table.name), key=lambda row: row[0]):
             stored = (StoredRow(table.name, key, Raw(value)) for _, key, value in found)
             yield from (StateImported(key=owner, rows=tuple(some)) for some in chunked(stored, _ROWS_AT_ONCE))
+    rules = {name: config.rules for name, config in installation.shops().items()}
     for topic in _TOPICS:
-        yield from installation.read(topic)
+        for event in installation.read(topic):
+            # A restore extracts the bodies again, and must use the rules that were taught since the fetch.
+            yield replace(event, rules=rules.get(event.shop, ())) if isinstance(event, PageFetched) else event
 
 
 def _read(path: Path) -> Iterator[tuple[Event, int]]:

@@ -27,6 +27,7 @@ from streams.events import (
 from streams.extract import GENERATION
 from streams.operations.differences import Differences
 from streams.operations.stored_pages import stored_pages
+from streams.records import Rule
 from streams.runtime.extraction_pool import ExtractionPool
 from streams.runtime.installation import Bookmark, Installation
 from streams.runtime.scratch import Scratch
@@ -86,9 +87,14 @@ def rebuild_index(installation: Installation) -> None:
 
 
 def replay(
-    installation: Installation, *, shop: str | None, dry_run: bool, on_progress: Callable[[int], None]
+    installation: Installation,
+    *,
+    shop: str | None,
+    dry_run: bool,
+    on_progress: Callable[[int], None],
+    rules: tuple[Rule, ...] | None = None,
 ) -> Differences:
-    """One shop is replayed in place, page by page."""
+    """One shop is replayed in place, page by page. `rules` take the place of that shop's stored ones."""
     if not dry_run:
         # Pages that await extraction would be passed over. The index may be too damaged for this to finish.
         with suppress(KraulError):
@@ -96,7 +102,8 @@ def replay(
     topics, differences = _IndexTopics(installation), Differences()
     with Scratch() as scratch, ExtractionPool() as pool:
         _load(scratch, installation, topics, shop)
-        for results in chunked(pool.extract(stored_pages(installation, shop), links=False), _PAGES_AT_ONCE):
+        pages = (p if rules is None else replace(p, rules=rules) for p in stored_pages(installation, shop))
+        for results in chunked(pool.extract(pages, links=False), _PAGES_AT_ONCE):
             with scratch.batch() as state:
                 for page, result in results:
                     _take_result(state, page, result, differences)

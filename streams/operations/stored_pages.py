@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from streams.agents.frontier.queries import page_state
 from streams.events import PageFetched
 from streams.runtime.installation import Installation
@@ -7,9 +9,13 @@ from streams.topology import PAGE_FETCHED
 
 
 def stored_pages(installation: Installation, shop: str | None = None) -> Iterator[PageFetched]:
-    """The current body of each page. Until it is compacted, the topic also holds older and erased ones."""
+    """The current body of each page, with its shop's present rules.
+
+    Until it is compacted, the topic also holds older and erased bodies.
+    """
+    rules = {name: config.rules for name, config in installation.shops().items()}
     for page in installation.read(PAGE_FETCHED):
         if isinstance(page, PageFetched) and not page.erased and shop in {None, page.shop}:
             known = page_state(installation.store, page.shop, page.url)
             if known and known.is_stored_fetch(page.fetched_at):
-                yield page
+                yield replace(page, rules=rules.get(page.shop, ()))

@@ -117,6 +117,7 @@ def _new_pages(installation: Installation, path: Path, counts: Counter[str]) -> 
             fetched_at=capture.fetched_at,
             headers=capture.headers,
             is_root=shop.is_root(url),
+            rules=config.rules,
             body=pack(capture.body),
         )
 

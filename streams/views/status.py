@@ -17,6 +17,7 @@ from streams.records import Obstacle, System
 from streams.state import State, Store
 from streams.views import wording
 from streams.views.sources import source_notes
+from streams.views.teaching import teaching_needs
 
 _FLAWS_OF_A_REAL_SITEMAP = set(SitemapProblem) - {SitemapProblem.NOT_A_SITEMAP}
 
@@ -80,15 +81,17 @@ def shop_statuses(store: Store, configs: Iterable[ShopChanged]) -> list[ShopStat
     for config in sorted((config for config in configs if not config.removed), key=lambda c: c.shop):
         shop = shops.get(config.shop)
         status = shop_status(config, shop, now)
-        if shop and status.requests and shop.counts.sitemaps:
-            notes = _sitemap_notes(FrontierView(State(store), shop))
-            status = replace(status, notes=(*status.notes, *notes))
+        if shop and status.requests:
+            frontier = FrontierView(State(store), shop)
+            notes = _sitemap_notes(frontier) if shop.counts.sitemaps else ()
+            needs = (need.message for need in teaching_needs(frontier))
+            status = replace(status, notes=(*status.notes, *notes, *needs))
         statuses.append(replace(status, notes=(*status.notes, *notes_on_sources.get(config.shop, ()))))
     return statuses
 
 
 def shop_status(config: ShopChanged, shop: ShopState | None, now: datetime) -> ShopStatus:
-    """The status without the notes on sitemaps, which need further rows."""
+    """The status without the notes on sitemaps and teaching, which need further rows."""
     if shop is None or shop.config.epoch != config.epoch or not (shop.visits or shop.counts.known):
         phase = Phase.PAUSED if config.paused else Phase.NEW
         return ShopStatus(shop=config.shop, address=config.address, name=config.name, phase=phase)

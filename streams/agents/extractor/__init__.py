@@ -73,9 +73,9 @@ def handle(
                     continue
                 outcome, batch = result
                 if earlier_at := _needs_rereading(parts.extracted, event, outcome):
-                    outbox.append(
-                        correction_before(result, find_fetch(event.url, earlier_at), earlier_at, extract)
-                    )
+                    earlier = find_fetch(event.url, earlier_at)
+                    earlier = earlier and replace(earlier, rules=event.rules)
+                    outbox.append(correction_before(result, earlier, earlier_at, extract))
                 has_changed = outcome is not None and _take_page(parts, event, outcome)
             case PageReplayed():
                 has_changed = _take_replay(parts, event)
@@ -98,7 +98,7 @@ def replayed(page: PageFetched, outcome: Draft | GoneReason, generation: int) ->
         url=page.url,
         fetched_at=page.fetched_at,
         generation=generation,
-        extractor=extractor_fingerprint(),
+        extractor=_reader_of(page),
         outcome=msgspec.to_builtins(outcome),
     )
 
@@ -118,13 +118,18 @@ def _failure(page: PageFetched, error: str) -> Iterator[Event]:
         )
 
 
+def _reader_of(page: PageFetched) -> str:
+    """Names the code and the rules, since a change of either may change the record of an unchanged page."""
+    return "+".join([extractor_fingerprint(), *(rule.id for rule in page.rules)])
+
+
 def _needs_rereading(
     old: Extracted | None, page: PageFetched, new: Draft | GoneReason | None
 ) -> datetime | None:
     """The time of the earlier fetch, if other code read it and found something else."""
     if old is None or new is None or old.fetched_at >= page.fetched_at:
         return None
-    is_in_doubt = old.extractor != extractor_fingerprint() and shows_another_product(old.outcome, new)
+    is_in_doubt = old.extractor != _reader_of(page) and shows_another_product(old.outcome, new)
     return old.fetched_at if is_in_doubt else None
 
 
@@ -133,7 +138,7 @@ def _take_page(parts: Parts, page: PageFetched, outcome: Draft | GoneReason) -> 
         epoch=page.epoch,
         fetched_at=page.fetched_at,
         generation=GENERATION,
-        extractor=extractor_fingerprint(),
+        extractor=_reader_of(page),
         outcome=outcome,
     )
     return _take(parts, extracted)

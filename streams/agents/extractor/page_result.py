@@ -56,7 +56,9 @@ def extract_here(
 
 
 def page_result(page: PageFetched, *, links: bool = True) -> PageResult:
-    found = extract(unpacked(page.body).read(), page.url, page.headers, is_root=page.is_root)
+    found = extract(
+        unpacked(page.body).read(), page.url, page.headers, is_root=page.is_root, rules=page.rules
+    )
     from_source = with_source_record(page, found)
     found = from_source or found
     draft = replace(found.draft, record=without_session_ids(found.draft.record))
@@ -118,6 +120,8 @@ def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
         wants_label=found.draft.wants_label,
         obstacle=found.obstacle,
         system=found.system,
+        rules=tuple(rule.id for rule in page.rules),
+        rules_matched=found.rules_matched,
         findings=found.findings,
     )
 

@@ -101,6 +101,7 @@ def _content(request: Request, response: Response, answer: Answer) -> Event | No
         is_probe=purpose is Purpose.PROBE,
         missing_fingerprint=request.missing_fingerprint,
         replaced_by=request.replaced_by,
+        rules=request.rules,
         record=request.record,
         body=body,
     )

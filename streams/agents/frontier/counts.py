@@ -6,7 +6,7 @@ from typing import Self
 from msgspec import Struct, field
 
 from streams.agents.frontier.page_status import PageState, Status
-from streams.records import Kind, Obstacle
+from streams.records import Kind, Obstacle, RuleField
 
 
 class Counts(Struct, kw_only=True, omit_defaults=True):
@@ -25,6 +25,8 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
     products: int = field(default=0, name="product")
     priced: int = 0
     sitemaps: int = 0
+    rules_matched: dict[RuleField, int] = {}
+    rules_lost: dict[RuleField, int] = {}
 
     # One for each `Obstacle`.
     bot_challenge: int = field(default=0, name="bot-challenge")
@@ -55,6 +57,10 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
             self.live += times
             self.products += times * (facts.kind is Kind.PRODUCT)
             self.priced += times * facts.has_price
+            for name in facts.rules_matched:
+                self.rules_matched[name] = self.rules_matched.get(name, 0) + times
+            for name in facts.rules_lost:
+                self.rules_lost[name] = self.rules_lost.get(name, 0) + times
         if obstacle := page.obstacle or (facts.obstacle if facts else None):
             setattr(self, obstacle.name.lower(), self.with_obstacle(obstacle) + times)
 

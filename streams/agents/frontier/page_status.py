@@ -17,6 +17,7 @@ from enum import Enum, StrEnum, auto
 from typing import cast
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
 from streams.crawl.intervals import Rate
@@ -160,6 +161,9 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
 
     def take_facts(self, facts: PageFacts, fetched_at: datetime, *, is_replay: bool) -> None:
         """Notes an extraction that gave a record."""
+        if self.facts and facts.rules:
+            earlier = {*self.facts.rules_lost, *(() if is_replay else self.facts.rules_matched)}
+            facts = replace(facts, rules_lost=tuple(sorted(earlier - set(facts.rules_matched))))
         self.read_at, self.facts, self.obstacle = fetched_at, facts, None
         found = Trigger.CORRECTED if is_replay else Trigger.EXTRACTED
         self.apply(Trigger.NOINDEX_FOUND if facts.noindex else found)

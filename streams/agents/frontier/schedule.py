@@ -18,7 +18,7 @@ from streams.crawl.pacing import HORIZON, LONG_AGO
 from streams.crawl.robots import read_robots
 from streams.crawl.urls import Url
 from streams.events import Failure, PriceSource, Purpose, SourceRecord, Validators
-from streams.records import Kind, System
+from streams.records import Kind, Rule, System
 from streams.state import State, Store
 
 # Pages wait for what a sitemap or the probe tells, but not for ever: it may have become a dead letter.
@@ -38,6 +38,7 @@ class Request(NamedTuple):
     validators: Validators | None = None
     replaced_by: str | None = None
     missing_fingerprint: str | None = None
+    rules: tuple[Rule, ...] = ()
     nothing_else_due: bool = False
     source: PriceSource | None = None
     root: str = ""
@@ -145,6 +146,7 @@ def _request(state: State, shop: ShopState, visit: _DueVisit, now: datetime) -> 
 
 def _for_a_page(state: State, shop: ShopState, request: Request) -> Request:
     request = request._replace(missing_fingerprint=shop.probe.fingerprint if shop.probe.found_at else None)
+    request = request._replace(rules=shop.config.rules)
     page = state.get(PAGES, request.shop, request.url)
     if page is None or page.facts is None:
         return request
@@ -155,6 +157,7 @@ def _for_a_page(state: State, shop: ShopState, request: Request) -> Request:
     has_same_role = (page.facts.kind is Kind.SHOP) == (request.purpose is Purpose.ROOT)
     is_sound = page.status is Status.LIVE and has_same_role and not page.obstacle
     is_sound = is_sound and not source_schedule.lacks_tiles(state, request.shop, request.url, page)
+    is_sound &= page.facts.rules == tuple(rule.id for rule in request.rules)
     return request._replace(validators=_validators(shop, page) if is_sound else None)
 
 
