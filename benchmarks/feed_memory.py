@@ -1,4 +1,4 @@
-"""The memory and CPU time that reading a large merchant's feed takes, from its compressed body to its entries.
+"""The memory and CPU time that it takes to turn a large feed's compressed body into entries.
 
 python -m benchmarks.feed_memory [--items N]
 """
@@ -17,7 +17,7 @@ ROOT = "https://shop.example/"
 ITEM = """<item><g:id>A{0}</g:id><title>Artikel {0}</title><description>{1}</description>
 <link>https://shop.example/artikel-{0}?utm_source=google</link><g:price>{2:.2f} EUR</g:price>
 <g:image_link>https://shop.example/bilder/{0}.jpg</g:image_link><g:availability>in stock</g:availability>
-<g:brand>Marke {3}</g:brand><g:condition>new</g:condition><g:product_type>Haus &gt; Küche</g:product_type></item>
+<g:brand>Marke {3}</g:brand><g:product_type>Haus &gt; Küche</g:product_type></item>
 """
 
 
@@ -49,7 +49,8 @@ def main():
     started = time.process_time()
     batches = list(source.batches(fetched))
     print(
-        f"{batches[0].summary.entries} entries from {size / 2**20:.0f} MB ({len(body) / 2**20:.0f} MB compressed):"
+        f"{batches[0].summary.entries} entries from {size / 2**20:.0f} MB"
+        f" ({len(body) / 2**20:.0f} MB compressed):"
         f" {time.process_time() - started:.0f} s of CPU, {peak_megabytes():.0f} MB at the peak"
     )
 

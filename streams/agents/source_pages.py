@@ -2,9 +2,11 @@
 
 from msgspec.structs import replace
 
+from streams.agents.history.assignments import has_categories
 from streams.events import PageFacts, PageFetched, SourceRecord
 from streams.extract import Draft, Extraction
-from streams.records import Kind, Obstacle, Record
+from streams.records import Breadcrumb, Kind, Obstacle, Record
+from streams.search.document import categories_of
 from streams.sources.items import digest_of, is_in_stock
 
 
@@ -39,5 +41,11 @@ def with_source_facts(facts: PageFacts, record: Record, taken_from: SourceRecord
         in_stock=is_in_stock(product.availability),
         identity=digest_of(code) if code else None,
         language=record.language,
+        lacks_categories=not categories_of(record),
         record_digest=digest_of(taken_from) if taken_from else None,
     )
+
+
+def category_trail(found: Extraction, record: Record) -> tuple[Breadcrumb, ...]:
+    """The breadcrumbs of a page with tiles, unless it lists a brand or the special offers."""
+    return record.breadcrumbs if found.tiles and has_categories(record.breadcrumbs) else ()

@@ -4,7 +4,7 @@ import pytest
 
 from streams.agents.frontier import copies
 from tests.support.listed_shop import ORIGIN, ListedShop, tile, tile_list
-from tests.support.shop import canonical, page, product
+from tests.support.shop import canonical, page, product, urlset
 
 CATEGORIES = ("/gruen", "/neu", "/sale")
 
@@ -38,6 +38,25 @@ def test_a_pattern_of_copies_is_learned_during_the_first_crawl(canonicals):
     shop.check_prices()
     assert len(product_requests(shop)) == 1
     assert shop.told == {"changed": 1}
+
+
+def test_known_copies_are_visited_only_every_few_weeks():
+    shop = shop_with_copies(canonicals=True, products=10).start()
+    visited = {path for path in product_requests(shop) if path.count("/") == 2}
+    for days, expected in ((27, set()), (2, visited)):
+        shop.visits.clear()
+        shop.run(days=days)
+        assert {path for path in product_requests(shop) if path in visited} == expected
+
+
+def test_a_list_lends_its_category_in_place_of_the_copy_that_is_not_visited():
+    shop = shop_with_copies(canonicals=True, products=10)
+    for folder, name in zip(CATEGORIES, ("Grüntee", "Marken", "Sale"), strict=True):
+        crumbs = f'<nav class="breadcrumb"><a href="/">Start</a><a href="{folder}">{name}</a></nav><main>'
+        shop.special[folder] = shop.special[folder](None).replace("<main>", crumbs)
+    record = shop.start().index.live()[f"{ORIGIN}/p9"]
+    assert "/gruen/p9" not in shop.paths
+    assert [crumb.name for crumb in record.breadcrumbs] == ["Start", "Grüntee"]
 
 
 def test_a_link_is_followed_as_written_if_the_pattern_leads_nowhere():
@@ -95,3 +114,35 @@ def test_another_language_is_left_out_once_it_is_known(spelling):
     shop.start()
     assert shop.prices.keys() <= shop.products.keys()
     assert 3 <= sum("en" in path for path in shop.paths) <= 5
+
+
+def shop_in_two_languages(english):
+    shop = ListedShop(30)
+    for path, price in shop.prices.items():
+        shop.special |= english(path, price)
+    shop.special["/sitemap.xml"] = urlset(*(ORIGIN + own for own in shop.special))
+    return shop
+
+
+def test_hreflang_tells_another_language_with_other_names_and_addresses():
+    def versions(path, price):
+        urls = {"de": f"{ORIGIN}{path}", "en": f"{ORIGIN}/en/tea-{path[2:]}"}
+        head = "".join(f'<link rel="alternate" hreflang="{code}" href="{url}">' for code, url in urls.items())
+        english = product(f"Tea {path}", price, head=head).replace('<html lang="de"', '<html lang="en"')
+        return {path: product(f"Tee {path}", price, head=head), f"/en/tea-{path[2:]}": english}
+
+    shop = shop_in_two_languages(versions).start()
+    assert shop.products.keys() == shop.prices.keys()
+    assert sum(path.startswith("/en/") for path in shop.paths) <= 5
+
+
+def test_a_language_with_products_of_its_own_is_crawled_after_all(monkeypatch):
+    monkeypatch.setattr(copies, "SAMPLE_ONE_IN", 3)
+
+    def versions(path, price):
+        name = f"Tee {path}" if len(path) < len("/p10") else f"Pot {path}"
+        english = product(name, price).replace('lang="de"', 'lang="en"')
+        return {path: product(f"Tee {path}", price, f"/en{path}"), f"/en{path}": english}
+
+    shop = shop_in_two_languages(versions).start()
+    assert sum(found.name.startswith("Pot") for found in shop.products.values()) == 20

@@ -43,13 +43,19 @@ def test_its_changes_are_told_without_a_visit(shop):
     assert shop.told == {"changed": 1, "removed": 1, "new": 1}
 
 
+def test_an_item_that_moves_to_another_url_stays_one_offer(shop):
+    shop.special[FEED_PATH] = shop.feed().replace("/p1?", "/neu?")
+    shop.check_prices()
+    assert ("/neu" in shop.products, "/p1" in shop.products, shop.told) == (True, False, {})
+
+
 def test_visits_leave_its_records_alone_until_the_page_can_be_read(shop):
     shop.after(refresh_requested_at=shop.now)
     assert (len(shop.visited_products), shop.indexed_prices, shop.told) == (30, shop.prices, {})
     shop.special[FEED_PATH], shop.needs_javascript = shop.feed(), False
     shop.prices["/p1"] = "11.90"
     shop.after(refresh_requested_at=shop.now)
-    assert shop.indexed_prices == shop.prices
+    assert (shop.indexed_prices, shop.told) == (shop.prices, {})
     assert shop.products["/p1"].sources["price"] != "feed"
 
 

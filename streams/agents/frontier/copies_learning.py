@@ -18,7 +18,7 @@ from streams.agents.frontier.source_rows import (
     LearnedPattern,
 )
 from streams.crawl.links import Skip
-from streams.events import PageFacts
+from streams.events import PageFacts, UrlsDiscovered
 from streams.sources.patterns import Pattern, language_marker, pattern_between
 
 EXAMPLES_FOR_A_PATTERN = 3
@@ -31,15 +31,22 @@ _SAME_VISIT = timedelta(hours=1)
 """Two pages that differ within this time are different products. Over a longer time, one may have changed."""
 
 
-def note_page(frontier: ShopFrontier, url: str, page: PageState, now: datetime) -> None:
+def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, page: PageState) -> None:
     """Follows each extraction of a page."""
-    facts = page.facts
+    url, facts, now = batch.source, page.facts, batch.fetched_at
     if facts is None or facts.record_digest:
         return
     marker = language_marker(url, frontier.shop.scope.root)
     if marker and facts.canonical and Pattern(language=marker[0]).key_of(url) == facts.canonical:
         _note_example(frontier, Pattern(language=marker[0]), facts.canonical, now)
     if facts.identity:
+        translations = _declared_translations(
+            frontier, url, batch.sighting.alternates if batch.sighting else ()
+        )
+        for language in translations:
+            _note_example(frontier, Pattern(language=language, is_direct=False), facts.identity, now)
+        if not translations:
+            _note_language_sample(frontier, url)
         _test_patterns(frontier, url, page, facts, now)
         _learn(frontier, url, facts, now)
     elif not facts.obstacle:
@@ -93,11 +100,24 @@ def _is_second_best(frontier: ShopFrontier, url: str) -> bool:
 
 def _translation(frontier: ShopFrontier, url: str) -> str | None:
     """The part of the URL that puts the page into another language than the home page's."""
-    home, page = frontier.page(frontier.shop.root.home or ""), frontier.page(url)
-    marker = language_marker(url, frontier.shop.scope.root)
-    if not (marker and page and page.facts and home and home.facts and home.facts.language):
+    marker, page = language_marker(url, frontier.shop.scope.root), frontier.page(url)
+    if not (marker and page and page.facts and marker[1] == page.facts.language):
         return None
-    return marker[0] if marker[1] == page.facts.language != home.facts.language else None
+    return None if _main_language(frontier) in {None, marker[1]} else marker[0]
+
+
+def _declared_translations(frontier: ShopFrontier, url: str, alternates: tuple[str, ...]) -> list[str]:
+    """What selects the other languages of a product, if its `hreflang` links include the main language."""
+    scope, main = frontier.shop.scope, _main_language(frontier) if alternates else None
+    versions = (scope.respell(other) for other in (url, *alternates) if other in scope)
+    markers = {language_marker(version, scope.root) for version in versions} if main else set()
+    others = sorted(marker[0] for marker in markers if marker and marker[1] != main)
+    return others if len(others) < len(markers) else []
+
+
+def _main_language(frontier: ShopFrontier) -> str | None:
+    home = frontier.page(frontier.shop.root.home or "")
+    return home.facts.language if home and home.facts else None
 
 
 def _hurry(frontier: ShopFrontier, canonical: str, now: datetime) -> None:
@@ -170,6 +190,7 @@ def _requeue(frontier: ShopFrontier, url: str, now: datetime) -> None:
             source_entries.note_page(frontier, target, frontier.page(target) or page, now, is_replay=False)
         if page.label:
             labelling.propose(frontier, target, page.label)
+        labelling.publish_label(frontier, target)
 
 
 def _test_patterns(
@@ -178,9 +199,6 @@ def _test_patterns(
     for learned in copies.established(frontier):
         pattern = learned.pattern
         if pattern.language:
-            if not pattern.is_direct and _translation(frontier, url) == pattern.language:
-                learned.samples = [*{*learned.samples, url}][:_MAX_LANGUAGE_SAMPLES]
-                _save(frontier)
             continue
         key = pattern.key_of(url)
         first = key and (
@@ -194,6 +212,14 @@ def _test_patterns(
             has_other_price = is_recent and other.facts.price != facts.price and facts.canonical != first
             if other.facts.identity != facts.identity or has_other_price:
                 _refute(frontier, learned, now)
+
+
+def _note_language_sample(frontier: ShopFrontier, url: str) -> None:
+    for learned in copies.established(frontier):
+        pattern = learned.pattern
+        if pattern.language and not pattern.is_direct and _translation(frontier, url) == pattern.language:
+            learned.samples = sorted({*learned.samples, url})[:_MAX_LANGUAGE_SAMPLES]
+            _save(frontier)
 
 
 def _test_languages(frontier: ShopFrontier, now: datetime) -> None:

@@ -10,7 +10,7 @@ The rules:
 
 from datetime import datetime, timedelta
 
-from streams.agents.frontier import copies, freshness, source_records
+from streams.agents.frontier import copies, freshness, labelling, source_records
 from streams.agents.frontier.page_status import PageState, Status
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.agents.frontier.source_queue import sources_of
@@ -42,6 +42,8 @@ def take(
     link = None if url == entry.url else entry.url
     new = LastEntry(kind=kind, digest=entry.digest, price=entry.price, read_at=read_at, link=link)
     _remember(entries, key, new)
+    if link and old is None:
+        labelling.publish_label(frontier, url)
     sources = sources_of(frontier)
     if old and not entry.variant:
         days = (read_at - old.read_at) / timedelta(days=1)
@@ -127,7 +129,7 @@ def _needs_a_visit(
         new.is_exact = old.is_exact
         # Either the source has missed a change, or the price has gone back since the last visit.
         needs_a_visit = not entry.variant and old.page_offer is not None and old.page_price != facts.price
-        if needs_a_visit:
+        if needs_a_visit and old.page_price:
             sources.trust(new.kind).note_change(was_shown=False)
     if page.is_routine and not (needs_a_visit and (page.seen_at or new.read_at) < new.read_at):
         _tie(new, facts)

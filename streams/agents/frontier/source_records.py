@@ -142,10 +142,10 @@ def _publish(frontier: ShopFrontier, url: str, record: SourceRecord, now: dateti
     frontier.state.put(USED_RECORDS, frontier.name, url, record)
     sources_of(frontier).records += 1
     with frontier.editing(url) as page:
-        page.has_body, page.validators = True, None
+        # Only a newer fetch outranks what has been said of the page.
+        fetched_at = max(filter(None, (now, page.visited_at, page.read_at, page.record_sent_at))) + _TICK
+        page.has_body, page.validators, page.record_sent_at = True, None, fetched_at
     _plan_visit(frontier, url, page.visited_at or now)
-    # Only a newer fetch outranks what has been said of the page.
-    fetched_at = max(now, *((earlier or now) + _TICK for earlier in (page.visited_at, page.read_at)))
     epoch = frontier.shop.config.epoch
     frontier.emit(
         PageFetched(

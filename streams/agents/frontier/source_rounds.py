@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from streams.agents.frontier import copies, source_entries, source_queue, source_records
+from streams.agents.frontier import copies, labelling, source_entries, source_queue, source_records
 from streams.agents.frontier.removal import UNCONFIRMED_LIFETIME
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.agents.frontier.source_queue import sources_of
@@ -141,6 +141,7 @@ def _review_entries(
 def _note_loss(frontier: ShopFrontier, url: str, key: str, confirmed: set[str], since: datetime) -> None:
     last = _drop(frontier, url, key)
     offer = copies.original_of(frontier, url)
+    labelling.publish_label(frontier, offer)
     # A product may well move from one list to another. An API or a feed has no other place for it.
     if last and (last.kind is not PriceSource.LIST or offer not in confirmed):
         source_entries.call_up(frontier, offer, since)

@@ -11,6 +11,7 @@ from msgspec import Struct, field
 
 from streams.crawl.intervals import Rate
 from streams.events import Entry, PriceSource, SourceRecord, SourceSummary
+from streams.records import Breadcrumb
 from streams.sources.patterns import Pattern
 from streams.state import Slot, Table
 
@@ -171,6 +172,8 @@ class Copies(Struct, kw_only=True, omit_defaults=True):
 SOURCES = Table("sources", Sources)
 SOURCE_REQUESTS = Table("source-requests", SourceRequest, SourceRequest.slot)
 LISTS = Table("lists", ListState)
+LIST_TRAILS = Table("list-trails", tuple[Breadcrumb, ...])
+"""The breadcrumbs of each list that is a category."""
 LAST_ENTRIES = Table("last-entries", LastEntries)
 SPARE_RECORDS = Table("spare-records", SourceRecord)
 """What the API or the feed says of pages that have not shown a product yet."""
@@ -188,6 +191,7 @@ SOURCE_TABLES: tuple[Table[Any], ...] = (
     SOURCES,
     SOURCE_REQUESTS,
     LISTS,
+    LIST_TRAILS,
     LAST_ENTRIES,
     SPARE_RECORDS,
     USED_RECORDS,

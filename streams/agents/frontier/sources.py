@@ -17,7 +17,14 @@ from streams.agents.frontier.answers import Answer, answer_to
 from streams.agents.frontier.page_status import SUSPECTED
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.agents.frontier.source_queue import sources_of
-from streams.agents.frontier.source_rows import LISTS, SOURCE_REQUESTS, SOURCES, FileState, ListState
+from streams.agents.frontier.source_rows import (
+    LIST_TRAILS,
+    LISTS,
+    SOURCE_REQUESTS,
+    SOURCES,
+    FileState,
+    ListState,
+)
 from streams.events import (
     Entry,
     Failure,
@@ -29,7 +36,7 @@ from streams.events import (
     UrlsDiscovered,
     UrlVisited,
 )
-from streams.records import Kind
+from streams.records import Breadcrumb, Kind
 from streams.sources import apis
 from streams.sources.lists import list_page
 
@@ -97,8 +104,9 @@ def note_batch(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
             elif not is_replay and (
                 batch.tiles or page.facts.kind is Kind.CATEGORY or _is_list(frontier, url)
             ):
+                _note_trail(frontier, url, batch.trail)
                 _note_list(frontier, url, batch.tiles, now)
-        copies_learning.note_page(frontier, url, page, now)
+        copies_learning.note_page(frontier, batch, page)
         source_records.note_page(frontier, url, page, now)
     if (request := source_queue.answered_by(frontier, url, now)) and request.kind is PriceSource.LIST:
         _finish(frontier, url, now)
@@ -152,6 +160,13 @@ def _note_page_visit(frontier: ShopFrontier, url: str, answer: Answer, now: date
 
 def _is_list(frontier: ShopFrontier, url: str) -> bool:
     return frontier.state.get(LISTS, frontier.name, url) is not None
+
+
+def _note_trail(frontier: ShopFrontier, url: str, trail: tuple[Breadcrumb, ...]) -> None:
+    """Later pages may add their number to the trail, so the first page speaks for a list."""
+    list_url, is_first = list_page(url)
+    if is_first and trail != (frontier.state.get(LIST_TRAILS, frontier.name, list_url) or ()):
+        frontier.state.put(LIST_TRAILS, frontier.name, list_url, trail or None)
 
 
 def _note_list(frontier: ShopFrontier, url: str, tiles: tuple[Entry, ...], now: datetime) -> None:
