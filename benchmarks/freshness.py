@@ -12,6 +12,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from datetime import timedelta
 
+from benchmarks.freshness_sources import source_answer
 from streams.cli.output import print_table
 from streams.crawl.hiding import pattern_of
 from streams.crawl.scope import shop_of
@@ -27,6 +28,8 @@ SITEMAPS = {
     "lastmod is always now": ("now",),
     "lastmod is true": ("true",),
     "a third of each": ("none", "now", "true"),
+    "no lastmod, but lists": ("lists",),
+    "no lastmod, but an API": ("api",),
 }
 
 
@@ -37,14 +40,19 @@ class MadeUpShop:
         self.changes = {f"/p{number}": list(_moments(rate, chance)) for number, rate in enumerate(rates)}
 
     def answer(self, path, day):
+        def price_of(own):
+            return f"{10 + bisect_right(self.changes[own], day)}.00"
+
         if path in self.changes:
-            return product(f"Artikel {path[2:]}", f"{10 + bisect_right(self.changes[path], day)}.00")
+            return product(f"Artikel {path[2:]}", price_of(path))
+        if found := source_answer(self.lastmod, self.origin, path, self.changes, price_of):
+            return found
         if path == "/sitemap.xml":
             return urlset(*((self.origin + path, self._lastmod(path, day)) for path in self.changes))
         return page() if path == "/" else Reply(status=404)
 
     def _lastmod(self, path, day):
-        if self.lastmod == "none":
+        if self.lastmod not in {"now", "true"}:
             return ""
         moments = [-1.0, *self.changes[path]]
         modified = day if self.lastmod == "now" else moments[bisect_right(moments, day) - 1]

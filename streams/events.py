@@ -204,6 +204,8 @@ class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     identity: str | None = None
     """A digest of the product's GTIN, SKU or name."""
     language: str | None = None
+    lacks_categories: bool = False
+    """Whether it is a product whose breadcrumbs name no category."""
     record_digest: str | None = None
     """Set if the product was taken from a `SourceRecord`."""
 
@@ -276,6 +278,8 @@ class UrlsDiscovered(ShopEvent, frozen=True, kw_only=True):
     sighting: Annotated[Sighting | None, _OF_A_PAGE] = None
     stores: Annotated[tuple[Business, ...], _OF_A_PAGE] = ()
     tiles: Annotated[tuple[Entry, ...], _OF_A_PAGE] = ()
+    trail: Annotated[tuple[Breadcrumb, ...], _OF_A_PAGE] = ()
+    """The breadcrumbs of a category with tiles."""
     part: Annotated[int, _OF_A_SITEMAP] = 0
     sitemap: Annotated[SitemapFacts | None, _OF_A_SITEMAP] = None
 

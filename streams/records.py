@@ -147,6 +147,8 @@ class Label(Struct, frozen=True, kw_only=True):
     text: str | None = None
     """The best menu entry or link text that points to the page."""
     assignment: Assignment | None = None
+    breadcrumbs: tuple[Breadcrumb, ...] = ()
+    """Of a list that shows the product, if its page names no category."""
 
     # For the root page only.
     name: str | None = None

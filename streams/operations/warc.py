@@ -43,6 +43,9 @@ def write_warc(installation: Installation, file: BinaryIO, *, shop: str | None, 
     writer.write_record(writer.create_warcinfo_record("", {"software": f"{BOT_NAME}/{VERSION}"}))
     count = 0
     for page in stored_pages(installation, shop):
+        if page.record and not page.headers:
+            # The record came from a feed or an API, and the page was not requested.
+            continue
         body = unpacked(page.body).read()
         headers = [(name, value) for name, value in page.headers if name not in _OF_THE_TRANSFER]
         record = writer.create_warc_record(

@@ -210,6 +210,7 @@ def _announce(parts: Parts, cause: ShopEvent, url: str) -> Iterator[Event]:
                 reason=GoneReason.DUPLICATE,
             )
             return
+        record = replace(record, breadcrumbs=(label and label.breadcrumbs) or record.breadcrumbs)
         record = _assigned(record, assignment)
     yield PageExtracted(
         shop=shop,

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 import streams.extract
 from streams.agents.bodies import unpacked
 from streams.agents.history.sightings import sighting_of
-from streams.agents.source_pages import with_source_facts, with_source_record
+from streams.agents.source_pages import category_trail, with_source_facts, with_source_record
 from streams.crawl.labels import LinkLabel, says_something
 from streams.crawl.links import Skip, page_url
 from streams.crawl.scope import shop_of
@@ -79,6 +79,7 @@ def page_result(page: PageFetched, *, links: bool = True) -> PageResult:
         skipped=skipped,
         stores=stores,
         tiles=entries_of(found.tiles, found.system) if kept else (),
+        trail=category_trail(found, draft.record),
         page=facts,
         sighting=sighting_of(draft.record, tuple(url for url in alternates if isinstance(url, str))),
     )

@@ -11,6 +11,9 @@ from streams.records import Kind
 
 PEAK_LIFETIME = timedelta(days=14)
 
+_INTERVALS_FOR_A_COPY = 4
+"""A copy of an offer is visited only to see whether it still is one."""
+
 
 def longest_interval(shop: ShopState) -> timedelta:
     return timedelta(days=shop.config.max_interval)
@@ -24,6 +27,8 @@ def plan_recheck(shop: ShopState, page: PageState) -> None:
     wait = longest_interval(shop)
     if page.status in SUSPECTED or page.obstacle:
         wait = min(wait, timedelta(days=1))
+    elif page.is_copy:
+        wait *= _INTERVALS_FOR_A_COPY
     elif page.status not in {Status.GONE, Status.DUPLICATE}:
         kind = page.facts.kind if page.facts and page.is_live else Kind.PAGE
         wait = min(wait, intervals.interval(kind, page.changes, shop.changes, page.priority, page.changefreq))

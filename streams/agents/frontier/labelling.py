@@ -2,6 +2,7 @@
 
 import msgspec
 
+from streams.agents.frontier.copies_trails import trail_from_lists
 from streams.agents.frontier.rows import STORES, FoundStore
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.labels import LinkLabel, better_label
@@ -45,11 +46,16 @@ def publish_root_label(frontier: ShopFrontier) -> None:
 
 def publish_label(frontier: ShopFrontier, url: str) -> None:
     known = frontier.page(url)
-    if known is None or known.facts is None or not (known.facts.wants_label or known.assignment):
+    if known is None or known.facts is None:
+        return
+    trail = trail_from_lists(frontier, url, known)
+    if not (known.facts.wants_label or known.assignment or trail):
         return
     text = known.label.text if known.label and known.facts.wants_label else None
     is_root = url == frontier.shop.root.home
-    label = _root_label(frontier) if is_root else Label(text=text, assignment=known.assignment)
+    label = (
+        _root_label(frontier) if is_root else Label(text=text, assignment=known.assignment, breadcrumbs=trail)
+    )
     if label == (known.published_label or Label()):
         return
     with frontier.editing(url) as page:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from streams.agents.frontier import labelling
+from streams.agents.frontier import freshness, labelling
 from streams.agents.frontier.page_status import SUSPECTED, PageState, Status, Trigger
 from streams.agents.frontier.rows import SITEMAPS
 from streams.agents.frontier.shop_frontier import ShopFrontier
@@ -120,6 +120,8 @@ def _assign(frontier: ShopFrontier, url: str, assignment: Assignment) -> None:
         if was_copy and not page.is_copy and page.apply(Trigger.REOPENED):
             # The extractor still has the record, so the page is back with no request.
             page.apply(Trigger.CORRECTED)
+        if was_copy != page.is_copy:
+            freshness.plan_recheck(shop, page)
     if shop.peak and shop.counts.products < products:
         # Finding copies is no loss of products.
         lost_prices = priced - shop.counts.priced

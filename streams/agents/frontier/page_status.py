@@ -101,6 +101,8 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
     """What the shop sent in place of the page, if the latest extraction found that."""
     has_body: bool = field(default=False, name="was_fetched")
     """Whether the log holds a body, and so the index may hold a record."""
+    record_sent_at: datetime | None = None
+    """When a record from an API or a feed last took the place of a fetch."""
     seen_at: datetime | None = None
     """When a visit last showed the page itself."""
 
@@ -190,6 +192,7 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
     @property
     def awaits_extraction(self) -> bool:
         visit = self.visited_at if self.answer in {"200", "203"} else None
+        visit = max(filter(None, (visit, self.record_sent_at)), default=None)
         return visit is not None and all(
             at is None or at < visit for at in (self.read_at, self.extraction_failed_for)
         )

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from streams.agents.history.rows import ProductPage
 from streams.agents.history.sameness import languages_differ
-from streams.events import Sighting
 from streams.records import Assignment, Breadcrumb
 
 _NO_CATEGORY = re.compile(
@@ -33,9 +32,9 @@ def _lent_trail(main: ProductPage, copies: Sequence[ProductPage]) -> tuple[Bread
     lenders = [
         copy
         for copy in copies
-        if _has_categories(copy.sighting) and not languages_differ(copy.sighting, main.sighting)
+        if has_categories(copy.sighting.breadcrumbs) and not languages_differ(copy.sighting, main.sighting)
     ]
-    if _has_categories(main.sighting) or not lenders:
+    if has_categories(main.sighting.breadcrumbs) or not lenders:
         return ()
     best = min(lenders, key=lambda copy: (-len(copy.sighting.breadcrumbs), len(copy.url), copy.url))
     *trail, last = best.sighting.breadcrumbs
@@ -43,8 +42,6 @@ def _lent_trail(main: ProductPage, copies: Sequence[ProductPage]) -> tuple[Bread
     return *trail, Breadcrumb(last.name, main.url) if is_own_crumb else last
 
 
-def _has_categories(sighting: Sighting) -> bool:
+def has_categories(trail: Sequence[Breadcrumb]) -> bool:
     """Shops also show a product below its brand, a search or the special offers."""
-    return bool(sighting.breadcrumbs) and not any(
-        _NO_CATEGORY.fullmatch(crumb.name) for crumb in sighting.breadcrumbs
-    )
+    return bool(trail) and not any(_NO_CATEGORY.fullmatch(crumb.name) for crumb in trail)
