@@ -23,7 +23,7 @@ def index_terms(record: Record) -> list[str]:
 
 def references(record: Record) -> tuple[str, ...]:
     """What the operator's word on an offer is kept under. The id outlasts the URL."""
-    return tuple(filter(None, (record.url, getattr(record, "offer_id", None))))
+    return tuple(filter(None, (record.url, record.offer_id)))
 
 
 def reference_key(reference: str) -> str:

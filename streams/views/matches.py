@@ -1,18 +1,15 @@
 """Products across shops, the matches that wait for the operator's word, and that word."""
 
-import threading
 from itertools import islice
-from typing import NamedTuple, cast
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 from more_itertools import chunked
 
 from streams.events import MatchDecided
-from streams.match.decisions import Decisions
 from streams.match.products import Products
 from streams.records import Record
-from streams.runtime.installation import Bookmark, Installation
-from streams.topology import MATCH_DECIDED
+from streams.runtime.installation import Installation
+from streams.views.decision_log import decision_log
 
 _OFFERS_PER_CALL = 300
 """So many are looked at for one page of suggestions, which bounds its time."""
@@ -30,47 +27,31 @@ class Suggestions(NamedTuple):
     """Where the next page starts, or None after the last offer."""
 
 
-class _DecisionLog:
-    """Reads only what is new, since every search asks for the decisions."""
+def products(installation: Installation, *, exact: bool = False) -> Products:
+    """For one request or command.
 
-    def __init__(self) -> None:
-        self.events: dict[str, MatchDecided] = {}
-        self.decisions = Decisions()
-        self._bookmark: Bookmark = {}
-        self._reading = threading.Lock()
-
-    def catch_up(self, installation: Installation) -> None:
-        with self._reading:
-            bookmark = dict(self._bookmark)
-            if new := cast("list[MatchDecided]", list(installation.read(MATCH_DECIDED, bookmark))):
-                self.events = self.events | {event.key: event for event in new}
-                self.decisions = Decisions(self.events.values())
-            self._bookmark = bookmark
-
-
-_LOGS: WeakKeyDictionary[Installation, _DecisionLog] = WeakKeyDictionary()
-
-
-def _log(installation: Installation) -> _DecisionLog:
-    log = _LOGS.setdefault(installation, _DecisionLog())
-    log.catch_up(installation)
-    return log
-
-
-def products(installation: Installation) -> Products:
-    """For one request or command."""
-    return Products(installation.index, _log(installation).decisions)
+    A search must go on while Kafka is away, so it then makes do with the decisions that were read last.
+    With `exact`, that is an error.
+    """
+    log = decision_log(installation)
+    if exact:
+        log.catch_up(installation)
+    else:
+        log.try_to_catch_up(installation)
+    return Products(installation.index, log.decisions)
 
 
 def decisions(installation: Installation) -> list[MatchDecided]:
     """Those that stand, the latest first."""
-    standing = (event for event in _log(installation).events.values() if event.same is not None)
+    log = decision_log(installation)
+    log.catch_up(installation)
+    standing = (event for event in log.events.values() if event.same is not None)
     return sorted(standing, key=lambda event: event.decided_at, reverse=True)
 
 
 def suggestions(installation: Installation, after: str = "", limit: int = 20) -> Suggestions:
     """The likely matches of the offers whose URLs follow `after`. A page may be empty and not the last."""
-    matcher = products(installation)
+    matcher = products(installation, exact=True)
     pairs: list[Suggestion] = []
     records = (
         record for record in installation.index.records() if record.product and (record.url or "") > after

@@ -1,0 +1,40 @@
+import click
+
+from streams.cli.options import json_option, with_settings
+from streams.cli.output import note, print_json, print_table
+from streams.operations.catalogues import remove_catalogue
+from streams.runtime.backends import open_installation
+from streams.settings import Settings
+from streams.views import catalogues as saved
+
+
+@click.group()
+def catalogues() -> None:
+    """List or remove the catalogues that `kraul compare FILE --save NAME` has saved."""
+
+
+@catalogues.command("list")
+@json_option
+@with_settings
+def list_catalogues(settings: Settings, as_json: bool) -> None:
+    """Show each catalogue's name and size."""
+    with open_installation(settings) as installation:
+        found = saved.catalogues(installation).values()
+    if as_json:
+        for each in found:
+            print_json({"name": each.key, "articles": len(each.articles), "saved_at": each.saved_at})
+    elif found:
+        rows = ((each.key, len(each.articles), f"{each.saved_at:%Y-%m-%d %H:%M}") for each in found)
+        print_table(("Name", "Articles", "Saved"), rows)
+    else:
+        note("There are no catalogues. To save one: kraul compare FILE --save NAME")
+
+
+@catalogues.command()
+@click.argument("name")
+@with_settings
+def remove(settings: Settings, name: str) -> None:
+    """Remove a saved catalogue."""
+    with open_installation(settings) as installation:
+        remove_catalogue(installation, name)
+    note(f"Removed the catalogue {name}.")

@@ -1,0 +1,151 @@
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+
+import click
+
+from streams.cli.options import chosen_format, csv_option, format_option, json_option, with_settings
+from streams.cli.output import money, note, print_csv, print_json, print_table
+from streams.errors import KraulError
+from streams.events import Article
+from streams.extract.money import currency_code
+from streams.match.ranking import Comparison, Match
+from streams.match.verdicts import Confidence
+from streams.operations.catalogue_file import read_catalogue
+from streams.operations.catalogues import save_catalogue
+from streams.operations.spreadsheets import MAX_FILE_BYTES
+from streams.runtime.backends import open_installation
+from streams.settings import Settings
+from streams.views import comparison
+from streams.views.catalogues import catalogue
+from streams.views.locate import locate
+
+_TABLE_HEADER = ("SKU", "Article or shop", "Price", "", "Difference", "%", "Rank", "Match", "Note", "URL")
+_CSV_HEADER = (
+    *("sku", "name", "gtin", "price", "currency", "cheapest_price", "cheapest_shop", "difference"),
+    *("difference_percent", "rank", "ranked", "match_shop", "match_name", "match_variant", "match_price"),
+    *("match_currency", "match_availability", "confidence", "reason", "not_ranked", "match_url"),
+)
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), required=False)
+@click.option("--catalogue", "saved", metavar="NAME", help="Compare a saved catalogue instead of a file.")
+@click.option("--save", metavar="NAME", help="Also keep the file's articles, for watches and the web pages.")
+@click.option(
+    "--own-shop", "own", metavar="SHOP", multiple=True, help="Your own shop: listed, but not ranked."
+)
+@click.option("--currency", metavar="CODE", help="Of your prices, unless the file says.  [default: EUR]")
+@click.option("--net", is_flag=True, help="Your prices are without tax.")
+@format_option
+@json_option
+@csv_option
+@with_settings
+def compare(
+    settings: Settings,
+    file: BinaryIO | None,
+    saved: str | None,
+    save: str | None,
+    own: tuple[str, ...],
+    currency: str | None,
+    net: bool,
+    file_format: str,
+    as_json: bool,
+    as_csv: bool,
+) -> None:
+    """Find the offers of your own articles, and see who sells them cheaper.
+
+    FILE is a CSV file or a workbook with the columns sku, name, brand, gtin, mpn and price, or their German
+    names. A name or a GTIN is enough.
+    """
+    if (file is None) == (saved is None):
+        raise click.UsageError("Give either a FILE or --catalogue NAME.")
+    if saved and (save or currency or net):
+        raise click.UsageError("--save, --currency and --net go with a FILE.")
+    file_format = chosen_format(file_format, as_json=as_json, as_csv=as_csv)
+    articles = _read(file, currency, net=net) if file else ()
+    with open_installation(settings) as installation:
+        own_shops = tuple(locate(installation, typed)[0].name for typed in own)
+        if saved is not None:
+            kept = catalogue(installation, saved)
+            articles, own_shops = kept.articles, own_shops or kept.own_shops
+        if save is not None:
+            save_catalogue(installation, save, articles, own_shops)
+            note(f"Saved as the catalogue {save}.")
+        compared = comparison.compare(installation, articles, own_shops=own_shops)
+    if file_format == "jsonl":
+        for each in compared:
+            print_json(each)
+    elif file_format == "csv":
+        print_csv([_CSV_HEADER, *(row for each in compared for row in _csv_rows(each))])
+    else:
+        print_table(_TABLE_HEADER, (row for each in compared for row in _table_rows(each)))
+        note(_summary(compared))
+
+
+def _read(file: BinaryIO, currency: str | None, *, net: bool) -> Sequence[Article]:
+    code = currency and currency_code(currency)
+    if currency and not code:
+        raise click.BadParameter(f"{currency} is no currency code, such as EUR.", param_hint="--currency")
+    try:
+        articles, notes = read_catalogue(file.read(MAX_FILE_BYTES + 1), currency=code, net=net)
+    except KraulError as error:
+        raise KraulError(f"{file.name}: {error}.") from None
+    for text in notes:
+        note(f"{file.name}: {text}.")
+    return articles
+
+
+def _table_rows(row: Comparison) -> Iterator[tuple[object, ...]]:
+    """The article, and below it each offer."""
+    price, difference = (money(amount, row.currency) for amount in (row.price, row.difference))
+    rank = row.rank and f"{row.rank} of {row.ranked}"
+    percent = row.difference_percent and round(row.difference_percent, 1)
+    found = "" if row.matches else "no match"
+    yield (
+        row.sku,
+        row.name or row.gtin,
+        price,
+        price and row.currency,
+        difference,
+        percent,
+        rank,
+        found,
+        "",
+        "",
+    )
+    for match in row.matches:
+        remarks = ("cheapest" if match is row.cheapest else match.not_ranked, match.variant)
+        yield (
+            *("", f"  {match.shop}", money(match.price, match.currency), match.currency, "", "", ""),
+            *(f"{match.confidence} ({match.reason})", ", ".join(filter(None, remarks)), match.url),
+        )
+
+
+def _csv_rows(row: Comparison) -> Iterator[tuple[object, ...]]:
+    """One for each offer, or one for an article that has none."""
+    cheapest = row.cheapest
+    own = (
+        *(row.sku, row.name, row.gtin, money(row.price, row.currency), row.currency),
+        *(cheapest and money(cheapest.price, row.currency), cheapest and cheapest.shop),
+        *(money(row.difference, row.currency), row.difference_percent, row.rank, row.ranked),
+    )
+    yield from ((*own, *_csv_cells(match)) for match in row.matches)
+    if not row.matches:
+        yield (*own, *[""] * (len(_CSV_HEADER) - len(own)))
+
+
+def _csv_cells(match: Match) -> tuple[object, ...]:
+    return (
+        *(match.shop, match.name, match.variant, money(match.price, match.currency), match.currency),
+        *(match.availability, match.confidence, match.reason, match.not_ranked, match.url),
+    )
+
+
+def _summary(compared: list[Comparison]) -> str:
+    sure = sum(any(match.confidence is Confidence.SURE for match in row.matches) for row in compared)
+    unmatched = sum(not row.matches for row in compared)
+    undercut = sum((row.difference or 0) > 0 for row in compared)
+    return (
+        f"Articles: {len(compared)}. With a sure match: {sure}. With only a likely one: "
+        f"{len(compared) - sure - unmatched}. With none: {unmatched}. Cheaper elsewhere: {undercut}."
+    )

@@ -1,0 +1,22 @@
+"""The catalogues that the user has saved."""
+
+from typing import cast
+
+from streams.errors import KraulError
+from streams.events import CatalogueSaved
+from streams.runtime.installation import Installation
+from streams.topology import CATALOGUE_SAVED
+
+
+def catalogues(installation: Installation) -> dict[str, CatalogueSaved]:
+    """By name, in alphabetical order."""
+    latest = {event.key: event for event in cast("list[CatalogueSaved]", installation.read(CATALOGUE_SAVED))}
+    return {name: latest[name] for name in sorted(latest) if latest[name].articles}
+
+
+def catalogue(installation: Installation, name: str) -> CatalogueSaved:
+    saved = catalogues(installation)
+    if name not in saved:
+        known = f"There are: {', '.join(saved)}." if saved else "To save one: kraul compare FILE --save NAME"
+        raise KraulError(f"No catalogue is called {name!r}. {known}")
+    return saved[name]
