@@ -644,6 +644,8 @@ class CatalogueSaved(Event, frozen=True, kw_only=True):
 
     key: str
     articles: tuple[Article, ...]
+    own_shops: tuple[str, ...] = ()
+    """Their offers are not ranked."""
     saved_at: datetime
 
 

@@ -62,6 +62,10 @@ class Rating(Struct, frozen=True):
     count: int | None = None
 
 
+SOLD_OUT = frozenset({"OutOfStock", "SoldOut", "Discontinued", "Reserved"})
+"""The values of `availability` at which a product cannot be bought."""
+
+
 class Variant(Struct, frozen=True, kw_only=True):
     name: str | None = None
     sku: str | None = None
