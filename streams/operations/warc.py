@@ -1,14 +1,19 @@
 """Pages as WARC, for archives and other crawlers."""
 
 import io
+import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+import brotli
+import zstandard
 from more_itertools import constrained_batches
 from warcio import ArchiveIterator, StatusAndHeaders, WARCWriter
+from warcio.bufferedreaders import BufferedReader
 from warcio.exceptions import ArchiveLoadFailed
 
 from streams.agents.bodies import MAX_PAGE_BYTES, pack, unpacked
@@ -28,6 +33,7 @@ TAKEN = "taken"
 _BYTES_AT_ONCE = 8 * 1024 * 1024
 # A stored body is decoded and whole, which these headers would deny.
 _OF_THE_TRANSFER = {"content-encoding", "content-length", "transfer-encoding"}
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!|\?xml|html|head)", re.IGNORECASE)
 
 
 class _Capture(NamedTuple):
@@ -160,5 +166,51 @@ def _capture(record: Any) -> _Capture | str:
         or record.rec_headers.get_header("WARC-Truncated")
     ):
         return "truncated"
+    if (body := _decoded(body, http.get_header("Content-Encoding", ""))) is None:
+        return "undecodable"
+    if len(body) > MAX_PAGE_BYTES:
+        return "too-large"
     headers = ((name.lower(), value) for name, value in http.headers)
     return _Capture(url, fetched_at, tuple(h for h in headers if not h[0].startswith("set-cookie")), body)
+
+
+def _decoded(body: bytes, content_encoding: str) -> bytes | None:
+    """Undoes the encodings that warcio has left, up to just past the limit of size. None if that fails."""
+    encodings = content_encoding.lower().replace("x-gzip", "gzip")
+    # An archive made by a browser has the decoded body under the original header.
+    if encodings in BufferedReader.get_supported_decompressors() or _MARKUP.match(body):
+        return body
+    try:
+        for encoding in reversed(encodings.replace(",", " ").split()):
+            # As in a browser, a word that names no encoding, such as `utf-8`, changes nothing.
+            if encoding in _DECODERS and len(body) <= MAX_PAGE_BYTES:
+                body = _DECODERS[encoding](body)
+    except (brotli.error, zstandard.ZstdError, zlib.error, EOFError):
+        return None
+    return body
+
+
+def _unbrotli(body: bytes) -> bytes:
+    decoder = brotli.Decompressor()
+    decoded: bytes = decoder.process(body, output_buffer_limit=MAX_PAGE_BYTES + 1)
+    if len(decoded) <= MAX_PAGE_BYTES and not decoder.is_finished():
+        raise EOFError
+    return decoded
+
+
+def _unzstd(body: bytes) -> bytes:
+    decoder = zstandard.ZstdDecompressor()
+    decoded = decoder.stream_reader(body, read_across_frames=True).read(MAX_PAGE_BYTES + 1)
+    # The reader takes a body that is cut off for a whole one.
+    if len(decoded) <= MAX_PAGE_BYTES:
+        (frame := decoder.decompressobj()).decompress(body)
+        if not frame.eof:
+            raise EOFError
+    return decoded
+
+
+def _inflate(body: bytes) -> bytes:
+    return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_PAGE_BYTES + 1)
+
+
+_DECODERS = {"br": _unbrotli, "zstd": _unzstd, "gzip": _inflate, "deflate": _inflate}
