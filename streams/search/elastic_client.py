@@ -1,6 +1,7 @@
 """The connection to Elasticsearch 8 or 9, or to OpenSearch. All three take the same requests."""
 
 import logging
+import re
 import ssl
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -18,6 +19,8 @@ Json = dict[str, Any]
 
 _TIMEOUT = 60
 _CONNECTIONS = 16
+_DOCUMENT_ERROR = re.compile("parsing|parse|mapp|illegal_argument")
+_CERTIFICATE_ERROR = re.compile(r"certificate verify failed: (.+?)\.? \(_ssl")
 
 # They log every failure that is about to become a `KraulError`, with a traceback.
 for _library in ("elastic_transport", "opensearch"):
@@ -35,6 +38,14 @@ class Reply(NamedTuple):
         while isinstance(error, dict) and "caused_by" in error:
             error = error["caused_by"]
         return f"{error.get('type')}: {error.get('reason')}" if isinstance(error, dict) else str(error)
+
+    @property
+    def rejects_document(self) -> bool:
+        """Whether this bulk item has failed for its content. A closed index answers 400 too, but to all."""
+        error = self.body.get("error")
+        if self.status != 400 or not isinstance(error, dict):
+            return False
+        return bool(_DOCUMENT_ERROR.search(error.get("type", ""))) and "write index" not in self.error
 
 
 _Send = Callable[[str, str, bytes | None, str], Reply]
@@ -84,6 +95,19 @@ class SearchServer:
         if reply.status < 300 or reply.status in tolerate:
             return reply
         raise self.refusal(reply)
+
+    def create_index(self, name: str, definition: Json) -> Reply:
+        """Creates an index, or returns the 400 that says why not.
+
+        Elastic Serverless refuses settings of shards, replicas and refreshing, and fields left out of
+        `_source`. They only save time and space, so a definition that is refused is sent again without them.
+        """
+        reply = self.request("PUT", f"/{name}", definition, tolerate={400})
+        if reply.status != 400 or "already_exists" in reply.error:
+            return reply
+        mappings = {key: value for key, value in definition["mappings"].items() if key != "_source"}
+        plain = definition | {"settings": {}, "mappings": mappings}
+        return self.request("PUT", f"/{name}", plain, tolerate={400})
 
     def refusal(self, reply: Reply) -> KraulError:
         if reply.status == 401:
@@ -182,9 +206,9 @@ class SearchServer:
 
     def _unreachable(self, cause: object) -> KraulError:
         text = str(cause)
-        if "CERTIFICATE_VERIFY_FAILED" in text:
+        if refused := _CERTIFICATE_ERROR.search(text):
             return self._fault(
-                "has a certificate that is not trusted. KRAUL_ELASTICSEARCH_CA_FILE names its CA."
+                f"has a certificate that is refused: {refused[1]}. KRAUL_ELASTICSEARCH_CA_FILE names its CA."
             )
         return self._fault(f"cannot be reached: {text.rpartition('>: ')[2][:200]}")
 

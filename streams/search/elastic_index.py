@@ -30,7 +30,7 @@ _MAX_FILTERS = 500
 _PAUSES = (0.1, 0.3, 1, 3)
 """Between tries while the server is busy. After the last, the caller waits and sends the batch again."""
 _BUSY = frozenset({429, 502, 503, 504})
-_SETTLED = frozenset({200, 201, 400, 409})
+_SETTLED = frozenset({200, 201, 409})
 """409 means that the same or a later version is there already."""
 
 
@@ -212,7 +212,7 @@ class ElasticIndex:
     def _create(self, name: str) -> None:
         def put(definition: Json) -> Reply:
             body = definition | {"aliases": {self._alias: {"filter": bodies.LIVE}}}
-            return self._server.request("PUT", f"/{name}", body, tolerate={400})
+            return self._server.create_index(name, body)
 
         reply = put(bodies.index_definition())
         if "analyzer [german]" in reply.error:
@@ -228,11 +228,14 @@ class ElasticIndex:
         settled = _SETTLED | {404} if alias == self._successor else _SETTLED
         for pause in (*_PAUSES, None):
             outcomes = self._send_bulk(alias, items)
-            rejected += [outcome for outcome in outcomes if outcome.status == 400]
-            items = [
-                item for item, outcome in zip(items, outcomes, strict=True) if outcome.status not in settled
+            rejected += [outcome for outcome in outcomes if outcome.rejects_document]
+            failed = [
+                (item, outcome)
+                for item, outcome in zip(items, outcomes, strict=True)
+                if outcome.status not in settled and not outcome.rejects_document
             ]
-            causes = {outcome.status: outcome for outcome in outcomes if outcome.status not in settled}
+            items = [item for item, _ in failed]
+            causes = {outcome.status: outcome for _, outcome in failed}
             if not causes:
                 break
             for status, cause in causes.items():

@@ -13,11 +13,13 @@ from streams.runtime.kafka.changelog import open_partition
 from streams.runtime.kafka.cluster import connect
 from streams.runtime.kafka.connection import brokers, client_options
 from streams.runtime.kafka.installation import KafkaInstallation
+from streams.runtime.kafka.topics import config_for
 from streams.runtime.store import SCHEMA, SqliteStore
+from streams.search.elastic_client import SearchServer
 from streams.settings import Secret, Settings
 from streams.state import Change, Slot
-from streams.topology import FRONTIER
-from tests.cluster.support import administer, http
+from streams.topology import CONSUMERS, FRONTIER, TOPICS, Retention
+from tests.cluster.support import administer, eventually, http
 
 LARGE = {"max.message.bytes": str(64 * 2**20)}
 
@@ -33,10 +35,11 @@ def test_topics_are_created_with_what_they_need(site, namespace):
     compacted = {
         name.removeprefix(f"{namespace}-") for name in configs if configs[name]["cleanup.policy"] == "compact"
     }
-    assert compacted == {
+    assert compacted >= {
         *("shop-changed", "page-fetched", "page-confirmed", "page-labelled", "page-extracted", "page-gone"),
         *("frontier-changelog", "extractor-changelog", "history-changelog"),
     }
+    assert not compacted & {"url-visited", "offer-changed", "dead-letter"}
     assert configs[f"{namespace}-offer-changed"]["retention.ms"] == "-1"
     assert configs[f"{namespace}-url-visited"]["retention.ms"] == str(7 * 86_400_000)
 
@@ -48,7 +51,7 @@ def test_topics_are_created_with_what_they_need(site, namespace):
         ("page-fetched", 2, LARGE, "has cleanup.policy=delete, but Kraul needs compact"),
         ("url-visited", 2, LARGE | {"cleanup.policy": "compact"}, "has cleanup.policy=compact"),
         ("offer-changed", 2, LARGE, "has retention.ms=604800000, but Kraul needs -1"),
-        ("sitemap-fetched", 2, {}, "has max.message.bytes=1048588"),
+        ("sitemap-fetched", 2, {}, "has max.message.bytes=1048588, but Kraul needs at least 8000000"),
     ],
 )
 def test_a_topic_that_does_not_fit_is_named(site, namespace, topic, partitions, config, cause):
@@ -72,6 +75,18 @@ def test_reading_creates_no_installation_and_takes_its_partitions_as_they_are(si
     with site.installation(), KafkaInstallation(reader) as installation:
         assert installation.shops() == {}
         assert set(installation.lag().values()) == {0}
+
+
+@pytest.mark.parametrize("create", [True, False])
+def test_any_command_adds_the_topics_that_an_earlier_release_did_not_have(site, namespace, create):
+    earlier = [f"{namespace}-{name}" for name in ("shop-changed", "frontier-changelog")]
+    config = config_for(Retention.LATEST_PER_KEY)
+    existing = [NewTopic(name, 2, 1, topic_configs=config) for name in earlier]
+    administer(site.settings.kafka, lambda admin: admin.create_topics(existing))
+    eventually(lambda: {*earlier} <= {*administer(site.settings.kafka, lambda admin: admin.list_topics())})
+    with KafkaInstallation(site.settings, create=create) as installation:
+        assert not any(list(installation.read(topic)) for topic in TOPICS.values())
+        assert installation.lag() == dict.fromkeys(CONSUMERS, 0)
 
 
 def test_search_goes_on_while_kafka_is_away(site):
@@ -133,7 +148,7 @@ def answers(store):
 
 
 @pytest.mark.parametrize("server", ["opensearch_server", "elasticsearch_server"])
-def test_the_side_index_answers_like_the_store_that_it_copies(site, server, request, namespace):
+def test_the_state_index_answers_like_the_store_that_it_copies(site, server, request, namespace):
     url = request.getfixturevalue(server)
     settings = replace(site.settings, elasticsearch=Secret(url))
     start = datetime(2026, 1, 1, tzinfo=UTC)
@@ -160,7 +175,40 @@ def test_the_side_index_answers_like_the_store_that_it_copies(site, server, requ
         assert answers(installation.store) == answers(expected)
 
 
-def test_the_side_index_forgets_the_rows_of_deleted_topics(site):
+@pytest.mark.parametrize("server", ["opensearch_server", "elasticsearch_server"])
+def test_a_view_of_many_shops_gets_the_same_answers_from_few_requests(site, server, request, monkeypatch):
+    settings = replace(site.settings, elasticsearch=Secret(request.getfixturevalue(server)))
+    start, shops = datetime(2026, 1, 1, tzinfo=UTC), [f"shop{n}" for n in range(300)]
+    changes = [Change("shops", shop, "", b'"%b"' % shop.encode()) for shop in shops[1:]] + [
+        Change(table, shop, f"/{n}", b"%d" % n, Slot(n % 3, start - timedelta(seconds=n)) if n else None)
+        for table in ("pages", "sitemaps")
+        for number, shop in enumerate(shops)
+        for n in range(number % 7)
+    ]
+    expected = SqliteStore(db := sqlite3.connect(":memory:"))
+    db.executescript(SCHEMA)
+    expected.apply(changes)
+
+    def view(store):
+        for shop in shops:
+            yield store.get("shops", shop, "")
+            yield list(store.scan("sitemaps", shop)), list(store.scan("sitemaps", shop, "/2"))
+            yield (heads := store.queue_heads("pages", shop))
+            yield [store.get("pages", shop, key) for key, _ in heads]
+
+    commit_and_copy(settings, changes)
+    send, requests = SearchServer.request, []
+    with KafkaInstallation(settings) as installation:
+        monkeypatch.setattr(SearchServer, "request", lambda *a, **k: requests.append(a) or send(*a, **k))
+        store = installation.store
+        assert list(view(store)) == list(view(expected))
+        assert len(requests) < 120
+        commit_and_copy(settings, [Change("shops", "shop1", "", b"2")])
+        installation.settle()
+        assert store.get("shops", "shop1", "") == b"2"
+
+
+def test_the_state_index_forgets_the_rows_of_deleted_topics(site):
     commit_and_copy(site.settings, [Change("shops", "old", "", b"1")], [Change("shops", "both", "", b"1")])
 
     async def delete_topics():

@@ -15,6 +15,7 @@ from streams.events import PageLabelled, UrlsDiscovered
 from streams.records import Label
 from streams.runtime.kafka import changelog, runner
 from streams.runtime.kafka.changelog import open_partition, own_folder
+from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.connection import Entry, partition_of, producing, send
 from streams.runtime.kafka.runner import Runner
 from streams.runtime.kafka.topics import config_for
@@ -139,7 +140,7 @@ def test_the_offset_waits_for_a_write_that_the_broker_refuses(on_cluster, refusi
 
 
 def test_bad_events_become_dead_letters_and_the_rest_goes_on(on_cluster, monkeypatch):
-    monkeypatch.setattr(runner, "MAX_EVENT_BYTES", 300)
+    monkeypatch.setattr(Cluster, "max_event_bytes", 300)
 
     async def scenario(cluster):
         topic, home = cluster.names.topic(URL_DISCOVERED), partition_of("a.example", 4)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -16,6 +17,7 @@ from streams.events import Event
 from streams.runtime.kafka import topics
 from streams.runtime.kafka.connection import (
     KAFKA_FAULTS,
+    MAX_MESSAGE_BYTES,
     NO_ANSWER,
     REQUEST_SECONDS,
     Entry,
@@ -34,9 +36,10 @@ Offsets = dict[TopicPartition, int]
 
 SESSION_SECONDS = 10
 """How long the group waits for a silent worker before it hands its partitions on."""
-HEARTBEAT_SECONDS = 0.5
+HEARTBEAT_SECONDS = 1
 FETCH_WAIT_MS = 250
 """Short, because a consumer's other requests queue behind a fetch that waits for events."""
+_DEAD_LETTER_BYTES = 64 * 1024
 
 
 class Cluster:
@@ -47,8 +50,14 @@ class Cluster:
         self.partitions = settings.kafka_partitions
         self.is_outdated = False
         """Whether the namespace is of format 1, and must be upgraded before an agent runs."""
+        self._max_message_bytes = MAX_MESSAGE_BYTES
         self._admin = AIOKafkaAdminClient(**self.options)
         self._offsets = AIOKafkaConsumer(**self.options)
+
+    @property
+    def max_event_bytes(self) -> int:
+        """The largest event that every topic takes, also inside a dead letter."""
+        return self._max_message_bytes - _DEAD_LETTER_BYTES
 
     def entries(self, events: Iterable[Event]) -> list[Entry]:
         return [
@@ -142,8 +151,7 @@ class Cluster:
             enable_auto_commit=False,
             auto_offset_reset="earliest",
             isolation_level="read_committed",
-            fetch_max_wait_ms=FETCH_WAIT_MS,
-            **options,
+            **{"fetch_max_wait_ms": FETCH_WAIT_MS} | options,
         )
         try:
             await consumer.start()
@@ -182,13 +190,21 @@ class Cluster:
         brokers = (await _ask(self._admin.describe_cluster))["brokers"]
         replicas = self.settings.kafka_replicas or min(3, len(brokers))
         retentions = self.names.retentions()
-        wanted = [
-            NewTopic(name, self.partitions, replicas, topic_configs=topics.config_for(retentions[name]))
-            for name in sorted(names)
-        ]
-        for name, code, message in (await _ask(lambda: self._admin.create_topics(wanted))).topic_errors:
-            if code and for_code(code) is not TopicAlreadyExistsError:
-                raise KraulError(f"Cannot create the topic {name}: {message or for_code(code).__name__}")
+        refused = dict.fromkeys(names, "")
+        for size in topics.MESSAGE_SIZES:
+            wanted = [
+                NewTopic(name, self.partitions, replicas, None, topics.config_for(retentions[name], size))
+                for name in sorted(refused)
+            ]
+            answer = await _ask(partial(self._admin.create_topics, wanted))
+            refused = {
+                name: message or for_code(code).__name__
+                for name, code, message in answer.topic_errors
+                if code and for_code(code) is not TopicAlreadyExistsError
+            }
+            if not refused:
+                return
+        raise KraulError(f"Cannot create the topic {min(refused)}: {refused[min(refused)]}")
 
     async def _check(self, names: set[str]) -> None:
         if not names:
@@ -203,6 +219,7 @@ class Cluster:
         for name, config in (await _ask(lambda: self._configs(sorted(names)))).items():
             if problem := topics.mismatch(retentions[name], config):
                 raise KraulError(f"The topic {name} {problem}. Change it, or choose another KRAUL_NAMESPACE.")
+            self._max_message_bytes = min(self._max_message_bytes, int(config["max.message.bytes"]))
 
     async def _partition_counts(self, names: list[str]) -> dict[str, int]:
         described = await self._admin.describe_topics(names)

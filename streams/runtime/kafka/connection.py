@@ -24,10 +24,8 @@ from aiokafka.partitioner import DefaultPartitioner
 from streams.errors import KraulError
 from streams.settings import Settings
 
-MAX_EVENT_BYTES = 60 * 2**20
-"""Holds a sitemap of the protocol's 50 MB even if that does not compress."""
 MAX_MESSAGE_BYTES = 64 * 2**20
-"""Holds such an event inside a dead letter."""
+"""Holds a sitemap of the protocol's 50 MB even if that does not compress."""
 REQUEST_SECONDS = 15
 CLOSING_SECONDS = 1.0
 SASL_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")

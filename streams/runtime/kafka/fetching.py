@@ -16,6 +16,7 @@ from streams.runtime.kafka.changelog import OwnedState
 from streams.runtime.kafka.cluster import Cluster, Offsets
 from streams.runtime.kafka.connection import send
 from streams.runtime.kafka.faust_app import Assignment
+from streams.runtime.kafka.message_size import SizeLimitedClient
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.tasks import race
 from streams.topology import SHOP_CHANGED, URL_VISITED, topic_of
@@ -82,7 +83,9 @@ class Fetching:
         self._state, self._inherited = state, list(state.owners(SHOPS.name))
         async with (
             AiohttpClient(self._cluster.settings) as http,
-            Fetcher(state, emit, http, follow=self._follow) as fetcher,
+            Fetcher(
+                state, emit, SizeLimitedClient(http, self._cluster.max_event_bytes), follow=self._follow
+            ) as fetcher,
         ):
             fetcher.hold(self._is_held)
             self._fetcher = fetcher

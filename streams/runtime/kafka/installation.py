@@ -2,17 +2,20 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack, ExitStack, closing, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Self, TypeVar, cast
+from weakref import WeakSet
 
 import msgspec
+from more_itertools import chunked
 
 from streams.errors import KraulError
 from streams.events import Event, ShopChanged, ShopEdited
 from streams.runtime.installation import Bookmark
+from streams.runtime.kafka.bulk_reader import BulkReader
 from streams.runtime.kafka.cluster import Cluster, connect
 from streams.runtime.kafka.connection import (
     KAFKA_FAULTS,
@@ -22,8 +25,9 @@ from streams.runtime.kafka.connection import (
     producing,
     send,
 )
+from streams.runtime.kafka.message_size import without_oversized_bodies
 from streams.runtime.kafka.settling import settle
-from streams.runtime.kafka.side_index import SideIndex
+from streams.runtime.kafka.state_index import StateIndex
 from streams.runtime.kafka.upgrade import upgrade
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
@@ -31,6 +35,7 @@ from streams.runtime.tasks import in_thread, race
 from streams.search.backends import open_index
 from streams.search.index import SearchIndex
 from streams.settings import Settings
+from streams.state import Store
 from streams.topology import CONSUMERS, FRONTIER, SHOP_CHANGED, Topic, topic_of
 
 Result = TypeVar("Result")
@@ -60,6 +65,7 @@ class KafkaInstallation:
         self._connected: Cluster | None = None
         self._was_upgraded = False
         self._published: set[Topic] = set()
+        self._readers: WeakSet[AsyncGenerator[object, None]] = WeakSet()
 
     def __enter__(self) -> Self:
         self._loop = asyncio.new_event_loop()
@@ -70,7 +76,7 @@ class KafkaInstallation:
             stack.callback(thread.join)
             stack.callback(self._loop.call_soon_threadsafe, self._loop.stop)
             stack.callback(lambda: self._call(self._disconnect()))
-            self.store = stack.enter_context(closing(SideIndex(self._settings)))
+            self._state_index = stack.enter_context(closing(StateIndex(self._settings)))
             if self._create:
                 self._cluster()
             else:
@@ -90,6 +96,10 @@ class KafkaInstallation:
     def index(self) -> SearchIndex:
         return self._resources.enter_context(closing(open_index(self._settings)))
 
+    @property
+    def store(self) -> Store:
+        return BulkReader(self._state_index)
+
     def shops(self) -> dict[str, ShopChanged]:
         return {change.shop: change for change in cast("Iterator[ShopChanged]", self.read(SHOP_CHANGED))}
 
@@ -103,6 +113,7 @@ class KafkaInstallation:
         cluster = self._cluster()
         places = cluster.partitions_of([cluster.names.topic(topic)])
         chunks = cluster.read({place: bookmark.get(place.partition, 0) for place in places})
+        self._readers.add(chunks)
         try:
             while (records := self._call(anext(chunks, None))) is not None:
                 for record in records:
@@ -134,12 +145,12 @@ class KafkaInstallation:
         return self._call(cluster.has_members(cluster.names.group(FRONTIER.name)))
 
     def settle(self) -> None:
-        self._call(settle(self._cluster(), self.store, self._published))
+        self._call(settle(self._cluster(), self._state_index, self._published))
         self._refresh()
 
     def crawl(self, edits: Sequence[ShopEdited], *, follow: bool, on_progress: Callable[[], None]) -> None:
         # An outage later on is waited out, but a wrong address or password should be said at once.
-        self.store.identity()
+        self._state_index.identity()
         self.publish(edits)
         shops = [edit.shop for edit in edits] or list(self.shops())
         was_stopped = asyncio.run(self._crawl(shops, on_progress, follow=follow))
@@ -166,13 +177,13 @@ class KafkaInstallation:
                 worker = Worker(cluster, CONSUMERS.values(), monitor, follow=follow)
                 if follow:
                     await stack.enter_async_context(serving(monitor, self._settings))
-                ends = [stop.wait()] if follow else [stop.wait(), worker.finished(shops, self.store)]
+                ends = [stop.wait()] if follow else [stop.wait(), worker.finished(shops, self._state_index)]
                 await worker.run(race(*ends, show_progress()))
         return stop.is_set()
 
     def _refresh(self) -> None:
         self.index.refresh()
-        self.store.refresh()
+        self._state_index.refresh()
 
     def _cluster(self, patience: float = REQUEST_SECONDS) -> Cluster:
         with self._connecting:
@@ -195,6 +206,9 @@ class KafkaInstallation:
         for task in others:
             task.cancel()
         await asyncio.gather(*others, return_exceptions=True)
+        # A caller may have stopped reading halfway, as `kraul log tail --all | head` does.
+        for reader in list(self._readers):
+            await reader.aclose()
         await self._loop.shutdown_asyncgens()
 
 
@@ -207,6 +221,6 @@ async def _publish(cluster: Cluster, events: Sequence[Event]) -> None:
     async with AsyncExitStack() as stack:
         async with asyncio.timeout(REQUEST_SECONDS):
             producer = await stack.enter_async_context(producing(cluster.options))
-        for start in range(0, len(events), _EVENTS_AT_ONCE):
+        for batch in chunked(without_oversized_bodies(events, cluster.max_event_bytes), _EVENTS_AT_ONCE):
             async with asyncio.timeout(4 * REQUEST_SECONDS):
-                await send(producer, cluster.entries(events[start : start + _EVENTS_AT_ONCE]))
+                await send(producer, cluster.entries(batch))

@@ -1,4 +1,4 @@
-"""Runs one part of a worker: an agent, or the copying of state into the side index."""
+"""Runs one part of a worker: an agent, or the copying of state into the state index."""
 
 import asyncio
 from contextlib import ExitStack, closing
@@ -6,10 +6,11 @@ from functools import partial
 
 from streams.agents.handlers import handler_for
 from streams.runtime.extraction_pool import ExtractionPool
-from streams.runtime.kafka import side_index
 from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.runner import Runner
+from streams.runtime.kafka.state_copy import STATE_COPY, copy_state
+from streams.runtime.kafka.state_index import StateIndex
 from streams.runtime.kafka.stored_fetches import find_fetch
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.tasks import race
@@ -30,9 +31,9 @@ async def run_part(
         await asyncio.sleep(STOP_SECONDS)
 
     with ExitStack() as stack:
-        if part == side_index.PART:
-            side = stack.enter_context(closing(side_index.SideIndex(cluster.settings)))
-            await race(side_index.feed(cluster, side, monitor), stop.wait())
+        if part == STATE_COPY:
+            state_index = stack.enter_context(closing(StateIndex(cluster.settings)))
+            await race(copy_state(cluster, state_index, monitor), stop.wait())
             return
         agent = CONSUMERS[part]
         extract = stack.enter_context(ExtractionPool()).extract

@@ -4,21 +4,22 @@ import asyncio
 from collections.abc import AsyncGenerator, Collection
 
 from streams.runtime.kafka.cluster import Cluster, Offsets
-from streams.runtime.kafka.side_index import PART, SideIndex, copied_changelogs, feeding_group
+from streams.runtime.kafka.state_copy import STATE_COPY, copied_changelogs, copying_group
+from streams.runtime.kafka.state_index import StateIndex
 from streams.topology import CONSUMERS, FETCHER, SHOP_OBSERVED, URL_VISITED, Topic
 
 LONGEST_CHAIN = len(CONSUMERS) + 6
-"""The most steps that an event's consequences take: each agent, some of them again, and the side index."""
+"""The most steps that an event's consequences take: each agent, some of them again, and the state index."""
 POLL_SECONDS = 0.05
 
 
-async def group_of(part: str, cluster: Cluster, side: SideIndex) -> str:
-    """A part is an agent, or the copying of state into the side index."""
-    return await feeding_group(cluster, side) if part == PART else cluster.names.group(part)
+async def group_of(part: str, cluster: Cluster, state_index: StateIndex) -> str:
+    """A part is an agent, or the copying of state into the state index."""
+    return await copying_group(cluster, state_index) if part == STATE_COPY else cluster.names.group(part)
 
 
 async def backlogs(
-    cluster: Cluster, side: SideIndex, *, but_for: Collection[Topic] = ()
+    cluster: Cluster, state_index: StateIndex, *, but_for: Collection[Topic] = ()
 ) -> AsyncGenerator[dict[str, int], None]:
     """Yields how far parts are behind, until they have handled what the log holds now and what follows.
 
@@ -30,14 +31,14 @@ async def backlogs(
         )
         for name, agent in CONSUMERS.items()
     }
-    inputs[PART] = cluster.partitions_of(copied_changelogs(cluster))
+    inputs[STATE_COPY] = cluster.partitions_of(copied_changelogs(cluster))
     visits = cluster.partitions_of([cluster.names.topic(URL_VISITED)])
     observed = cluster.partitions_of([cluster.names.topic(SHOP_OBSERVED)])
     fetched = cluster.partitions_of(map(cluster.names.topic, FETCHER.writes))
     everywhere = list(set(fetched).union(*inputs.values()))
 
     async def behind(part: str, ends: Offsets) -> tuple[str, int]:
-        group = await group_of(part, cluster, side)
+        group = await group_of(part, cluster, state_index)
         return part, await cluster.behind(group, {place: ends[place] for place in inputs[part]})
 
     ends = first = await cluster.ends(everywhere)

@@ -30,7 +30,6 @@ from streams.runtime.kafka.changelog import (
 from streams.runtime.kafka.cluster import SESSION_SECONDS, Cluster, Offsets
 from streams.runtime.kafka.connection import (
     KAFKA_FAULTS,
-    MAX_EVENT_BYTES,
     describe,
     partition_of,
     producing,
@@ -67,7 +66,7 @@ class Runner:
     ) -> None:
         self.cluster = cluster
         self.agent = agent
-        self.handle = partial(_with_size_limit, handle)
+        self.handle = partial(_with_size_limit, handle, cluster.max_event_bytes)
         self.monitor = monitor
         self.fetching = fetching
         self.group = cluster.names.group(agent.name)
@@ -130,7 +129,7 @@ class _AssignmentRunner:
             brake = loop.call_at(deadline, fetching.halt if fetching else lambda: None)
             try:
                 async with asyncio.timeout_at(deadline):
-                    await asyncio.sleep(LEASE_SECONDS / 8)
+                    await asyncio.sleep(LEASE_SECONDS / 4)
                     confirmed_at = loop.time()
                     await self._assignment.confirm_ownership(self._positions)
             finally:
@@ -226,11 +225,11 @@ class _AssignmentRunner:
         return self._runner.handle(events, state)
 
 
-def _with_size_limit(handle: Handler, events: Sequence[Event], state: State) -> list[Event]:
+def _with_size_limit(handle: Handler, limit: int, events: Sequence[Event], state: State) -> list[Event]:
     """An output that Kafka would refuse for ever must be the fault of the event that led to it."""
     outputs = handle(events, state)
     for output in outputs:
-        if (size := len(topic_of(output).encode(output))) > MAX_EVENT_BYTES:
+        if (size := len(topic_of(output).encode(output))) > limit:
             raise ValueError(f"it leads to {size:,} bytes in {topic_of(output).name}, more than Kafka takes")
     return outputs
 

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, aclosing
 from streams.errors import KraulError
 from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.progress import backlogs, group_of
-from streams.runtime.kafka.side_index import SideIndex
+from streams.runtime.kafka.state_index import StateIndex
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.topology import FETCHER, FRONTIER, Topic
 
@@ -18,12 +18,12 @@ PATIENCE_IN_TROUBLE_SECONDS = 15
 """For a part that runs here, and says why it cannot work."""
 
 
-async def settle(cluster: Cluster, side: SideIndex, published: Set[Topic]) -> None:
+async def settle(cluster: Cluster, state_index: StateIndex, published: Set[Topic]) -> None:
     # Pausing a shop must not wait for the thousands of pages that a running crawl has yet to extract.
     is_crawling = await cluster.has_members(cluster.names.group(FRONTIER.name))
     unrelated = set(FETCHER.writes) - published if published and is_crawling else set()
-    waits = backlogs(cluster, side, but_for=unrelated)
-    async with _StandIns(cluster, side) as stand_ins, aclosing(waits):
+    waits = backlogs(cluster, state_index, but_for=unrelated)
+    async with _StandIns(cluster, state_index) as stand_ins, aclosing(waits):
         before, moved_at = None, 0.0
         async for backlog in waits:
             for part in backlog:
@@ -46,11 +46,11 @@ async def settle(cluster: Cluster, side: SideIndex, published: Set[Topic]) -> No
 
 
 class _StandIns(AsyncExitStack):
-    def __init__(self, cluster: Cluster, side: SideIndex) -> None:
+    def __init__(self, cluster: Cluster, state_index: StateIndex) -> None:
         super().__init__()
         self.monitor = Monitor()
         self._cluster = cluster
-        self._side = side
+        self._state_index = state_index
         self._stop = asyncio.Event()
         self.running: dict[str, asyncio.Task[None]] = {}
         self.push_async_callback(self._end)
@@ -60,7 +60,7 @@ class _StandIns(AsyncExitStack):
         if task := self.running.get(part):
             if task.done():
                 task.result()
-        elif not await self._cluster.has_members(await group_of(part, self._cluster, self._side)):
+        elif not await self._cluster.has_members(await group_of(part, self._cluster, self._state_index)):
             # Imported late: Faust takes most of a second, and beside workers no command needs it.
             from streams.runtime.kafka.parts import run_part
 

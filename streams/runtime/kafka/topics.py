@@ -8,6 +8,9 @@ from streams.runtime.kafka.connection import MAX_MESSAGE_BYTES
 from streams.topology import CONSUMERS, TOPICS, Agent, Retention, Topic
 
 DELETIONS_KEPT = timedelta(days=7)
+MESSAGE_SIZES = (MAX_MESSAGE_BYTES, 8 * 2**20)
+"""What a new topic asks for, in this order. Some managed brokers allow no more than the second."""
+_SMALLEST_MESSAGE_SIZE = 8_000_000
 
 
 def _milliseconds(span: timedelta) -> str:
@@ -53,14 +56,14 @@ class Names(NamedTuple):
         return f"{self.namespace}-{name}" if self.namespace else name
 
 
-def config_for(retention: Retention) -> dict[str, str]:
+def config_for(retention: Retention, message_bytes: int = MAX_MESSAGE_BYTES) -> dict[str, str]:
     # A broker's default compression could be one that the consumers have no library for.
-    return _CONFIGS[retention] | {"max.message.bytes": str(MAX_MESSAGE_BYTES), "compression.type": "producer"}
+    return _CONFIGS[retention] | {"max.message.bytes": str(message_bytes), "compression.type": "producer"}
 
 
 def mismatch(retention: Retention, actual: Mapping[str, str]) -> str | None:
     """Names a setting that would lose events. All else is the operator's to tune."""
-    wanted = config_for(retention)
+    wanted = config_for(retention, _SMALLEST_MESSAGE_SIZE)
     exact = [
         "cleanup.policy",
         *(["retention.ms", "retention.bytes"] if retention is Retention.FOR_EVER else []),

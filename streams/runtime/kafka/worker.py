@@ -10,11 +10,13 @@ from typing import Any
 from streams.agents.frontier.rows import SHOPS
 from streams.agents.frontier.schedule import Wait, next_step
 from streams.errors import KraulError
+from streams.runtime.kafka.bulk_reader import BulkReader
 from streams.runtime.kafka.cluster import Cluster, connect
 from streams.runtime.kafka.fetching import Fetching
 from streams.runtime.kafka.parts import run_part
 from streams.runtime.kafka.progress import POLL_SECONDS, backlogs
-from streams.runtime.kafka.side_index import PART, SideIndex
+from streams.runtime.kafka.state_copy import STATE_COPY
+from streams.runtime.kafka.state_index import StateIndex
 from streams.runtime.kafka.upgrade import upgrade
 from streams.runtime.service.endpoints import serving
 from streams.runtime.service.monitor import STARTING, Monitor
@@ -22,7 +24,7 @@ from streams.runtime.service.signals import stop_signals
 from streams.runtime.tasks import in_thread, race, together
 from streams.settings import Settings
 from streams.state import State
-from streams.topology import EXTRACTOR, FRONTIER, INDEXER, Agent
+from streams.topology import CONSUMERS, EXTRACTOR, FRONTIER, INDEXER, Agent
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ class Worker:
     async def run(self, until: Coroutine[Any, Any, object]) -> None:
         stop = asyncio.Event()
         # The indexer is the one agent that needs the search server anyway.
-        parts = [agent.name for agent in self._agents] + ([PART] if INDEXER in self._agents else [])
+        parts = [agent.name for agent in self._agents] + ([STATE_COPY] if INDEXER in self._agents else [])
 
         async def stop_when_told() -> None:
             await race(until, self._watch_lag())
@@ -49,49 +51,54 @@ class Worker:
         running = [run_part(part, self._cluster, self._monitor, stop, self._fetching) for part in parts]
         await together([*running, stop_when_told()])
 
-    async def finished(self, shops: Sequence[str], side: SideIndex) -> None:
+    async def finished(self, shops: Sequence[str], state_index: StateIndex) -> None:
         """Waits until nothing is due for this worker's shops, nor for these, whoever owns them."""
         while True:
             with suppress(KraulError):
-                mark = await self._mark_of_rest(shops, side)
-                if mark and await self._drains_while_idle(side):
-                    if mark == await self._mark_of_rest(shops, side):
+                mark = await self._mark_of_rest(shops, state_index)
+                if mark and await self._drains_while_idle(state_index):
+                    if mark == await self._mark_of_rest(shops, state_index):
                         return
                     continue
             await asyncio.sleep(5 * POLL_SECONDS if self._fetching.idle else POLL_SECONDS)
 
-    async def _drains_while_idle(self, side: SideIndex) -> bool:
-        async with aclosing(backlogs(self._cluster, side)) as waits:
+    async def _drains_while_idle(self, state_index: StateIndex) -> bool:
+        async with aclosing(backlogs(self._cluster, state_index)) as waits:
             async for _ in waits:
                 if not self._fetching.idle:
                     return False
         return True
 
-    async def _mark_of_rest(self, shops: Sequence[str], side: SideIndex) -> list[object] | None:
+    async def _mark_of_rest(self, shops: Sequence[str], state_index: StateIndex) -> list[object] | None:
         """None while there is work. Two equal marks mean that no request was made between them."""
         if not self._fetching.idle:
             return None
         own = self._fetching.visits
         elsewhere = [shop for shop in shops if not self._fetching.owns(shop)]
-        theirs = await in_thread(lambda: self._visits_at_rest(elsewhere, side)) if elsewhere else {}
+        theirs = await in_thread(lambda: self._visits_at_rest(elsewhere, state_index)) if elsewhere else {}
         return None if theirs is None else [own, theirs]
 
-    def _visits_at_rest(self, shops: Sequence[str], side: SideIndex) -> dict[str, int | None] | None:
-        side.refresh()
-        visits = {}
+    def _visits_at_rest(self, shops: Sequence[str], state_index: StateIndex) -> dict[str, int | None] | None:
+        state_index.refresh()
+        store, visits = BulkReader(state_index), {}
         for name in shops:
-            shop = State(side).get(SHOPS, name)
-            step = next_step(side, name, datetime.now(UTC), self._started_at)
+            shop = State(store).get(SHOPS, name)
+            step = next_step(store, name, datetime.now(UTC), self._started_at)
             if not (isinstance(step, Wait) and step.is_idle):
                 return None
             visits[name] = shop.visits if shop else None
         return visits
 
     async def _watch_lag(self) -> None:
-        """Of all agents, so that one that has no worker at all still shows in the metrics."""
+        """Reports the lag of all agents, so that one that has no worker at all still shows in the metrics."""
+        inputs = list({place for agent in CONSUMERS.values() for place in self._cluster.inputs(agent)})
+        lag: dict[str, int] = {}
+        last_ends = None
         while True:
             try:
-                lag = await self._cluster.lag()
+                ends = await self._cluster.ends(inputs)
+                if ends != last_ends or any(lag.values()):
+                    lag, last_ends = await self._cluster.lag(), ends
             except KraulError as error:
                 self._monitor.trouble("connection", str(error))
             else:
