@@ -225,6 +225,17 @@ def test_the_app_does_not_wait_for_tables(on_cluster, fixed, unless_fixed, monke
     on_cluster(scenario)
 
 
+def test_the_app_writes_no_folder(on_cluster, fixed, unless_fixed, monkeypatch, tmp_path):
+    unless_fixed(faust_fixes.App, "on_first_start")
+    monkeypatch.chdir(tmp_path)
+
+    async def scenario(cluster):
+        async with assigned(cluster):
+            assert any(tmp_path.iterdir()) != fixed
+
+    on_cluster(scenario)
+
+
 def test_only_commit_again_asks_the_group_when_no_event_has_come(on_cluster):
     async def scenario(cluster):
         async with assigned(cluster) as assignment:

@@ -5,7 +5,6 @@ Its agent gathers the events into batches, which are acknowledged only once thei
 """
 
 import asyncio
-import logging
 import time
 from bisect import bisect
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
@@ -16,7 +15,6 @@ from typing import Any, TypeAlias
 import faust
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
-from faust.app import base
 from faust.types import TP, EventT
 from faust.types.auth import CredentialsT
 from mode import CrashingSupervisor
@@ -24,6 +22,7 @@ from mode import CrashingSupervisor
 from streams.runtime.kafka import faust_fixes
 from streams.runtime.kafka.cluster import HEARTBEAT_SECONDS, SESSION_SECONDS, Cluster, Offsets
 from streams.runtime.kafka.connection import REQUEST_SECONDS, describe
+from streams.runtime.kafka.faust_fixes import App
 from streams.runtime.tasks import race, uninterrupted
 
 RawEvent: TypeAlias = "EventT[bytes]"
@@ -33,21 +32,8 @@ BATCH_BYTES = 8 * 2**20
 JOINING_SECONDS = 4 * SESSION_SECONDS
 """A rebalance that takes longer is stuck. Faust reports neither that nor a group that refuses the worker."""
 
-# Faust's services log each start and stop under the module of their class.
-for _module in (__name__, faust_fixes.__name__):
-    logging.getLogger(_module).setLevel(logging.CRITICAL)
-
-
-class App(faust.App):
-    class BootStrategy(base.BootStrategy):
-        # Faust's producer would deliver what is unsent long after another worker has taken over.
-        enable_kafka_producer = False
-        enable_sensors = False
-
 
 def create_app(cluster: Cluster, group: str) -> App:
-    folder = cluster.settings.data / "state" / group
-    folder.mkdir(parents=True, exist_ok=True)
     app = App(
         group,
         loop=asyncio.get_running_loop(),
@@ -64,7 +50,6 @@ def create_app(cluster: Cluster, group: str) -> App:
         broker_rebalance_timeout=SESSION_SECONDS,
         broker_request_timeout=REQUEST_SECONDS,
         broker_session_timeout=SESSION_SECONDS,
-        datadir=folder,
         stream_buffer_maxsize=32,
         stream_recovery_delay=0,
         stream_wait_empty=False,

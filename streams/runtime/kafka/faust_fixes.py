@@ -1,14 +1,29 @@
 """Every override of Faust. `tests/cluster/test_faust_fixes.py` shows what goes wrong without each."""
 
+import logging
 from collections.abc import Mapping
 
 import faust
 from faust import tables
+from faust.app import base
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
 from streams.runtime.kafka.connection import KAFKA_FAULTS, closed, stop_consumer
 from streams.runtime.tasks import race
+
+# Faust's services log each start and stop under the module of their class.
+logging.getLogger(__name__).setLevel(logging.CRITICAL)
+
+
+class App(faust.App):
+    class BootStrategy(base.BootStrategy):
+        # Faust's producer would deliver what is unsent long after another worker has taken over.
+        enable_kafka_producer = False
+        enable_sensors = False
+
+    async def on_first_start(self) -> None:
+        """Creates no folders for tables. A worker without state may have nowhere to write."""
 
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):
