@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import os
+import sys
 
 import click
 
@@ -43,6 +45,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if sys.platform == "win32" or not hasattr(os, "fork"):
+            raise click.ClickException(f"Kraul does not run on {sys.platform}. Use Linux or WSL.")
         # At the default of 700 objects, collecting takes a quarter of the time of imports and of batches.
         gc.set_threshold(50_000)
         share_memory_among_threads()

@@ -17,13 +17,15 @@ from streams.agents.frontier import rows
 from streams.agents.history import migration
 from streams.agents.history import rows as history
 from streams.errors import KraulError
-from streams.events import Event, PageExtracted, PageFetched, PageGone, StateImported, StoredRow, Version
+from streams.events import Event, PageExtracted, PageGone, StateImported, StoredRow, Version
+from streams.operations.erased_pages import fetches_without_erased_bodies
 from streams.runtime.installation import Installation
 from streams.runtime.scratch import Scratch
 from streams.runtime.upgrade import HistoryUpgrade
 from streams.state import Table
 from streams.topology import (
     PAGE_EXTRACTED,
+    PAGE_FETCHED,
     PAGE_GONE,
     SHOP_CHANGED,
     STATE_IMPORTED,
@@ -138,9 +140,12 @@ def _everything(installation: Installation) -> Iterator[Event]:
             yield from (StateImported(key=owner, rows=tuple(some)) for some in chunked(stored, _ROWS_AT_ONCE))
     rules = {name: config.rules for name, config in installation.shops().items()}
     for topic in _TOPICS:
-        for event in installation.read(topic):
+        if topic is not PAGE_FETCHED:
+            yield from installation.read(topic)
+            continue
+        for page in fetches_without_erased_bodies(installation):
             # A restore extracts the bodies again, and must use the rules that were taught since the fetch.
-            yield replace(event, rules=rules.get(event.shop, ())) if isinstance(event, PageFetched) else event
+            yield replace(page, rules=rules.get(page.shop, ()))
 
 
 def _read(path: Path) -> Iterator[tuple[Event, int]]:

@@ -4,7 +4,7 @@ import heapq
 import sqlite3
 import threading
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -141,9 +141,14 @@ class Log:
             "SELECT offset, key, value FROM events INDEXED BY events_by_topic"
             " WHERE topic = ? AND offset > ? ORDER BY offset"
         )
-        with closing(self._db.execute(query, (topic.name, after))) as rows:
+        rows = self._db.execute(query, (topic.name, after))
+        try:
             for offset, key, value in rows:
                 yield offset, Message(topic, key, value)
+        finally:
+            # A reader that stops halfway may be dropped only after the log is closed.
+            with suppress(sqlite3.ProgrammingError):
+                rows.close()
 
     def first_offset_since(self, topic: Topic, moment: datetime) -> int:
         """Of the first entry of the feed that was observed from that moment on, or else of the last."""
