@@ -1,6 +1,7 @@
+import tarfile
 from pathlib import Path
 
-from tests.support.shop import Reply, page, product, urlset
+import msgspec
 
 SAMPLES = Path(__file__).parent / "samples"
 QUESTIONS = {
@@ -13,13 +14,21 @@ QUESTIONS = {
 }
 
 
-def stock(origin):
-    return {
-        "/": page(("/glas", "Kannen aus Glas"), "/weg", "/privat"),
-        "/sitemap.xml": urlset(f"{origin}/assam", f"{origin}/bancha"),
-        "/glas": page(h1=None),
-        "/assam": product("Assam"),
-        "/bancha": Reply(product("Bancha"), headers={"ETag": '"b"'}),
-        "/weg": product("Weg"),
-        "/privat": product("Privat"),
-    }
+def cut_to(old, new):
+    """The new value without the fields that a later release has added."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {name: cut_to(old[name], value) for name, value in new.items() if name in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(cut_to, old, new))
+    return new
+
+
+def unpack(sample, folder):
+    with tarfile.open(sample) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def assert_nothing_is_lost(topic, value):
+    plain = msgspec.msgpack.decode if topic.carries_bytes else msgspec.json.decode
+    assert cut_to(plain(value), plain(topic.encode(topic.decode(value)))) == plain(value)

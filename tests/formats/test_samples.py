@@ -1,30 +1,17 @@
-"""What a release has stored must open whole in every later one."""
+"""A data folder, a backup and one event of each topic, as version 0.1.0 stored them."""
 
 import json
-import tarfile
 
-import msgspec
 import pytest
 
 from streams.topology import TOPICS
-from tests.formats.sample import QUESTIONS, SAMPLES
+from tests.formats.sample import QUESTIONS, SAMPLES, assert_nothing_is_lost, cut_to, unpack
 from tests.support.command import Kraul
 
 
-@pytest.fixture(params=sorted(SAMPLES.glob("*.tar.gz")), ids=lambda path: path.name)
-def folder(request, tmp_path):
-    with tarfile.open(request.param) as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path
-
-
-def cut_to(old, new):
-    """The new value without the fields that a later release has added."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {name: cut_to(old[name], value) for name, value in new.items() if name in old}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(cut_to, old, new))
-    return new
+@pytest.fixture
+def folder(tmp_path):
+    return unpack(SAMPLES / "0.1.0.tar.gz", tmp_path)
 
 
 def assert_same_answers(kraul, folder, names):
@@ -35,17 +22,11 @@ def assert_same_answers(kraul, folder, names):
         assert cut_to(old, kraul.lines(*QUESTIONS[name].format(stored["shop"]).split())) == old
 
 
-def test_there_is_a_sample():
-    assert list(SAMPLES.glob("*.tar.gz"))
-
-
 def test_an_event_of_each_topic_is_read_with_nothing_lost(folder):
     files = list((folder / "events").iterdir())
     assert len(files) >= 14
     for file in files:
-        topic, value = TOPICS[file.name], file.read_bytes()
-        plain = msgspec.msgpack.decode if topic.carries_bytes else msgspec.json.decode
-        assert cut_to(plain(value), plain(topic.encode(topic.decode(value)))) == plain(value)
+        assert_nothing_is_lost(TOPICS[file.name], file.read_bytes())
 
 
 def test_a_data_folder_answers_as_it_did_and_its_agents_go_on(folder):

@@ -1,63 +1,59 @@
-"""Stores a small installation as this release writes it, for every later release to open.
+"""Stores a small installation as this release writes it, embedded and on Kafka.
 
-python -m tests.formats.write_sample
+    eval "$(make -s servers SERVERS='kafka opensearch')"
+    python -m tests.formats.write_sample FORMAT
 
 Never write a released sample again: what it proves is that old data opens.
 """
 
+import asyncio
+import json
+import os
+import sys
 import tarfile
 import tempfile
+import uuid
 from contextlib import closing
 from pathlib import Path
 
-import msgspec
-
-from streams.agents import extractor
-from streams.agents.extractor.page_result import page_result
-from streams.events import DeadLetter, PageFetched, StateImported, StoredRow
-from streams.settings import VERSION
-from streams.topology import TOPICS, topic_of
-from tests.agents.conftest import OneShop
-from tests.formats.sample import QUESTIONS, SAMPLES, stock
+from tests.formats import kafka_dump, scenario
 from tests.support.command import Kraul
-from tests.support.shop import Reply, Shop, product
+from tests.support.shop import Shop
 
 
-def write_installation(folder):
-    kraul = Kraul(folder)
-    with closing(Shop()) as shop:
-        shop.pages = stock(shop.url)
-        kraul.crawl(shop, "--name", "Teehaus", "--postcode", "04109")
-        kraul("hide", shop.url + "/privat")
-        shop.pages |= {"/assam": product("Assam", "7.90"), "/weg": Reply(status=404)}
-        kraul.crawl(shop, "--refresh")
-    answers = {name: kraul.lines(*question.format(shop.url).split()) for name, question in QUESTIONS.items()}
-    (folder / "answers.json").write_bytes(msgspec.json.encode({"shop": shop.url, "answers": answers}))
+def write_installation(kraul):
+    """With price history, copies, a move, a hidden page and a removed shop."""
+    with (
+        closing(Shop(scenario.first_day(), host=scenario.TEA_HOST, port=scenario.PORT)) as tea,
+        closing(Shop(scenario.closed_shop(), host=scenario.CLOSED_HOST, port=scenario.PORT)) as closed,
+    ):
+        kraul.crawl(closed)
+        kraul.crawl(tea, "--name", "Teehaus", "--postcode", "04109")
+        kraul("hide", tea.url + "/privat")
+        kraul("shops", "remove", closed.url)
+        tea.pages = scenario.second_day()
+        kraul.crawl(tea, "--refresh")
+    answers = {name: kraul.lines(*question.split()) for name, question in scenario.QUESTIONS.items()}
+    (kraul.folder / "answers.json").write_text(json.dumps(answers))
     kraul("log", "export", "backup.jsonl.gz")
     kraul("changes", "--cursor", "cursor.json")
 
 
-def one_event_a_topic():
-    crawl = OneShop()
-    crawl.pages = stock("https://tee.example")
-    crawl.start()
-    crawl.pages |= {"/assam": product("Assam", "7.90"), "/weg": Reply(status=404)}
-    crawl.ask("refresh_requested_at")
-    page = next(event for event in crawl.events(PageFetched) if event.url.endswith("/assam"))
-    others = [
-        page,
-        extractor.replayed(page, page_result(page).outcome, 2),
-        StateImported(key="tee.example", rows=(StoredRow("failing", page.url, True),)),
-        DeadLetter(agent="extractor", topic="page-fetched", key=page.url, value=b"?", error="ValueError: ?"),
-    ]
-    return {topic_of(event).name: event for event in [*crawl.log, *others]}
-
-
-def write_events(folder):
-    folder.mkdir()
-    events = one_event_a_topic()
-    for name, topic in TOPICS.items():
-        (folder / name).write_bytes(topic.encode(events[name]))
+def write_sample(folder, scratch):
+    (folder / "embedded").mkdir()
+    write_installation(Kraul(folder / "embedded"))
+    (folder / "kafka").mkdir()
+    server, namespace = os.environ["KRAUL_KAFKA"], f"sample{uuid.uuid4().hex[:8]}"
+    on_kafka = Kraul(
+        folder / "kafka",
+        KRAUL_KAFKA=server,
+        KRAUL_ELASTICSEARCH=os.environ["KRAUL_ELASTICSEARCH"],
+        KRAUL_NAMESPACE=namespace,
+        KRAUL_KAFKA_PARTITIONS=str(scenario.PARTITIONS),
+        KRAUL_DATA=scratch,
+    )
+    write_installation(on_kafka)
+    (folder / "kafka/topics.msgpack").write_bytes(asyncio.run(kafka_dump.dump(server, namespace)))
 
 
 def _anonymous(member):
@@ -66,8 +62,9 @@ def _anonymous(member):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        write_installation(Path(name))
-        write_events(Path(name, "events"))
-        with tarfile.open(SAMPLES / f"{VERSION}.tar.gz", "x:gz") as archive:
+    with tempfile.TemporaryDirectory() as name, tempfile.TemporaryDirectory() as scratch:
+        write_sample(Path(name), scratch)
+        with tarfile.open(
+            Path(__file__).with_name("samples") / f"format-{sys.argv[1]}.tar.gz", "x:gz"
+        ) as archive:
             archive.add(name, ".", filter=_anonymous)

@@ -75,11 +75,11 @@ def sitemap_index(*urls):
 class Shop:
     """`pages` maps a path with its query to text, bytes, a Reply, or a list of them to be given in turn."""
 
-    def __init__(self, pages=None, *, host="127.0.0.1", tls: ssl.SSLContext | None = None):
+    def __init__(self, pages=None, *, host="127.0.0.1", port=0, tls: ssl.SSLContext | None = None):
         self.pages = dict(pages or {})
         self.otherwise = lambda path: Reply("Nicht gefunden", 404)
         self.requests: list[Seen] = []
-        self._server = _Server((host, 0), _Handler)
+        self._server = _Server((host, port), _Handler)
         self._server.shop = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)

@@ -1,0 +1,122 @@
+"""An installation of each released format opens whole, embedded and on Kafka, and its crawl goes on."""
+
+import asyncio
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import msgspec
+import pytest
+
+from streams.runtime.backends import open_installation
+from streams.runtime.upgrade import HistoryUpgrade
+from streams.settings import Settings
+from streams.topology import TOPICS
+from tests.formats import kafka_dump, scenario
+from tests.formats.sample import SAMPLES, assert_nothing_is_lost, cut_to, unpack
+from tests.formats.scenario import QUESTIONS, TEA
+from tests.support.command import Kraul
+from tests.support.shop import Shop, product
+
+FEED = ("changes", "--json", "--cursor", "cursor.json")
+COPY = f"{TEA}/angebote/sencha"
+
+
+@pytest.fixture(params=sorted(SAMPLES.glob("format-*.tar.gz")), ids=lambda path: path.name)
+def sample(request, tmp_path_factory):
+    return unpack(request.param, tmp_path_factory.mktemp("sample"))
+
+
+@pytest.fixture
+def first_format(tmp_path_factory):
+    return unpack(SAMPLES / "format-1.tar.gz", tmp_path_factory.mktemp("sample")) / "embedded"
+
+
+def assert_same_answers(kraul, folder, names):
+    """But for the copy that format 1 took for a product of its own."""
+    stored = json.loads((folder / "answers.json").read_bytes())
+    for name in names:
+        old = [line for line in stored[name] if name != "export" or line["url"] != COPY]
+        assert old
+        assert cut_to(old, kraul.lines(*QUESTIONS[name].split())) == old
+
+
+def assert_the_crawl_goes_on(kraul):
+    def prices(path):
+        return [seen["price"] for seen in kraul.lines("history", TEA + path, "--json")]
+
+    assert prices("/alt") == prices("/neu") == ["19.00", "17.00"]
+    changed = {"/assam": product("Assam", "6.90")}
+    changed |= dict.fromkeys(
+        ["/tee/sencha", "/angebote/sencha"], scenario.with_sku(product("Sencha", "11.00"), "S1")
+    )
+    with closing(Shop(scenario.second_day() | changed, host=scenario.TEA_HOST, port=scenario.PORT)) as tea:
+        kraul.crawl("--refresh")
+    entries = kraul.lines(*FEED, "--all")
+    assert sorted((e["change"], e["url"], e["old"]["price"], e["new"]["price"]) for e in entries) == [
+        ("changed", f"{TEA}/assam", "7.90", "6.90"),
+        ("changed", f"{TEA}/tee/sencha", "12.00", "11.00"),
+    ]
+    records = kraul.records()
+    assert [entry["offer_id"] for entry in entries] == [
+        records[entry["url"]]["offer_id"] for entry in entries
+    ]
+    assert {url.removeprefix(TEA) for url in records} == {
+        "/",
+        "/glas",
+        "/assam",
+        "/bancha",
+        "/neu",
+        "/tee/sencha",
+    }
+    assert "/privat" not in tea.paths
+
+
+def test_every_stored_event_is_read_with_nothing_lost(sample):
+    topics = msgspec.msgpack.decode((sample / "kafka/topics.msgpack").read_bytes())["topics"]
+    records = [
+        (TOPICS[name], value)
+        for name in topics.keys() & TOPICS.keys()
+        for _, _, value, _ in topics[name]["records"]
+    ]
+    assert len(records) > 50
+    for topic, value in records:
+        assert_nothing_is_lost(topic, value)
+
+
+@pytest.mark.both_runtimes
+def test_an_installation_answers_as_it_did_and_then_tells_only_real_changes(kraul, sample):
+    folder = sample / ("kafka" if "KRAUL_KAFKA" in kraul.env else "embedded")
+    shutil.copytree(folder, kraul.folder, dirs_exist_ok=True)
+    if "KRAUL_KAFKA" in kraul.env:
+        dumped = (folder / "topics.msgpack").read_bytes()
+        asyncio.run(kafka_dump.load(kraul.env["KRAUL_KAFKA"], kraul.env["KRAUL_NAMESPACE"], dumped))
+        # The sample holds no search server.
+        kraul("replay", "--index-only")
+    assert_same_answers(kraul, folder, QUESTIONS)
+    assert kraul.lines(*FEED, "--all") == []
+    assert_the_crawl_goes_on(kraul)
+
+
+@pytest.mark.parametrize("written_on", ["embedded", "kafka"])
+def test_a_backup_is_restored_and_then_tells_only_real_changes(kraul, sample, written_on):
+    kraul("log", "import", sample / written_on / "backup.jsonl.gz")
+    assert_same_answers(kraul, sample / written_on, ["shops", "changes", "history"])
+    kraul(*FEED, "--all")
+    assert_the_crawl_goes_on(kraul)
+
+
+def test_an_interrupted_upgrade_is_done_again(first_format, monkeypatch):
+    def interrupted(upgrade, batches=HistoryUpgrade.batches):
+        yield next(batches(upgrade))[:3]
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(HistoryUpgrade, "batches", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        open_installation(Settings(data=first_format / "kraul-data"))
+    kraul = Kraul(first_format)
+    assert_same_answers(kraul, first_format, ["export", "changes", "history"])
+    assert all(entry["offer_id"] for entry in kraul.lines("changes", "--json", "--since", "2026-12-01"))
+    with closing(sqlite3.connect(kraul.data / "log.sqlite")) as db:
+        assert not db.execute("""SELECT * FROM state WHERE "table" IN ('baselines', 'offers')""").fetchall()
