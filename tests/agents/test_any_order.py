@@ -1,6 +1,6 @@
 """Topics have no order between them, and any event may come again."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import closing
 
 import pytest
@@ -99,7 +99,7 @@ def test_history_tells_each_real_change_once(eventful, chance):
     assert [(e.url, str(e.new.price)) for e in told if isinstance(e, OfferChanged)] == [
         (f"{ORIGIN}/p4", "1.00")
     ]
-    assert [e for e in told if isinstance(e, FeedChange)] == eventful.events(FeedChange)
+    assert Counter(e for e in told if isinstance(e, FeedChange)) == Counter(eventful.events(FeedChange))
 
 
 def test_the_frontier_is_not_changed_by_its_whole_log_again(eventful):
