@@ -51,6 +51,7 @@ proxy: $(READY_TO_DEVELOP)
 
 schemas: $(READY)
 	$(BIN)/python -m streams.schemas schemas
+	$(BIN)/python -m tests.test_diagram
 	$(BIN)/python -m streams.search.elastic_bodies schemas
 
 lock: $(READY_TO_DEVELOP)
