@@ -1,5 +1,7 @@
 """The extractor's part in cheap sources."""
 
+from urllib.parse import urlsplit
+
 from msgspec.structs import replace
 
 from streams.agents.history.assignments import has_categories
@@ -34,12 +36,14 @@ def with_source_facts(facts: PageFacts, record: Record, taken_from: SourceRecord
     product = record.product
     if product is None:
         return replace(facts, language=record.language)
-    code = product.gtin or product.sku or product.name
+    marks = (product.gtin, product.sku, product.image and urlsplit(product.image).path)
+    name = product.name or record.heading
     return replace(
         facts,
         price=product.price or (product.price_range.low if product.price_range else None),
         in_stock=is_in_stock(product.availability),
-        identity=digest_of(code) if code else None,
+        identity=digest_of(marks if any(marks) else name),
+        name_digest=digest_of(name),
         language=record.language,
         lacks_categories=not categories_of(record),
         record_digest=digest_of(taken_from) if taken_from else None,

@@ -32,7 +32,7 @@ _PROBLEMS: dict[str, str] = {
     SourceProblem.TOO_LARGE: "it is too large",
     SourceProblem.REPEATS: "it repeats a page",
     SourceProblem.ENDLESS: f"it has more than {MAX_API_PAGES} pages",
-    Failure.DISALLOWED: "robots.txt disallows it",
+    Failure.DISALLOWED: "robots.txt disallows it, or cannot be read",
 }
 
 

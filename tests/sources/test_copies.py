@@ -33,7 +33,7 @@ def product_requests(shop):
 def test_a_pattern_of_copies_is_learned_during_the_first_crawl(canonicals):
     shop = shop_with_copies(canonicals=canonicals).start()
     assert {found.name for found in shop.products.values()} == {f"Tee {path[1:]}" for path in shop.prices}
-    assert len(product_requests(shop)) <= 36
+    assert len(product_requests(shop)) <= 38
     shop.prices["/p20"] = "1.00"
     shop.check_prices()
     assert len(product_requests(shop)) == 1
@@ -65,6 +65,35 @@ def test_a_link_is_followed_as_written_if_the_pattern_leads_nowhere():
     shop.special["/p25"] = shop.answer(f"{ORIGIN}/missing", None)
     shop.start()
     assert "Sonderfall" in {found.name for found in shop.products.values()}
+
+
+@pytest.mark.parametrize("order", [CATEGORIES, CATEGORIES[::-1]])
+def test_the_same_spelling_stands_for_an_offer_whichever_comes_first(order):
+    shop = shop_with_copies(canonicals=False, products=10)
+    lists = dict(shop.special)
+    for folder, following in zip(("/", *order), order, strict=False):
+        shown = lists[folder](None) if folder in order else page()
+        shop.special[folder] = shown.replace("</main>", f'<a href="{following}">weiter</a></main>')
+    assert shop.start().products.keys() == {f"/neu{path}" for path in shop.prices}
+
+
+def test_a_product_that_leaves_one_category_is_found_in_another():
+    shop = shop_with_copies(canonicals=False, products=10).start()
+    shop.special["/neu/p8"] = shop.answer(f"{ORIGIN}/missing", None)
+    shop.special["/neu"] = tile_list(
+        [tile(f"/neu{own}", shop.shown(own)) for own in shop.prices if own != "/p8"]
+    )
+    shop.after(refresh_requested_at=shop.now)
+    assert (len(shop.products), shop.told) == (10, {})
+
+
+def test_variants_with_their_parents_sku_make_no_pattern():
+    shop = shop_with_copies(canonicals=False, products=10)
+    for folder in CATEGORIES:
+        for path, price in shop.prices.items():
+            own = product(f"Tee {path[2:]} {folder[1:]}", price)
+            shop.special[folder + path] = own.replace('"name"', f'"sku": "T{path[2:]}", "name"')
+    assert len(shop.start().products) == 30
 
 
 def test_a_sample_refutes_a_wrong_pattern(monkeypatch):

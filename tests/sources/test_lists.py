@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from streams.crawl.shop_list import read_shop_list
 from streams.extract import extract
 from streams.sources.lists import Coverage, cover, list_page
 from streams.sources.patterns import pattern_between
@@ -84,3 +85,9 @@ def test_the_cover_takes_few_lists_and_none_that_saves_nothing():
 def test_a_pattern_carries_over_to_other_products(copy, original, other, key, is_direct):
     pattern = pattern_between(ROOT + copy, ROOT + original)
     assert (pattern.key_of(ROOT + other), pattern.is_direct) == (key and ROOT + key, is_direct)
+
+
+def test_a_list_of_shops_may_name_feeds_and_turn_apis_off():
+    rows = "Shop;Produktfeed;API\na.de;a.de/feed.csv?key=1;\nb.de;;Nein\nc.de;none;ja\n"
+    given = [entry.overrides.given() for entry in read_shop_list(rows.encode()).entries]
+    assert given == [{"feed": "https://a.de/feed.csv?key=1"}, {"api": False}, {"feed": "", "api": True}]

@@ -12,10 +12,10 @@ from streams.agents.frontier.queries import FrontierView
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.agents.frontier.source_rows import (
     COPIES,
-    FIRST_SPELLINGS,
     LAST_ENTRIES,
     LISTS,
     SOURCES,
+    SPELLINGS,
     Copies,
     LastEntries,
     LearnedPattern,
@@ -49,38 +49,52 @@ class LinkFilter:
         if frontier.page(url):
             return url
         is_tile = url in self._tiles
-        if batch.page and not is_tile:
-            if patterns.is_print_or_review(url, self._product):
-                return Skip.PRINT
-            list_url, is_first = list_page(url)
-            if is_first and list_url != url and (batch.tiles and frontier.page(list_url)):
-                return list_url
-            if (
-                not is_first
-                and self._tiles
-                and list_url == list_page(batch.source).list_url
-                and _is_all_in_the_api(frontier)
-            ):
-                return Skip.IN_THE_API
+        if batch.page and not is_tile and (verdict := self._by_its_form(url)):
+            return verdict
+        # What a sitemap lists is a page by the shop's own word, unless it is in another language.
+        if batch.page is None and language_pattern(frontier, url) is None:
+            return url
         return settle(frontier, url, batch.source, batch.fetched_at, is_tile=is_tile)
+
+    def _by_its_form(self, url: str) -> str | Skip | None:
+        if patterns.is_print_or_review(url, self._product):
+            return Skip.PRINT
+        list_url, is_first = list_page(url)
+        if not self._tiles or list_url == url:
+            return None
+        if is_first:
+            return list_url if self._frontier.page(list_url) else None
+        is_own_page = list_url == list_page(self._batch.source).list_url
+        return Skip.IN_THE_API if is_own_page and _is_all_in_the_api(self._frontier) else None
 
 
 def settle(frontier: ShopFrontier, url: str, found_on: str, now: datetime, *, is_tile: bool) -> str | Skip:
     """The page to request for an unknown URL, or why there is none. Queues the URL too if it is a sample."""
-    target, pattern, key = _match(frontier, url, is_tile=is_tile)
-    if (
-        key
-        and key != url
-        and not (frontier.page(key) or frontier.state.get(FIRST_SPELLINGS, frontier.name, key))
-    ):
-        frontier.state.put(FIRST_SPELLINGS, frontier.name, key, url)
-    if pattern and target != url:
-        if _is_sample(url, pattern, now):
+    state, name = frontier.state, frontier.name
+    target, learned, key = _match(frontier, url, is_tile=is_tile)
+    if key and learned and not learned.pattern.is_direct:
+        note_spelling(frontier, key, url)
+    elif key and key != url and not (frontier.page(key) or state.get(SPELLINGS, name, key)):
+        state.put(SPELLINGS, name, key, url)
+    if learned and target != url:
+        if _is_sample(url, learned, now):
             # After the page that it is to be compared with.
             admit(frontier, url, found_on, now + _TICK, listed=True)
         elif isinstance(target, str):
             frontier.skip(Skip.COPY)
     return target
+
+
+def note_spelling(frontier: ShopFrontier, key: str, url: str) -> None:
+    """Keeps the best of the URLs that share a key."""
+    if _best_spelling(frontier, key, url) == url:
+        frontier.state.put(SPELLINGS, frontier.name, key, url)
+
+
+def rank(view: FrontierView, url: str) -> tuple[bool, int, str]:
+    """The order in which history prefers an offer's pages, so that the order of fetching decides nothing."""
+    page = view.page(url)
+    return not (page and page.in_sitemap), len(url), url
 
 
 def page_for(view: FrontierView, url: str, *, is_tile: bool = False) -> str | Skip:
@@ -140,30 +154,40 @@ def drop_later_list_pages(frontier: ShopFrontier) -> None:
 
 
 def established(view: FrontierView) -> list[LearnedPattern]:
-    """The patterns in force: languages first, then those that lead straight to a page."""
+    """The patterns in force: first those that lead straight to a page."""
     known = (view.state.get(COPIES, view.name) or Copies()).patterns
     in_force = [learned for learned in known if learned.established_at and not learned.is_refuted]
-    return sorted(in_force, key=lambda own: (own.pattern.language is None, not own.pattern.is_direct))
+    return sorted(in_force, key=lambda own: not own.pattern.is_direct)
+
+
+def language_pattern(view: FrontierView, url: str) -> LearnedPattern | None:
+    languages = {
+        learned.pattern.language: learned for learned in established(view) if learned.pattern.language
+    }
+    marker = patterns.language_marker(url, view.shop.scope.root) if languages else None
+    return languages.get(marker[0]) if marker else None
+
+
+def _best_spelling(view: FrontierView, key: str, url: str) -> str:
+    known = (key, view.state.get(SPELLINGS, view.name, key))
+    living = (
+        other for other in known if other and (page := view.page(other)) and page.status is not Status.GONE
+    )
+    return min((url, *living), key=lambda other: rank(view, other))
 
 
 def _match(
     view: FrontierView, url: str, *, is_tile: bool
 ) -> tuple[str | Skip, LearnedPattern | None, str | None]:
     """The page that a URL stands for, the pattern that says so, and the key that its copies share."""
+    if learned := language_pattern(view, url):
+        plain = learned.pattern.key_of(url) if learned.pattern.is_direct else None
+        return _in_first_order(view, plain) if plain else Skip.LANGUAGE, learned, None
     for learned in established(view):
-        pattern, key = learned.pattern, learned.pattern.key_of(url)
-        if pattern.language:
-            marker = patterns.language_marker(url, view.shop.scope.root)
-            if marker and marker[0] == pattern.language:
-                return (
-                    _in_first_order(view, key) if key and pattern.is_direct else Skip.LANGUAGE,
-                    learned,
-                    None,
-                )
-        elif key:
-            is_own_page = pattern.is_direct or view.page(key)
-            target = key if is_own_page else view.state.get(FIRST_SPELLINGS, view.name, key) or url
-            target = _in_first_order(view, target)
+        if key := learned.pattern.key_of(url):
+            target = _in_first_order(
+                view, key if learned.pattern.is_direct else _best_spelling(view, key, url)
+            )
             # A subcategory can look like a product below a category, so the link must be a product's.
             if _is_a_product(view, target) or (is_tile and _is_unread(view, target)):
                 return target, learned, key
@@ -176,7 +200,7 @@ def _in_first_order(view: FrontierView, url: str) -> str:
     if "&" not in url or view.page(url):
         return url
     key = patterns.with_sorted_parameters(url)
-    first = key if view.page(key) else view.state.get(FIRST_SPELLINGS, view.name, key)
+    first = key if view.page(key) else view.state.get(SPELLINGS, view.name, key)
     return first if first and view.page(first) and patterns.with_sorted_parameters(first) == key else url
 
 

@@ -11,9 +11,9 @@ from streams.agents.frontier.page_status import PageState, Status
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.agents.frontier.source_rows import (
     COPIES,
-    FIRST_SPELLINGS,
     LAST_ENTRIES,
     LISTS,
+    SPELLINGS,
     Copies,
     LearnedPattern,
 )
@@ -26,9 +26,11 @@ EXAMPLES_FOR_A_PATTERN = 3
 _MAX_PATTERNS = 50
 _MAX_HURRIED = 30
 _MAX_DEAD_ENDS = 10
+_LOOK_FOR_TWINS_AT = {1, 16, 256, 4096}
+"""Numbers of products. Each look reads all tiles, so there are few."""
 _MAX_LANGUAGE_SAMPLES = 20
 _SAME_VISIT = timedelta(hours=1)
-"""Two pages that differ within this time are different products. Over a longer time, one may have changed."""
+"""Two pages that differ within this time are different products. Later, one may have been edited."""
 
 
 def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, page: PageState) -> None:
@@ -49,6 +51,8 @@ def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, page: PageState) ->
             _note_language_sample(frontier, url)
         _test_patterns(frontier, url, page, facts, now)
         _learn(frontier, url, facts, now)
+        if frontier.shop.counts.products in _LOOK_FOR_TWINS_AT and not facts.canonical:
+            _hurry_twins(frontier, now)
     elif not facts.obstacle:
         note_dead_end(frontier, url, now)
     if not frontier.shop.counts.waiting:
@@ -56,14 +60,22 @@ def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, page: PageState) ->
 
 
 def note_dead_end(frontier: ShopFrontier, url: str, now: datetime) -> None:
-    """If a pattern led to this URL and it has no product, the link is requested as the shop wrote it."""
-    link = frontier.state.get(FIRST_SPELLINGS, frontier.name, url)
-    if link and link != url and frontier.state.get(LAST_ENTRIES, frontier.name, url):
-        frontier.state.delete(FIRST_SPELLINGS, frontier.name, url)
-        page = frontier.page(url)
-        admit(frontier, link, (page and page.found_on) or url, now, listed=True)
-        for learned in copies.established(frontier):
-            learned.dead_ends += learned.pattern.key_of(link) == url
+    """If a pattern led to this URL and it has no product, the links are requested as the shop wrote them."""
+    entries, page = frontier.state.get(LAST_ENTRIES, frontier.name, url), frontier.page(url)
+    if entries is None or page is None:
+        return
+    # A direct pattern's first link is kept only until its page has shown a product.
+    untried = frontier.state.get(SPELLINGS, frontier.name, url)
+    links = sorted({last.link for last in entries.by_source.values() if last.link})
+    for learned in copies.established(frontier):
+        if not learned.pattern.is_direct:
+            # The product may only have left one of its categories.
+            for link in filter(learned.pattern.key_of, links):
+                admit(frontier, link, page.found_on or url, now, listed=True)
+        elif untried and learned.pattern.key_of(untried) == url:
+            frontier.state.delete(SPELLINGS, frontier.name, url)
+            admit(frontier, untried, page.found_on or url, now, listed=True)
+            learned.dead_ends += 1
             _save(frontier)
             if learned.dead_ends >= _MAX_DEAD_ENDS:
                 _refute(frontier, learned, now)
@@ -71,12 +83,12 @@ def note_dead_end(frontier: ShopFrontier, url: str, now: datetime) -> None:
 
 def _learn(frontier: ShopFrontier, url: str, facts: PageFacts, now: datetime) -> None:
     state, name, key = frontier.state, frontier.name, f"product {facts.identity}"
-    if state.get(FIRST_SPELLINGS, name, url) not in {None, url}:
-        state.delete(FIRST_SPELLINGS, name, url)
-    first = state.get(FIRST_SPELLINGS, name, key)
+    if state.get(SPELLINGS, name, url):
+        state.delete(SPELLINGS, name, url)
+    first = state.get(SPELLINGS, name, key)
     # The page to compare with is best the canonical one, and one in the shop's main language.
     if first is None or (first != url and _is_second_best(frontier, first) and not facts.canonical):
-        state.put(FIRST_SPELLINGS, name, key, url)
+        state.put(SPELLINGS, name, key, url)
     twin = frontier.page(first) if first and first != url else None
     if (
         first
@@ -87,7 +99,7 @@ def _learn(frontier: ShopFrontier, url: str, facts: PageFacts, now: datetime) ->
         translation = _translation(frontier, url) or _translation(frontier, first)
         if translation and twin.facts.language != facts.language:
             _note_example(frontier, Pattern(language=translation, is_direct=False), key, now)
-        elif pattern := pattern_between(url, first):
+        elif twin.facts.name_digest == facts.name_digest and (pattern := pattern_between(url, first)):
             _note_example(frontier, pattern, pattern.key_of(url) or pattern.key_of(first) or url, now)
     elif facts.canonical and pattern_between(url, facts.canonical):
         _hurry(frontier, facts.canonical, now)
@@ -120,13 +132,28 @@ def _main_language(frontier: ShopFrontier) -> str | None:
     return home.facts.language if home and home.facts else None
 
 
-def _hurry(frontier: ShopFrontier, canonical: str, now: datetime) -> None:
-    """A canonical would wait behind all the copies that the pattern is to save."""
-    row, page = frontier.state.get(COPIES, frontier.name) or Copies(), frontier.page(canonical)
+def _hurry_twins(frontier: ShopFrontier, now: datetime) -> None:
+    """Calls up a few pairs of tiles that end alike in different folders, to see whether they are copies."""
+    row = frontier.state.get(COPIES, frontier.name) or Copies()
+    if row.hurried >= _MAX_HURRIED or not frontier.shop.counts.waiting or copies.established(frontier):
+        return
+    firsts: dict[str, str] = {}
+    twins: dict[str, str] = {}
+    for url, _ in frontier.state.scan(LAST_ENTRIES, frontier.name):
+        first = firsts.setdefault(url.rstrip("/").rpartition("/")[2], url)
+        if first != url and len(twins) < EXAMPLES_FOR_A_PATTERN:
+            twins.setdefault(first, url)
+    for url in (*twins, *twins.values()):
+        _hurry(frontier, url, now)
+
+
+def _hurry(frontier: ShopFrontier, url: str, now: datetime) -> None:
+    """A page to learn from would wait behind all the copies that the pattern is to save."""
+    row, page = frontier.state.get(COPIES, frontier.name) or Copies(), frontier.page(url)
     if page and page.visited_at is None and not page.is_urgent and row.hurried < _MAX_HURRIED:
         row.hurried += 1
         frontier.state.put(COPIES, frontier.name, "", row)
-        with frontier.editing(canonical) as page:
+        with frontier.editing(url) as page:
             page.make_due(now, urgent=True)
 
 
@@ -153,22 +180,25 @@ def _note_example(frontier: ShopFrontier, pattern: Pattern, example: str, now: d
 def _apply(frontier: ShopFrontier, learned: LearnedPattern, now: datetime) -> None:
     """Checks a new pattern against the pages that are known, and takes its copies out of the queue."""
     pattern, waiting = learned.pattern, []
-    products: dict[str, tuple[str, str]] = {}
+    products: dict[str, tuple[str | None, ...]] = {}
+    visited = []
     for url, page in frontier.pages():
+        key = pattern.key_of(url)
         if page.status is Status.NEW and page.visited_at is None and not page.is_urgent:
-            waiting += [url] * bool(pattern.language or pattern.key_of(url))
+            waiting += [url] * bool(pattern.language or key)
         elif page.facts and page.facts.identity and not pattern.language:
-            first = products.setdefault(pattern.key_of(url) or url, (url, page.facts.identity))
-            learned.is_refuted |= first[1] != page.facts.identity
+            product = (page.facts.identity, page.facts.name_digest)
+            learned.is_refuted |= products.setdefault(key or url, product) != product
+            visited += [(key, url)] if key and not pattern.is_direct else []
     if learned.is_refuted:
         return
-    for key, (url, _) in products.items() if not pattern.is_direct else ():
-        frontier.state.put(FIRST_SPELLINGS, frontier.name, key, url)
-    for url in sorted(waiting):
-        _requeue(frontier, url, now)
+    for key, url in visited:
+        copies.note_spelling(frontier, key, url)
+    for url in sorted(waiting, key=lambda url: copies.rank(frontier, url)):
+        _requeue(frontier, pattern, url, now)
 
 
-def _requeue(frontier: ShopFrontier, url: str, now: datetime) -> None:
+def _requeue(frontier: ShopFrontier, pattern: Pattern, url: str, now: datetime) -> None:
     page = frontier.page(url)
     # A canonical or the target of a redirect is awaited by the page that leads to it.
     source = frontier.page(page.found_on) if page and page.found_on else None
@@ -176,8 +206,10 @@ def _requeue(frontier: ShopFrontier, url: str, now: datetime) -> None:
         return
     is_tile = frontier.state.get(LAST_ENTRIES, frontier.name, url) is not None
     found_on = page.found_on or frontier.shop.scope.root
-    if copies.page_for(frontier, url, is_tile=is_tile) == url:
-        copies.settle(frontier, url, found_on, now, is_tile=is_tile)
+    is_listed = page.in_sitemap and copies.language_pattern(frontier, url) is None
+    if is_listed or copies.page_for(frontier, url, is_tile=is_tile) == url:
+        if (key := pattern.key_of(url)) and not pattern.is_direct:
+            copies.note_spelling(frontier, key, url)
         return
     frontier.forget(url)
     target = copies.settle(frontier, url, found_on, now, is_tile=is_tile)
@@ -198,20 +230,24 @@ def _test_patterns(
 ) -> None:
     for learned in copies.established(frontier):
         pattern = learned.pattern
-        if pattern.language:
+        if pattern.language or (key := pattern.key_of(url)) is None:
             continue
-        key = pattern.key_of(url)
-        first = key and (
-            key if frontier.page(key) else frontier.state.get(FIRST_SPELLINGS, frontier.name, key)
-        )
-        other = frontier.page(first) if first and first != url else None
-        if key and first is None and not pattern.is_direct:
-            frontier.state.put(FIRST_SPELLINGS, frontier.name, key, url)
-        elif other and other.facts and other.facts.identity and other.seen_at:
-            is_recent = abs((page.seen_at or now) - other.seen_at) < _SAME_VISIT
-            has_other_price = is_recent and other.facts.price != facts.price and facts.canonical != first
-            if other.facts.identity != facts.identity or has_other_price:
-                _refute(frontier, learned, now)
+        original = key if pattern.is_direct else frontier.state.get(SPELLINGS, frontier.name, key)
+        if not pattern.is_direct:
+            copies.note_spelling(frontier, key, url)
+        other = frontier.page(original) if original and original != url else None
+        if other and _is_another_product(page, other, names_it_canonical=facts.canonical == original):
+            _refute(frontier, learned, now)
+
+
+def _is_another_product(page: PageState, other: PageState, *, names_it_canonical: bool) -> bool:
+    one, two = page.facts, other.facts
+    if not (one and two and two.identity and page.seen_at and other.seen_at):
+        return False
+    differences = (one.identity != two.identity, one.name_digest != two.name_digest)
+    if abs(page.seen_at - other.seen_at) > _SAME_VISIT:
+        return all(differences)
+    return any(differences) or (one.price != two.price and not names_it_canonical)
 
 
 def _note_language_sample(frontier: ShopFrontier, url: str) -> None:
@@ -228,9 +264,7 @@ def _test_languages(frontier: ShopFrontier, now: datetime) -> None:
         if not learned.samples:
             continue
         sampled = [page.facts for url in learned.samples if (page := frontier.page(url)) and page.facts]
-        firsts = (
-            frontier.state.get(FIRST_SPELLINGS, frontier.name, f"product {f.identity}") for f in sampled
-        )
+        firsts = (frontier.state.get(SPELLINGS, frontier.name, f"product {f.identity}") for f in sampled)
         alone = sum(bool(first and _translation(frontier, first)) for first in firsts)
         learned.samples = []
         _save(frontier)

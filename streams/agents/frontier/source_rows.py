@@ -164,7 +164,7 @@ class LearnedPattern(Struct, kw_only=True, omit_defaults=True):
 class Copies(Struct, kw_only=True, omit_defaults=True):
     patterns: list[LearnedPattern] = []
     hurried: int = 0
-    """How many canonicals were visited ahead of their turn, to learn from."""
+    """How many pages were visited ahead of their turn, to learn from."""
     doubts: int = 0
     """How many supposed copies were visited because their tile showed another price."""
 
@@ -184,8 +184,8 @@ SITEMAP_URLS = Table("sitemap-urls", list[str])
 UNLISTED = Table("unlisted", bool)
 """The URLs that have left one sitemap, until all sitemaps have been read."""
 COPIES = Table("copies", Copies)
-FIRST_SPELLINGS = Table("first-spellings", str)
-"""For the key that a group of copies shares, the URL under which Kraul met the first of them."""
+SPELLINGS = Table("spellings", str)
+"""For the key that a group of copies shares, the URL that stands for them."""
 
 SOURCE_TABLES: tuple[Table[Any], ...] = (
     SOURCES,
@@ -198,5 +198,5 @@ SOURCE_TABLES: tuple[Table[Any], ...] = (
     SITEMAP_URLS,
     UNLISTED,
     COPIES,
-    FIRST_SPELLINGS,
+    SPELLINGS,
 )
