@@ -202,7 +202,8 @@ class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The price, or the lower end of its range."""
     in_stock: bool | None = None
     identity: str | None = None
-    """A digest of the product's GTIN, SKU or name."""
+    """A digest of the product's GTIN, SKU and picture, or of its name if it has none of these."""
+    name_digest: str | None = None
     language: str | None = None
     lacks_categories: bool = False
     """Whether it is a product whose breadcrumbs name no category."""
