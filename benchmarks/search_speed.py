@@ -23,7 +23,9 @@ from streams.records import Breadcrumb, Kind, Product, Record, UnitPrice
 from streams.search import finder
 from streams.search.backends import open_index
 from streams.search.document import Stock
+from streams.search.facets import facets
 from streams.search.query import Query, Sort
+from streams.search.suggestions import completions
 from streams.settings import Settings
 
 BATCH = 5000
@@ -89,7 +91,7 @@ def workload():
 
 def answer(index, query):
     results = finder.search(index, query)
-    finder.facets(index, replace(query, text=results.corrected or query.text))
+    facets(index, results.query)
     return results.total
 
 
@@ -123,7 +125,7 @@ def measure(index):
         times[kind].append(timed(answer, index, query))
     times["all of these"] = [taken for each in times.values() for taken in each]
     times["no words"] = [timed(answer, index, Query(grouped=True, limit=24)) for _ in range(20)]
-    times["suggestions"] = [timed(finder.suggest, index, row["query"][:4]) for row in QUERIES]
+    times["suggestions"] = [timed(completions, index, row["query"][:4]) for row in QUERIES]
     rows = []
     for kind, each in times.items():
         wall, cpu = zip(*each, strict=True)

@@ -6,16 +6,21 @@ import click
 from msgspec.structs import replace
 
 from streams.cli.options import json_option, with_settings
-from streams.cli.output import note, print_json, print_table, printable
+from streams.cli.output import money, note, print_json, print_table, printable
 from streams.crawl.scope import parse_address, shop_of
-from streams.records import Kind, Record
+from streams.match.products import Member
+from streams.records import Condition, Kind, Product
 from streams.runtime.backends import open_installation
 from streams.search import finder
-from streams.search.document import Stock, lowest_price, stock_of
+from streams.search.document import Stock, has_several_prices, shown_price, stock_of
+from streams.search.facets import Facets, facets
 from streams.search.index import MAX_HITS
+from streams.search.offers import offer_of
 from streams.search.places import DEFAULT_RADIUS_KM, StoreMap, load_postcodes
-from streams.search.query import Query, Sort, parse_price
+from streams.search.query import Query, Sort, parse_currency, parse_price
+from streams.search.synonyms import load_synonyms
 from streams.settings import Settings
+from streams.views import matches
 
 
 def _choice(values: Iterable[str]) -> click.Choice[str]:
@@ -32,10 +37,11 @@ def _choice(values: Iterable[str]) -> click.Choice[str]:
 @click.option("--availability", multiple=True, type=_choice(Stock), help="Only products that are so.")
 @click.option("--min-price", metavar="PRICE", help="Only products from this price.")
 @click.option("--max-price", metavar="PRICE", help="Only products up to this price.")
+@click.option("--currency", metavar="CODE", help="Of those prices.  [default: that of most matches]")
 @click.option("--near", metavar="PLACE", help="Only shops with a store near a postcode, town or LAT,LON.")
 @click.option("--radius", type=float, metavar="KM", help=f"For --near.  [default: {DEFAULT_RADIUS_KM}]")
 @click.option("--sort", type=_choice(Sort), default=Sort.RELEVANCE.value, show_default=True)
-@click.option("--group", is_flag=True, help="Keep the offers of one GTIN together, cheapest first.")
+@click.option("--group", is_flag=True, help="Keep the offers of one product together, cheapest first.")
 @click.option("--facets", "as_facets", is_flag=True, help="Print each filter's values and counts instead.")
 @json_option
 @with_settings
@@ -51,6 +57,7 @@ def search(
     availability: tuple[str, ...],
     min_price: str | None,
     max_price: str | None,
+    currency: str | None,
     near: str | None,
     radius: float | None,
     sort: str,
@@ -73,6 +80,8 @@ def search(
         availability=tuple(map(Stock, availability)),
         min_price=parse_price(min_price) if min_price else None,
         max_price=parse_price(max_price) if max_price else None,
+        currency=parse_currency(currency) if currency else None,
+        synonyms=load_synonyms(settings),
         sort=Sort(sort),
         grouped=group,
         limit=min(limit, MAX_HITS),
@@ -83,12 +92,11 @@ def search(
             stores = StoreMap(finder.shop_records(index), load_postcodes(settings))
             nearby = stores.near(near, DEFAULT_RADIUS_KM if radius is None else radius)
             query = replace(query, nearby_shops=tuple(nearby))
-        results = finder.search(index, query)
-        if results.corrected:
-            note(f'Showing results for "{results.corrected}".')
+        results = finder.search(index, query, matches.products(installation) if group else None)
+        _explain_rewriting(results)
         if as_facets:
-            facets = finder.facets(index, replace(query, text=results.corrected or query.text))
-            print_json(facets) if as_json else _print_facets(facets)
+            counts = facets(index, results.query)
+            print_json(counts) if as_json else _print_facets(counts)
         elif as_json:
             for record in (record for offers in results.groups for record in offers):
                 print_json(record)
@@ -98,37 +106,72 @@ def search(
             note(f"A search reaches its first {MAX_HITS} results only. `kraul export` gives every record.")
 
 
+def _explain_rewriting(results: finder.Results) -> None:
+    run = results.query
+    if results.corrected:
+        note(f'Showing results for "{results.corrected}".')
+    if results.left_out:
+        note(printable(f"Left out: {', '.join(results.left_out)}."))
+    limits = {"from": run.min_price, "up to": run.max_price}
+    if span := [f"{name} {limit}" for name, limit in limits.items() if limit is not None]:
+        note(printable(f"Prices {' '.join([*span, run.currency or '']).strip()}."))
+    if results.suggestion:
+        note(f'Did you mean "{results.suggestion}"?')
+
+
 def print_results(results: finder.Results) -> None:
-    for number, offers in enumerate(results.groups, start=1):
-        click.echo(f"{number:>3}. {click.style(printable(offers[0].heading), bold=True)}")
-        for offer in offers:
-            click.echo(f"     {printable(' · '.join(_facts(offer)))}")
-            click.secho(f"     {printable(offer.url)}", dim=True)
-    shown = sum(map(len, results.groups))
+    previous = finder.Section()
+    for number, (group, section) in enumerate(zip(results.members, results.sections, strict=True), start=1):
+        if section != previous:
+            names = ("Accessories and other matches" * section.is_related, printable(section.other_currency))
+            click.secho(f"{', '.join(filter(None, names))}:", underline=True)
+        previous = section
+        click.echo(f"{number:>3}. {click.style(printable(group[0].record.heading), bold=True)}")
+        for member in group:
+            click.echo(f"     {printable(' · '.join(_facts(member)))}")
+            click.secho(f"     {printable(member.record.url)}", dim=True)
+    shown = sum(map(len, results.members))
     note(f"{min(shown, results.total)} of {results.total} results." if shown else "Nothing found.")
 
 
-def _facts(record: Record) -> Sequence[str]:
+def _facts(member: Member) -> Sequence[str]:
+    record = offer_of(member)
     product = record.product
     if product is None:
         return [record.kind, *record.keywords, record.shop or ""]
-    lowest = lowest_price(product)
-    amount = f"{'from ' if product.price is None else ''}{lowest} {product.currency or ''}".strip()
-    price = "no price" if lowest is None else amount
-    if unit := product.unit_price:
-        price += f" ({unit.price} / {unit.quantity} {unit.unit})"
     stock = stock_of(product)
-    facts = (price, None if stock is Stock.UNKNOWN else stock.replace("-", " "), product.brand, record.shop)
+    facts = (
+        _price(product),
+        member.variant and member.variant.name,
+        None if product.condition is Condition.NEW else product.condition,
+        None if stock is Stock.UNKNOWN else stock.replace("-", " "),
+        product.brand,
+        record.shop,
+        member.reason and f"matched by {member.reason} {member.evidence}".strip(),
+    )
     return [fact for fact in facts if fact]
 
 
-def _print_facets(facets: finder.Facets) -> None:
+def _price(product: Product) -> str:
+    if (lowest := shown_price(product)) is None:
+        return "no price"
+    parts = ["from" * has_several_prices(product), str(money(lowest, product.currency)), product.currency]
+    if product.tax_included is False:
+        parts.append("plus tax")
+    if (unit := product.unit_price) and product.price in {None, lowest}:
+        parts.append(f"({money(unit.price, product.currency)} / {unit.quantity} {unit.unit})")
+    if product.shipping_cost:
+        parts.append(f"+ {money(product.shipping_cost, product.currency)} shipping")
+    return " ".join(filter(None, parts))
+
+
+def _print_facets(counts: Facets) -> None:
     rows = [
         (name, entry.value, entry.count)
         for name in ("shop", "brand", "category", "availability")
-        for entry in getattr(facets, name)
+        for entry in getattr(counts, name)
     ]
-    for band in facets.price:
+    for band in counts.price:
         span = f"{band.min_price} to {band.max_price}" if band.max_price else f"from {band.min_price}"
         rows.append(("price", span, band.count))
     print_table(("Filter", "Value", "Results"), rows)

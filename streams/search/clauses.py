@@ -24,10 +24,12 @@ class Field(StrEnum):
     PATH = "path"
     TEXT = "text"
     SPELLING = "spelling"
-    """The name's and brand's words with their endings."""
+    """The name's and brand's words with their endings, and pairs such as "vitamin a"."""
 
     MIXED_CATEGORY = "mixed_category"
     """Categories that list several things, such as "Kaffee & Tee". A product in one may be any of them."""
+    ENDING = "ending"
+    """The last letters of the name's long words, which only the dictionary can confirm as a head."""
     MODEL = "model"
     """Model numbers in the name, without spaces and punctuation."""
 
@@ -35,7 +37,6 @@ class Field(StrEnum):
     """The terms by which `streams.match` finds other offers of a product."""
 
     # For filters.
-    GTIN = "gtin"
     BRAND_KEY = "brand_key"
     CATEGORY_KEY = "category_key"
 
@@ -80,6 +81,15 @@ class Prefix(NamedTuple):
     score: float = 0
 
 
+class Similar(NamedTuple):
+    """Terms that differ by at most one or two edits. A swap of neighbours is one edit."""
+
+    field: Field
+    term: str
+    edits: int
+    score: float = 0
+
+
 class Between(NamedTuple):
     number: Number
     lowest: int
@@ -93,10 +103,11 @@ class Best(NamedTuple):
 
 
 class Every(NamedTuple):
-    """Matches if all that is required does, with the sum of their scores and those of the extras."""
+    """Matches if all required clauses do and no excluded one does. Their scores and the extras' add up."""
 
     required: tuple["Clause", ...]
     extras: tuple["Clause", ...] = ()
+    excluded: tuple["Clause", ...] = ()
 
 
-Clause = AnyTerm | Prefix | Between | Best | Every
+Clause = AnyTerm | Prefix | Similar | Between | Best | Every

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from streams.search.words import stem, stem_set, without_umlauts, word_set, words
 
+SHORT_HEAD_LENGTHS = (3, 4)
+
 _LINKING_LETTERS = ("s", "n", "en", "e", "es", "er")
 _ENDINGS = (*_LINKING_LETTERS, "ern", "em")
 _VOWEL = re.compile("[aeiouy]")
@@ -98,6 +100,15 @@ def _guess_split_points(word: str) -> tuple[int, ...]:
     possible = [cut for cut in range(4, len(word) - 3) if _could_be_words(word[:cut], word[cut:])]
     after_listed = [cut for cut in possible if _modifier_split_points(word[:cut]) is not None]
     return tuple(after_listed or (cut for cut in possible if len(word) - cut >= 5))
+
+
+@lru_cache(maxsize=100_000)
+def short_endings(word: str) -> tuple[str, ...]:
+    """The ends of a word that may be a head, but are neither listed nor long enough to be guessed."""
+    if not word.isalpha() or is_listed(word):
+        return ()
+    points = (len(word) - length for length in SHORT_HEAD_LENGTHS)
+    return tuple(word[point:] for point in points if point >= 4 and point not in split_points(word))
 
 
 def modifier_stem(front: str) -> str:

@@ -23,6 +23,7 @@ from streams.search.clauses import (
     Field,
     Number,
     Prefix,
+    Similar,
 )
 from streams.search.document import INDEX_FORMAT, document_of
 
@@ -132,12 +133,17 @@ def query_of(clause: Clause) -> Json:
             return _scored({"terms": {path_of(field): terms}}, score)
         case Prefix(field, prefix, score):
             return _scored({"prefix": {path_of(field): prefix}}, score)
+        case Similar(field, term, edits, score):
+            # By default the server would take the 50 nearest terms only.
+            fuzzy = {"value": term, "fuzziness": edits, "rewrite": "constant_score"}
+            return _scored({"fuzzy": {path_of(field): fuzzy}}, score)
         case Between(number, lowest, highest):
             return _scored({"range": {path_of(number): {"gte": lowest, "lte": highest}}}, 0)
         case Best(options):
             return {"dis_max": {"queries": [query_of(option) for option in options]}}
-        case Every(required, extras):
-            return {"bool": {"must": list(map(query_of, required)), "should": list(map(query_of, extras))}}
+        case Every(required, extras, excluded):
+            parts = {"must": required, "should": extras, "must_not": excluded}
+            return {"bool": {name: list(map(query_of, clauses)) for name, clauses in parts.items()}}
 
 
 def _scored(condition: Json, score: float) -> Json:

@@ -35,8 +35,8 @@ class SearchIndex(Protocol):
     def get(self, url: str) -> Record | None:
         """The live record of a URL."""
 
-    def records(self) -> Iterator[Record]:
-        """Every live record, in the order of the URLs."""
+    def records(self, after: str = "") -> Iterator[Record]:
+        """Every live record whose URL sorts after this one, in the order of the URLs."""
 
     def top(self, clause: Clause, limit: int, order: Number | None = None) -> Hits:
         """The first matches, by weighted score unless an order is given. A limit of 0 only counts."""

@@ -10,8 +10,21 @@ from streams.errors import KraulError
 from streams.records import Kind
 from streams.search.document import Stock
 from streams.search.index import MAX_HITS
+from streams.search.synonyms import Synonyms
 
 MAX_FILTER_VALUES = 50
+CURRENCY_NAMES = {
+    name: code
+    for code, names in {
+        "EUR": "€ eur euro euros",
+        "CHF": "chf franken fr.",
+        "GBP": "£ gbp",
+        "USD": "$ usd dollar",
+        "CZK": "czk kč",
+        "PLN": "pln zł",
+    }.items()
+    for name in names.split()
+}
 
 _PRICE = re.compile(r"(?P<whole>[1-9]\d{0,2}(?:[., ]\d{3}){1,3}|\d{1,12})(?:[.,](?P<cents>\d\d?)|[.,]-?)?")
 
@@ -43,11 +56,17 @@ class Query(Struct, frozen=True, kw_only=True):
     availability: tuple[Stock, ...] = ()
     min_price: Decimal | None = None
     max_price: Decimal | None = None
+    currency: str | None = None
+    """That of the price limits, and the first in a sort by price. By default, that of most matches."""
     nearby_shops: tuple[str, ...] | None = None
     """The shops within the radius, if a place was given."""
     sort: Sort = Sort.RELEVANCE
     grouped: bool = False
-    """Whether the offers of one GTIN make one result."""
+    """Whether the offers of one product make one result."""
+    synonyms: Synonyms | None = None
+    """By default, the common ones."""
+    loose: bool = False
+    """Whether weak evidence counts. A search tries this when it would otherwise find nothing."""
     offset: int = 0
     limit: int = 10
 
@@ -63,6 +82,14 @@ class Query(Struct, frozen=True, kw_only=True):
                 f"The lowest price, {self.min_price}, is above the highest, {self.max_price}.",
                 "prices-reversed",
             )
+
+
+def parse_currency(text: str) -> str:
+    """Reads a code such as "chf", or a usual sign or name."""
+    code = CURRENCY_NAMES.get(text.strip().lower(), text.strip().upper())
+    if not re.fullmatch("[A-Z]{3}", code):
+        raise QueryError(f"{text[:40]!r} is not a currency. Write it like EUR.", "not-a-currency")
+    return code
 
 
 def parse_price(text: str) -> Decimal:

@@ -24,6 +24,7 @@ from streams.search.clauses import (
     Field,
     Number,
     Prefix,
+    Similar,
 )
 from streams.search.document import document_of
 from streams.search.generations import Generations
@@ -154,13 +155,14 @@ class TantivyIndex:
         )
         return found[0] if found else None
 
-    def records(self) -> Iterator[Record]:
+    def records(self, after: str = "") -> Iterator[Record]:
         # A searcher keeps its files open, so it outlasts commits and rebuilds.
         searcher = self._read(lambda searcher: searcher, None)
         if searcher is None or not searcher.num_docs:
             return
         with self._translating_errors():
             hits = searcher.search(_LIVE, searcher.num_docs, order_by_field="url", order=Order.Asc).hits
+        hits = [hit for hit in hits if hit[0] > after] if after else hits
         for start in range(0, len(hits), 1000):
             with self._translating_errors():
                 batch = _records(searcher, hits[start : start + 1000])
@@ -290,16 +292,19 @@ def _query(clause: Clause) -> Query:
             return Query.const_score_query(Query.term_set_query(SCHEMA, field, list(terms)), score)
         case Prefix(field, prefix, score):
             return Query.const_score_query(Query.regex_query(SCHEMA, field, f"{re.escape(prefix)}.*"), score)
+        case Similar(field, term, edits, score):
+            return Query.const_score_query(Query.fuzzy_term_query(SCHEMA, field, term, edits), score)
         case Between(number, lowest, highest):
             return Query.const_score_query(
                 Query.range_query(SCHEMA, number, FieldType.Integer, lowest, highest), 0
             )
         case Best(options):
             return Query.disjunction_max_query([_query(option) for option in options])
-        case Every(required, extras):
+        case Every(required, extras, excluded):
             return Query.boolean_query(
                 [(Occur.Must, _query(part)) for part in required]
                 + [(Occur.Should, _query(part)) for part in extras]
+                + [(Occur.MustNot, _query(part)) for part in excluded]
             )
 
 

@@ -11,7 +11,8 @@ from functools import lru_cache
 MAX_WORD_LENGTH = 48
 
 _INVISIBLE = re.compile("['’´`™®©\u00ad\u200b-\u200d]")
-_WORD = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)?")
+WORD = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _UMLAUTS = str.maketrans(
     {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "æ": "ae", "ø": "oe", "œ": "oe", ",": "."}
 )
@@ -60,10 +61,14 @@ _IRREGULAR = {
 }
 
 
+def lower_case(text: str) -> str:
+    """In lower case, without apostrophes and invisible characters."""
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower()
+
+
 def typed_words(text: str) -> list[str]:
     """The words in lower case. Digits are words of their own, so that "500g" is "500 g"."""
-    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower()
-    found: list[str] = _WORD.findall(plain)
+    found: list[str] = WORD.findall(lower_case(text))
     is_cut = max(map(len, found), default=0) > MAX_WORD_LENGTH
     return [word[:MAX_WORD_LENGTH] for word in found] if is_cut else found
 
@@ -92,7 +97,12 @@ def without_umlauts(word: str) -> str:
 
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
-    """Takes the endings of case and number, and the umlaut of a plural, off a spelled-out word."""
+    """Takes the endings of case and number, and the umlaut of a plural, off a spelled-out word.
+
+    A number gets one spelling: "10.000" is 10000, and "0.50" is 0.5.
+    """
+    if "." in word:
+        return word.replace(".", "") if _THOUSANDS.fullmatch(word) else word.rstrip("0").rstrip(".")
     rest = without_umlauts(word)
     while rest not in _UNINFLECTED:
         if rest in _IRREGULAR:

@@ -22,10 +22,9 @@ def product(name, price="10", *, shop="a.example", path=(), unit=None, availabil
         product=Product(
             name=name,
             price=price and Decimal(price),
-            currency="EUR",
             availability=availability,
             unit_price=unit and UnitPrice(Decimal(unit[0]), Decimal(unit[1]), unit[2]),
-            **fields,
+            **{"currency": "EUR"} | fields,
         ),
     )
 

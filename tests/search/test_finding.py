@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from streams.records import Kind, Variant
 from streams.search import finder
 from streams.search.document import Stock
-from streams.search.finder import Count, PriceCount
+from streams.search.facets import Count, PriceCount, facets
 from streams.search.query import Query, Sort
+from streams.search.suggestions import completions
 from tests.search.samples import fill, page, product
 
 KETTLE = "4006381333931"
@@ -162,7 +163,7 @@ def test_the_empty_query_lists_everything_with_products_first(catalogue):
 def test_any_text_is_a_query(catalogue, text):
     results = finder.search(catalogue, Query(text=text, limit=50))
     assert results.total == len(results.groups)
-    assert all(headings(catalogue, suggestion) for suggestion in finder.suggest(catalogue, text))
+    assert all(headings(catalogue, suggestion) for suggestion in completions(catalogue, text))
     assert headings(catalogue, "Versand", brands=(text,)) == []
 
 
@@ -186,14 +187,14 @@ def test_filters(catalogue, filters, expected):
 
 
 def test_a_filter_narrows_the_counts_of_the_others_but_not_its_own(catalogue):
-    counts = finder.facets(catalogue, Query(text="Wasserkocher", shops=("b.example",)))
+    counts = facets(catalogue, Query(text="Wasserkocher", shops=("b.example",)))
     assert counts.shop == [Count("a.example", 1), Count("b.example", 1), Count("c.example", 1)]
     assert counts.availability == [Count("in-stock", 1)]
     assert counts.price == [PriceCount(Decimal(10), Decimal("24.99"), 1)]
 
 
 def test_each_count_is_what_its_filter_finds(catalogue):
-    counts = finder.facets(catalogue, Query())
+    counts = facets(catalogue, Query())
     assert counts.brand == [Count("Flink", 3), Count("Brühl", 1)]
     assert "Start" not in [entry.value for entry in counts.category]
     for entry in counts.category:
@@ -220,7 +221,6 @@ def test_offers_of_one_gtin_are_one_result_with_the_cheapest_first(catalogue):
         ["19.90"],
         ["29.90", "34.90", "39.90"],
     ]
-    assert finder.offers(catalogue, groups[1][2]) == groups[1]
     assert len(headings(catalogue, KETTLE)) == 3
 
     in_one_shop = finder.search(catalogue, Query(text=KETTLE, grouped=True, shops=("a.example",))).groups
@@ -238,10 +238,10 @@ def test_paging_shows_each_offer_once(catalogue, sort):
 
 
 def test_suggestions_complete_the_last_word_and_offer_names(catalogue):
-    assert finder.suggest(catalogue, "Kaffeem")[:2] == [
+    assert completions(catalogue, "Kaffeem")[:2] == [
         "kaffeemaschinen",
         "Kaffeemaschine Aroma Plus mit Glaskanne",
     ]
-    assert finder.suggest(catalogue, "fahrrad k") == ["fahrrad kinder", "Fahrrad für Kinder"]
-    assert "Laufschuhe Wind" in finder.suggest(catalogue, "Schuhe")
-    assert finder.suggest(catalogue, "k") == []
+    assert completions(catalogue, "fahrrad k") == ["fahrrad kinder", "Fahrrad für Kinder"]
+    assert "Laufschuhe Wind" in completions(catalogue, "Schuhe")
+    assert completions(catalogue, "k") == []

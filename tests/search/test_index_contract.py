@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from streams.search import finder
 from streams.search.backends import open_index
 from streams.search.clauses import Field
+from streams.search.facets import facets
 from streams.search.query import Query
 from tests.search.samples import extracted, fill, gone, product
 
@@ -30,7 +31,7 @@ def listed(index):
 def test_an_index_that_was_never_written_reads_as_empty(index):
     assert listed(index) == []
     assert index.get(TEA.url) is None
-    assert finder.facets(index, Query()).shop == []
+    assert facets(index, Query()).shop == []
 
 
 def test_the_highest_version_wins_and_a_tombstone_is_hidden(index):
@@ -42,7 +43,7 @@ def test_the_highest_version_wins_and_a_tombstone_is_hidden(index):
     index.write([extracted(TEA, minute=3, generation=5)])
     assert listed(index) == []
     assert index.get(TEA.url) is None
-    assert finder.facets(index, Query()).shop == []
+    assert facets(index, Query()).shop == []
 
     index.write([extracted(TEA, minute=4)])
     assert index.get(TEA.url) == TEA
@@ -142,3 +143,9 @@ def test_frequencies_count_live_pages_only(index):
     index.refresh()
     shops = ["b.example", *(f"{number}.example" for number in range(1200)), "a.example"]
     assert index.frequencies(Field.SHOP, shops) == dict.fromkeys(shops, 0) | {"a.example": 2}
+
+
+def test_records_can_start_after_a_url(index):
+    first, second = product("Assam"), product("Bancha")
+    fill(index, [second, first])
+    assert list(index.records(after=first.url)) == [second]

@@ -28,6 +28,6 @@ def test_what_is_no_price_is_refused(typed):
         parse_price(typed)
 
 
-def test_the_relevance_set_reaches_its_target(shared_index):
+def test_the_relevance_set_scores_well(shared_index):
     rankings = relevance.kraul_rankings(shared_index)
-    assert mean(map(relevance.ndcg, rankings, relevance.QUERIES)) >= 0.85
+    assert mean(map(relevance.ndcg, rankings, relevance.QUERIES)) >= 0.95
