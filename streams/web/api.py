@@ -1,42 +1,84 @@
 """The read-only JSON API. Its OpenAPI document is made from the types that it uses."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import msgspec
 from aiohttp import web
 from msgspec import Struct
-from msgspec.structs import replace
 
-from streams.records import Record
+from streams.events import Offer
+from streams.match.products import Member
+from streams.match.verdicts import Reason
+from streams.records import Record, Variant
 from streams.search import finder
+from streams.search.facets import Facets, facets
+from streams.search.suggestions import completions
 from streams.settings import VERSION
+from streams.views import matches
 from streams.web.parameters import SearchParameters, SuggestParameters, UrlParameters, parse
-from streams.web.site import OfferWithHistory, Site
+from streams.web.product_page import comparison
+from streams.web.site import Site
+
+
+class Match(Struct, frozen=True):
+    """Why an offer is with the others. `evidence` is their shared GTIN or code, if any.
+
+    `variant` is set if only that variant of the offer is the product.
+    """
+
+    reason: Reason
+    evidence: str
+    variant: Variant | None
 
 
 class Result(Struct, frozen=True):
-    """One page, or the offers of one GTIN, cheapest first."""
+    """One page, or the offers of one product, cheapest first. `matches` has an entry for each record.
+
+    In a sort by price, results with `is_related` are accessories and the like, and follow the others.
+    """
 
     records: list[Record]
+    matches: list[Match | None]
+    is_related: bool
 
 
 class SearchAnswer(Struct, frozen=True, kw_only=True):
-    """`total` counts pages before grouping. `corrected` is what was searched for in place of a typo."""
+    """`total` counts pages before grouping. `corrected` is what was searched for in place of a typo.
+
+    `left_out` holds the words that were ignored, and `suggestion` a similar query if nothing was found. The
+    price limits are those that were applied, which the text may have given.
+    """
 
     total: int
     has_more: bool
     corrected: str | None
+    left_out: tuple[str, ...]
+    suggestion: str | None
+    min_price: Decimal | None
+    max_price: Decimal | None
     results: list[Result]
-    facets: finder.Facets
+    facets: Facets
 
 
 class Suggestions(Struct, frozen=True):
     suggestions: list[str]
 
 
+class OfferWithHistory(Struct, frozen=True):
+    """`history` has each price and availability from when it was first seen, oldest first."""
+
+    record: Record
+    history: list[Offer]
+    match: Match | None
+
+
 class ProductAnswer(Struct, frozen=True):
+    """`likely` holds other shops' offers that are probably, but not surely, the same product."""
+
     offers: list[OfferWithHistory]
+    likely: list[Record]
 
 
 class Fault(Struct, frozen=True):
@@ -45,22 +87,40 @@ class Fault(Struct, frozen=True):
 
 def _search(site: Site, asked: SearchParameters) -> SearchAnswer:
     query, _ = site.query(asked)
-    found = finder.search(site.index, query)
+    found = finder.search(site.index, query, matches.products(site.installation) if query.grouped else None)
     return SearchAnswer(
         total=found.total,
         has_more=found.has_more,
         corrected=found.corrected,
-        results=[Result(records) for records in found.groups],
-        facets=finder.facets(site.index, replace(query, text=found.corrected or query.text)),
+        left_out=found.left_out,
+        suggestion=found.suggestion,
+        min_price=found.query.min_price,
+        max_price=found.query.max_price,
+        results=[
+            Result([member.record for member in group], list(map(_match, group)), section.is_related)
+            for group, section in zip(found.members, found.sections, strict=True)
+        ],
+        facets=facets(site.index, found.query),
     )
 
 
 def _suggest(site: Site, asked: SuggestParameters) -> Suggestions:
-    return Suggestions(finder.suggest(site.index, asked.q))
+    return Suggestions(completions(site.index, asked.q, site.synonyms))
 
 
 def _product(site: Site, asked: UrlParameters) -> ProductAnswer:
-    return ProductAnswer(site.offers(asked.url))
+    found = comparison(site, asked.url)
+    return ProductAnswer(
+        [
+            OfferWithHistory(member.record, found.histories[member.record.url], _match(member))
+            for member in found.members
+        ],
+        [member.record for member in found.likely],
+    )
+
+
+def _match(member: Member) -> Match | None:
+    return Match(member.reason, member.evidence, member.variant) if member.reason else None
 
 
 class Endpoint(NamedTuple):

@@ -1,82 +1,111 @@
-"""Lays out a price history as a step chart."""
+"""Lays out price histories as a step chart."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
-from streams.web.site import OfferWithHistory, last_seen
+from streams.web.price_history import Series, Step, cheapest_ever
 
 WIDTH, HEIGHT = 1000, 100
 """The plot's own units. The page stretches it to any size, and sets the labels around it."""
 
-_MAX_LINES = 6
+_MAX_LINES = 8
 _MIN_SPAN = timedelta(days=1)
 _GRID_LINES = 4
+_MIN_COLUMN_PERCENT = 2
 
 
 class Line(NamedTuple):
-    shop: str
+    series: Series
     path: str
+    sold_out_path: str
     end: str
     """A path of no length at the last price, which shows as a dot."""
 
 
+class Column(NamedTuple):
+    """A stretch of time whose prices are shown on hover and on focus. Its edges are in percent."""
+
+    left: float
+    width: float
+    since: datetime
+    steps: list[Step]
+    """One for each line."""
+
+
 class Chart(NamedTuple):
     lines: list[Line]
+    columns: list[Column]
     prices: list[Decimal]
     """Evenly spaced, from the top of the plot to its bottom."""
     times: tuple[datetime, datetime, datetime]
-    currency: str | None
-    lowest: Decimal
+    cheapest: Series | None
+    """The offer with the lowest price ever, if any could be bought."""
     is_flat: bool
+    offers_not_drawn: int
 
 
-def chart_of(offers: Sequence[OfferWithHistory]) -> Chart | None:
-    """Only prices in the cheapest offer's currency are drawn."""
-    priced = [seen for offer in offers for seen in offer.history if seen.price is not None]
-    if not priced:
+def chart_of(all_series: Sequence[Series]) -> Chart | None:
+    """Draws the first series, and always the one that had the lowest price."""
+    if not all_series:
         return None
-    currency = priced[0].currency
-    series = [(offer.record.shop or "", _steps(offer, currency)) for offer in offers]
-    series = [(shop, steps) for shop, steps in series if any(price is not None for _, price in steps)]
-    series = series[:_MAX_LINES]
-    amounts = [price for _, steps in series for _, price in steps if price is not None]
-    moments = [moment for _, steps in series for moment, _ in steps]
-    end = max(moments)
-    start = min(*moments, end - _MIN_SPAN)
+    cheapest, drawn = cheapest_ever(all_series), list(all_series[:_MAX_LINES])
+    if cheapest and cheapest not in drawn:
+        drawn[-1] = cheapest
+    amounts = [step.price for series in drawn for step in series.steps if step.price is not None]
     prices = _grid(min(amounts), max(amounts))
+    end = max(series.last_seen for series in drawn)
+    start = min(*(series.steps[0].since for series in drawn), end - _MIN_SPAN)
 
-    def line(shop: str, steps: list[tuple[datetime, Decimal | None]]) -> Line:
-        pieces, drawing, dot = [], False, ""
-        for moment, price in steps:
-            x = (moment - start) / (end - start) * WIDTH
-            if drawing:
-                pieces.append(f"H{x:.1f}")
-            if price is not None:
-                y = (prices[0] - price) / (prices[0] - prices[-1]) * HEIGHT
-                pieces.append(f"V{y:.1f}" if drawing else f"M{x:.1f} {y:.1f}")
-                dot = f"M{x:.1f} {y:.1f}h0.01"
-            drawing = price is not None
-        return Line(shop, "".join(pieces), dot)
+    def x(moment: datetime) -> float:
+        return (moment - start) / (end - start) * WIDTH
+
+    def y(price: Decimal) -> float:
+        return float((prices[0] - price) / (prices[0] - prices[-1]) * HEIGHT)
 
     return Chart(
-        [line(shop, steps) for shop, steps in series],
+        [_line(series, x, y) for series in drawn],
+        _columns(drawn, x),
         prices,
         (start, start + (end - start) / 2, end),
-        currency,
-        min(amounts),
-        is_flat=all(len({price for _, price in steps}) == 1 for _, steps in series),
+        cheapest,
+        is_flat=all(len({step.price for step in series.steps} - {None}) == 1 for series in all_series),
+        offers_not_drawn=len(all_series) - len(drawn),
     )
 
 
-def _steps(offer: OfferWithHistory, currency: str | None) -> list[tuple[datetime, Decimal | None]]:
-    """A line ends where its price was last seen, and has a gap where the price was unknown."""
-    steps = [(seen.observed_at, seen.price if seen.currency == currency else None) for seen in offer.history]
-    if steps:
-        steps.append((max(last_seen(offer.record) or steps[-1][0], steps[-1][0]), steps[-1][1]))
-    return steps
+def _line(series: Series, x: Callable[[datetime], float], y: Callable[[Decimal], float]) -> Line:
+    """It ends where the offer was last seen, and has a gap where the price was unknown."""
+    paths, dot = {False: "", True: ""}, ""
+    for step, following in pairwise([*series.steps, Step(series.last_seen, None)]):
+        if step.price is None:
+            continue
+        paths[step.is_sold_out] += f"M{x(step.since):.1f} {y(step.price):.1f}H{x(following.since):.1f}"
+        if following.price is not None and following.price != step.price:
+            # The way to or from a price at which nothing could be bought belongs to the sold-out span.
+            turn = f"M{x(following.since):.1f} {y(step.price):.1f}V{y(following.price):.1f}"
+            paths[step.is_sold_out or following.is_sold_out] += turn
+        dot = f"M{x(following.since):.1f} {y(step.price):.1f}h0.01"
+    return Line(series, paths[False], paths[True], dot)
+
+
+def _columns(drawn: Sequence[Series], x: Callable[[datetime], float]) -> list[Column]:
+    """One for each change. Of changes that lie too close to point at, the last stands for all."""
+    slots = 100 // _MIN_COLUMN_PERCENT
+    changes = sorted(step.since for series in drawn for step in series.steps)
+    by_slot = {min(int(x(moment) / WIDTH * slots), slots - 1): moment for moment in changes}
+    return [
+        Column(
+            slot * _MIN_COLUMN_PERCENT,
+            (following - slot) * _MIN_COLUMN_PERCENT,
+            by_slot[slot],
+            [series.at(by_slot[slot]) for series in drawn],
+        )
+        for slot, following in pairwise([*by_slot, slots])
+    ]
 
 
 def _grid(lowest: Decimal, highest: Decimal) -> list[Decimal]:

@@ -12,7 +12,8 @@ from streams.records import Kind
 from streams.search.document import Stock
 from streams.search.index import MAX_HITS
 from streams.search.places import DEFAULT_RADIUS_KM, MAX_RADIUS_KM
-from streams.search.query import Query, QueryError, Sort, parse_price
+from streams.search.query import Query, QueryError, Sort, parse_currency, parse_price
+from streams.search.synonyms import Synonyms
 
 Parameters = TypeVar("Parameters", bound=Struct)
 
@@ -30,14 +31,15 @@ class SearchParameters(Struct, frozen=True, kw_only=True):
     availability: Annotated[tuple[Stock, ...], Meta(description="Only products that are so.")] = ()
     min_price: Annotated[str, Meta(description="The lowest price, such as 12.50.")] = ""
     max_price: Annotated[str, Meta(description="The highest price.")] = ""
+    currency: Annotated[str, Meta(description="Of those prices. By default, that of most matches.")] = ""
     near: Annotated[str, Meta(description="Only shops with a store near a postcode, town or LAT,LON.")] = ""
     radius: Annotated[float, Meta(gt=0, le=MAX_RADIUS_KM, description="In km.")] = DEFAULT_RADIUS_KM
     sort: Annotated[Sort, Meta(description="Unknown prices come last.")] = Sort.RELEVANCE
-    group: Annotated[bool, Meta(description="Whether the offers of one GTIN make one result.")] = True
+    group: Annotated[bool, Meta(description="Whether the offers of one product make one result.")] = True
     page: Annotated[int, Meta(ge=1, le=MAX_HITS, description="Counts from 1.")] = 1
     limit: Annotated[int, Meta(ge=1, le=MAX_PER_PAGE, description="Results a page.")] = 24
 
-    def query(self, nearby_shops: tuple[str, ...] | None) -> Query:
+    def query(self, synonyms: Synonyms, nearby_shops: tuple[str, ...] | None) -> Query:
         return Query(
             text=self.q,
             kinds=self.kind,
@@ -47,7 +49,9 @@ class SearchParameters(Struct, frozen=True, kw_only=True):
             availability=self.availability,
             min_price=parse_price(self.min_price) if self.min_price else None,
             max_price=parse_price(self.max_price) if self.max_price else None,
+            currency=parse_currency(self.currency) if self.currency else None,
             nearby_shops=nearby_shops,
+            synonyms=synonyms,
             sort=self.sort,
             grouped=self.group,
             offset=(self.page - 1) * self.limit,
@@ -61,6 +65,14 @@ class SuggestParameters(Struct, frozen=True):
 
 class UrlParameters(Struct, frozen=True):
     url: Annotated[str, Meta(description="The URL of a record.")]
+
+
+class ProductParameters(UrlParameters, frozen=True):
+    """The product page keeps the place and the currency of the search that led to it."""
+
+    near: str = ""
+    radius: Annotated[float, Meta(gt=0, le=MAX_RADIUS_KM)] = DEFAULT_RADIUS_KM
+    currency: str = ""
 
 
 def parse(wanted: type[Parameters], pairs: Iterable[tuple[str, str]], *, strict: bool) -> Parameters:

@@ -8,9 +8,10 @@ from urllib.parse import urlencode
 import jinja2
 from aiohttp import web
 
-from streams.search.document import categories_of, lowest_price, stock_of
+from streams.search.document import categories_of, has_several_prices, shown_price, stock_of
 from streams.web.language import Language
-from streams.web.site import SITE, last_seen
+from streams.web.price_history import last_seen
+from streams.web.site import SITE
 
 STATIC = Path(__file__).with_name("static")
 
@@ -39,7 +40,8 @@ _templates = jinja2.Environment(
 _templates.tests["web_url"] = _is_web_url
 _templates.globals |= {
     "categories_of": categories_of,
-    "lowest_price": lowest_price,
+    "shown_price": shown_price,
+    "has_several_prices": has_several_prices,
     "stock_of": stock_of,
     "last_seen": last_seen,
     # A changed file gets a new URL, so browsers may keep each for long.
@@ -56,6 +58,8 @@ class Links:
         self._path = request.path
         self._pairs = [(name, value) for name, value in request.query.items() if value]
         self.kept = [("lang", language.code)] if "lang" in request.query else []
+        self.place = {name: value for name, value in self._pairs if name in {"near", "radius"}}
+        """The place that the visitor searches near, which further searches and product pages keep."""
 
     def to(self, path: str, **parameters: object) -> str:
         return _url(path, [*parameters.items(), *self.kept])

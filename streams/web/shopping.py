@@ -1,4 +1,4 @@
-"""The pages for people who look for something."""
+"""The home page and the search results."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,29 +7,34 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from streams.records import Kind, Record
-from streams.search import finder
-from streams.search.document import Stock, label_key, lowest_price, stock_of
+from streams.search import finder, rewriting, suggestions
+from streams.search.clauses import Field
+from streams.search.document import label_key
+from streams.search.facets import Count, Facets, facets, product_counts
+from streams.search.filters import clause_of
 from streams.search.index import MAX_HITS
+from streams.search.offers import best_first, offer_of
 from streams.search.query import Query, QueryError, Sort
-from streams.search.ranking import query_words
-from streams.web.chart import chart_of
+from streams.views import matches
 from streams.web.language import Language
-from streams.web.parameters import SearchParameters, UrlParameters, parse
-from streams.web.rendering import language_of, render
+from streams.web.parameters import SearchParameters, parse
+from streams.web.rendering import Links, language_of, render
 from streams.web.site import Site
 
-_SIGNPOSTS = 6
-_MAX_WORDS_TO_DROP = 5
+_MAX_OTHER_PAGES = 6
+_MAX_SHOPS_AT_HOME = 9
 _RADII_KM = (5, 10, 25, 50, 100)
 
 
 class Option(Struct, frozen=True):
-    """A filter's value, and what the filter holds after a click on it."""
+    """A value of a filter."""
 
+    key: str
     label: str
     count: int | None
     is_chosen: bool
     toggled: list[str]
+    """The filter's values after a click on this one."""
 
 
 def search(site: Site, request: web.Request) -> web.Response:
@@ -39,63 +44,51 @@ def search(site: Site, request: web.Request) -> web.Response:
     try:
         query, nearby = site.query(asked)
     except QueryError as error:
-        # The form stays, with what was typed, so that it can be put right.
-        return _results_page(site, request, asked, status=400, problem=error, results=None, facets=None)
-    listed = replace(query, kinds=query.kinds or (Kind.PRODUCT,))
-    results = finder.search(site.index, listed)
-    listed = replace(listed, text=results.corrected or query.text)
+        # The form keeps what was typed, so that it can be corrected.
+        return _results_page(site, request, asked, Facets(), status=400, problem=error, results=None)
+    query = replace(query, kinds=query.kinds or (Kind.PRODUCT,))
+    if (priced := rewriting.with_price_filter(site.index, query)) is not query:
+        return _redirect_to_filter(request, priced)
+    products = matches.products(site.installation)
+    results = finder.search(site.index, query, products)
+    counted = product_counts(site.index, results.query, products) if query.grouped else None
+    has_other_pages = results.query.text and not asked.kind and asked.page == 1
     return _results_page(
         site,
         request,
         asked,
+        counted.facets if counted else facets(site.index, results.query),
+        uncounted=counted.uncounted if counted else set(),
+        problem=None,
         results=results,
-        facets=finder.facets(site.index, listed),
-        query=listed,
+        product_count=counted.total if counted else None,
+        cards=[[offer_of(member) for member in best_first(group)] for group in results.members],
+        query=results.query,
         nearby=nearby,
         has_next=results.has_more and query.offset + 2 * query.limit <= MAX_HITS,
-        signposts=_signposts(site, listed) if listed.text and not asked.kind and asked.page == 1 else [],
-        shorter=[] if results.total else _shorter_queries(site, listed),
+        other_pages=_other_pages(site, results.query) if has_other_pages else [],
+        shorter=[] if results.total else suggestions.shorter_queries(site.index, results.query),
     )
 
 
-def product(site: Site, request: web.Request) -> web.Response:
-    url = parse(UrlParameters, request.query.items(), strict=False).url
-    offers = site.offers(url)
-    records = [offer.record for offer in offers]
-    return render(
-        request,
-        "product.html",
-        record=next(record for record in records if record.url == url),
-        best=best_offer(records),
-        offers=offers,
-        chart=chart_of(offers),
-        shops=site.shops(),
+def _redirect_to_filter(request: web.Request, query: Query) -> web.Response:
+    """A price in the text becomes a filter in the URL, which can be changed and removed like any other."""
+    target = Links(request, language_of(request)).changed(
+        q=query.text, min_price=query.min_price, max_price=query.max_price, currency=query.currency
     )
-
-
-def best_offer(records: Sequence[Record]) -> Record:
-    """The cheapest that can be bought, if any can."""
-    buyable = (
-        record
-        for record in records
-        if record.product
-        and lowest_price(record.product) is not None
-        and stock_of(record.product) is not Stock.SOLD_OUT
-    )
-    return next(buyable, records[0])
+    return web.Response(status=302, headers={"Location": target})
 
 
 def _home(site: Site, request: web.Request) -> web.Response:
     overview, shops = site.overview(), site.shops()
+    largest = [shops.roots[entry.value] for entry in overview.counts.shop if entry.value in shops.roots]
     return render(
         request,
         "home.html",
         overview=overview,
         offer_count=sum(entry.count for entry in overview.counts.availability),
         shops=shops,
-        largest=[shops.roots[entry.value] for entry in overview.counts.shop if entry.value in shops.roots][
-            :9
-        ],
+        largest=largest[:_MAX_SHOPS_AT_HOME],
     )
 
 
@@ -103,13 +96,13 @@ def _results_page(
     site: Site,
     request: web.Request,
     asked: SearchParameters,
+    counts: Facets,
     *,
-    facets: finder.Facets | None,
+    uncounted: set[Field] | None = None,
     status: int = 200,
     **context: object,
 ) -> web.Response:
     shops, language = site.shops(), language_of(request)
-    counts = facets or finder.Facets(shop=[], brand=[], category=[], availability=[], price=[])
     filters = {
         "category": _options(counts.category, asked.category, str, label_key),
         "brand": _options(counts.brand, asked.brand, str, label_key),
@@ -123,11 +116,12 @@ def _results_page(
         asked=asked,
         shops=shops,
         filters=filters,
+        uncounted=uncounted or set(),
         price_bands=counts.price,
+        currencies=counts.currencies,
         sorts=list(Sort),
         radii=sorted({*_RADII_KM, asked.radius}),
-        best_offer=best_offer,
-        **{"problem": None} | context,
+        **context,
     )
 
 
@@ -136,52 +130,30 @@ def _stock_label(language: Language) -> Callable[[str], str]:
 
 
 def _options(
-    counts: Sequence[finder.Count],
-    chosen: Sequence[str],
-    label: Callable[[str], str],
-    key: Callable[[str], str],
+    counts: Sequence[Count], chosen: Sequence[str], label: Callable[[str], str], key: Callable[[str], str]
 ) -> list[Option]:
-    """What is chosen comes first, also where it finds nothing or is too rare to have been counted."""
+    """A value keeps its place when it is ticked. One that is chosen but was not counted comes first."""
     counted = {key(entry.value): entry for entry in counts}
     picked = {key(value): value for value in chosen}
-    options = [
-        Option(
-            label(counted[own].value if own in counted else value),
-            counted[own].count if own in counted else None,
-            is_chosen=True,
-            toggled=[other for other in picked.values() if other != value],
-        )
-        for own, value in picked.items()
-    ]
-    return options + [
-        Option(label(entry.value), entry.count, is_chosen=False, toggled=[*chosen, entry.value])
-        for own, entry in counted.items()
-        if own not in picked
-    ]
+
+    def option(own: str) -> Option:
+        value, count = (counted[own].value, counted[own].count) if own in counted else (picked[own], None)
+        others = [other for other_key, other in picked.items() if other_key != own]
+        return Option(own, label(value), count, own in picked, others if own in picked else [*others, value])
+
+    return [option(own) for own in (*(own for own in picked if own not in counted), *counted)]
 
 
-def _signposts(site: Site, query: Query) -> list[Record]:
-    """The shops, categories and other pages that match. A category's later pages would only repeat it."""
+def _other_pages(site: Site, query: Query) -> list[Record]:
+    """The shops, categories and other pages that match, without a category's later pages."""
     others = Query(
         text=query.text,
         kinds=(Kind.SHOP, Kind.CATEGORY, Kind.PAGE),
         shops=query.shops,
         nearby_shops=query.nearby_shops,
-        limit=5 * _SIGNPOSTS,
+        synonyms=query.synonyms,
     )
     pages: dict[tuple[str | None, str], list[Record]] = {}
-    for (record,) in finder.search(site.index, others).groups:
+    for record in site.index.top(clause_of(others), 5 * _MAX_OTHER_PAGES).records:
         pages.setdefault((record.shop, record.heading), []).append(record)
-    return [min(same, key=lambda record: len(record.url or "")) for same in pages.values()][:_SIGNPOSTS]
-
-
-def _shorter_queries(site: Site, query: Query) -> list[tuple[str, int]]:
-    """What would be found with one word less."""
-    typed = query_words(query.text)
-    if not 1 < len(typed) <= _MAX_WORDS_TO_DROP:
-        return []
-    texts = dict.fromkeys(
-        " ".join(typed[:place] + typed[place + 1 :]) for place in reversed(range(len(typed)))
-    )
-    totals = ((text, finder.count(site.index, replace(query, text=text))) for text in texts)
-    return [(text, total) for text, total in totals if total]
+    return [min(same, key=lambda record: len(record.url or "")) for same in pages.values()][:_MAX_OTHER_PAGES]

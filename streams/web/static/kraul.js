@@ -1,4 +1,4 @@
-// Suggestions while typing, and the visitor's location. The pages work without either.
+// Suggestions while typing, the visitor's location, and keeping the reader's place. The pages work without them.
 "use strict";
 
 const TYPING_PAUSE_MS = 80;
@@ -102,5 +102,59 @@ function offerLocation(button) {
   );
 }
 
+// The chart is one tab stop, and the arrow keys move through its dates.
+function moveByArrowKeys(group) {
+  const columns = [...group.children];
+  const makeTabStop = (chosen) => columns.forEach((column) => (column.tabIndex = column === chosen ? 0 : -1));
+  makeTabStop(columns.at(-1));
+  group.addEventListener("keydown", (event) => {
+    const place = columns.indexOf(event.target);
+    const next = columns[{ ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: columns.length - 1 }[event.key]];
+    if (!next) return;
+    event.preventDefault();
+    makeTabStop(next);
+    next.focus();
+  });
+}
+
+// A control that stands for the same thing on the next page has a data-key. One that only changes the list,
+// such as a filter, is inside data-stays.
+function keepPlace() {
+  function remember(event) {
+    const used = event.type === "submit" ? document.activeElement : event.target;
+    const control = used.closest("[data-key]");
+    if (event.type === "click" && (!used.closest("a") || event.ctrlKey || event.metaKey || event.shiftKey)) return;
+    const place = {
+      key: control?.dataset.key,
+      top: control?.getBoundingClientRect().top,
+      scrollY,
+      open: [...document.querySelectorAll("details[id][open]")].map((details) => details.id),
+    };
+    history.replaceState({ place }, "");
+    if (event.target.closest("[data-stays]")) sessionStorage.setItem("place", JSON.stringify(place));
+  }
+
+  function restore() {
+    const place = history.state?.place ?? JSON.parse(sessionStorage.getItem("place"));
+    sessionStorage.removeItem("place");
+    if (!place) return;
+    place.open.forEach((id) => document.getElementById(id)?.setAttribute("open", ""));
+    const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === place.key);
+    if (control) {
+      control.closest("details")?.setAttribute("open", "");
+      scrollBy(0, control.getBoundingClientRect().top - place.top);
+    } else {
+      scrollTo(0, place.scrollY);
+    }
+    if (place.key) (control ?? document.getElementById("content")).focus({ preventScroll: true });
+  }
+
+  document.addEventListener("click", remember);
+  document.addEventListener("submit", remember);
+  addEventListener("pageshow", restore);
+}
+
+if (document.querySelector(".listing")) keepPlace();
+document.querySelectorAll("svg.columns").forEach(moveByArrowKeys);
 document.querySelectorAll("form.search").forEach(offerSuggestions);
 document.querySelectorAll("button.locate").forEach(offerLocation);

@@ -1,0 +1,124 @@
+"""The page that compares the offers of one product."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from aiohttp import web
+
+from streams.events import Offer
+from streams.match.products import Member
+from streams.records import Product, Record
+from streams.search.document import Stock, has_several_prices, lowest_price, shown_price, stock_of
+from streams.search.offers import best_first, cheapest_first, currency_of, offer_of
+from streams.search.places import MAX_RADIUS_KM, NearestStore
+from streams.views import history, matches
+from streams.web.chart import chart_of
+from streams.web.parameters import ProductParameters, parse
+from streams.web.price_history import periods, series_of
+from streams.web.rendering import render
+from streams.web.site import NotFoundError, Site
+
+
+class Comparison(NamedTuple):
+    record: Record
+    members: list[Member]
+    """Cheapest first."""
+    likely: list[Member]
+    histories: dict[str | None, list[Offer]]
+    """By URL."""
+
+
+class Row(NamedTuple):
+    member: Member
+    record: Record
+    """Cut down to the matching variant."""
+    product: Product
+    km: float | None
+    is_near: bool
+
+    @property
+    def total(self) -> Decimal | None:
+        """The price with shipping, where both are known."""
+        price, shipping = shown_price(self.product), self.product.shipping_cost
+        return None if price is None or shipping is None else price + shipping
+
+    @property
+    def has_history(self) -> bool:
+        """A page's history is that of its preselected variant, which says nothing about another one."""
+        return lowest_price(self.member.record.product or Product()) == lowest_price(self.product)
+
+
+def comparison(site: Site, url: str, currency: str | None = None) -> Comparison:
+    """Every shop's offer of the product at a URL."""
+    record = site.index.get(url)
+    if record is None or record.product is None:
+        raise NotFoundError("unknown_product")
+    products, store = matches.products(site.installation), site.installation.store
+    members = cheapest_first(products.of(record).members, currency)
+    records = [member.record for member in members]
+    histories = {each.url: history.offers(store, each.shop or "", each.url or "") for each in records}
+    return Comparison(record, members, products.likely(record), histories)
+
+
+def product(site: Site, request: web.Request) -> web.Response:
+    asked = parse(ProductParameters, request.query.items(), strict=False)
+    found, shops = comparison(site, asked.url, asked.currency.upper() or None), site.shops()
+    stores = shops.stores.near(asked.near, MAX_RADIUS_KM) if asked.near else {}
+    rows = _rows(best_first(found.members), stores, asked.radius)
+    rows.sort(key=lambda row: not row.is_near)
+    best = next((row for row in rows if _can_be_bought(row)), rows[0])
+    currency = currency_of(best.record)
+    with_history = [row.record for row in rows if row.has_history]
+    all_series = [
+        series
+        for record in with_history
+        if (series := series_of(record, found.histories[record.url], currency))
+    ]
+    return render(
+        request,
+        "product.html",
+        asked=asked,
+        record=found.record,
+        rows=rows,
+        best=best,
+        is_buyable=_can_be_bought(best),
+        lowest_total=_lowest_total(rows, best),
+        likely=_rows(found.likely, stores, asked.radius),
+        histories=found.histories,
+        currency=currency,
+        chart=chart_of(all_series),
+        periods=periods(all_series),
+        has_variant_prices=any(has_several_prices(row.product) for row in rows),
+        shops=shops,
+    )
+
+
+def _rows(members: Sequence[Member], stores: Mapping[str, NearestStore], radius_km: float) -> list[Row]:
+    def row(member: Member) -> Row:
+        record, store = offer_of(member), stores.get(member.record.shop or "")
+        km = store.km if store else None
+        return Row(member, record, record.product or Product(), km, km is not None and km <= radius_km)
+
+    return list(map(row, members))
+
+
+def _can_be_bought(row: Row) -> bool:
+    return shown_price(row.product) is not None and stock_of(row.product) is not Stock.SOLD_OUT
+
+
+def _lowest_total(rows: Sequence[Row], best: Row) -> Row | None:
+    """The offer that is cheapest with shipping, if no offer with unknown shipping could be cheaper."""
+    rivals = [
+        row
+        for row in rows
+        if _can_be_bought(row)
+        and row.product.currency == best.product.currency
+        and (row.product.tax_included is False) == (best.product.tax_included is False)
+    ]
+
+    def at_least(row: Row) -> tuple[Decimal, bool]:
+        return row.total or shown_price(row.product) or Decimal(0), row.total is None
+
+    cheapest = min(rivals, key=at_least) if len(rivals) > 1 else None
+    return cheapest if cheapest and cheapest.total is not None else None
