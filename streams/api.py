@@ -16,6 +16,7 @@ from streams.records import Record
 from streams.runtime.backends import open_installation
 from streams.search import finder
 from streams.search.query import Query
+from streams.search.synonyms import load_synonyms
 from streams.settings import Settings, load_settings
 from streams.topology import TOPICS, Topic
 
@@ -39,8 +40,10 @@ def search(text: str, *, limit: int = 10, data: _Folder = None) -> list[Record]:
     """Best first. The index is chosen by the same settings as for the commands."""
     if limit < 1:
         raise KraulError("The limit must be at least 1.")
-    with open_installation(_settings(data)) as installation:
-        results = finder.search(installation.index, Query(text=text, limit=limit))
+    settings = _settings(data)
+    query = Query(text=text, limit=limit, synonyms=load_synonyms(settings))
+    with open_installation(settings) as installation:
+        results = finder.search(installation.index, query)
     return [record for offers in results.groups for record in offers]
 
 

@@ -87,8 +87,9 @@ class ElasticIndex:
         )
         return _record(source) if source and source["live"] else None
 
-    def records(self) -> Iterator[Record]:
+    def records(self, after: str = "") -> Iterator[Record]:
         request: Json = {"query": bodies.LIVE, "sort": ["url"], "size": _PAGE_SIZE, "track_total_hits": False}
+        request["search_after"] = [after]
         while hits := self._search(request).get("hits", {}).get("hits"):
             yield from (_record(hit["_source"]) for hit in hits)
             request["search_after"] = hits[-1]["sort"]

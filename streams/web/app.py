@@ -14,7 +14,7 @@ from aiohttp.typedefs import Handler
 from streams.errors import KraulError
 from streams.search.clauses import AnyTerm, Field
 from streams.search.query import QueryError
-from streams.web import api, owners, shopping
+from streams.web import api, owners, product_page, shopping
 from streams.web.console import PAGES
 from streams.web.console.access import require_operator
 from streams.web.console.page import Form, Page
@@ -77,7 +77,7 @@ def make_app(site: Site) -> web.Application:
     app.add_routes(
         [
             web.get("/", search.handler(shopping.search)),
-            web.get("/product", search.handler(shopping.product)),
+            web.get("/product", search.handler(product_page.product)),
             web.get("/bot", search.handler(owners.bot)),
             web.get("/report", reports.handler(owners.report)),
             *(web.get(path, pages.handler(page.get)) for path, page in PAGES.items()),

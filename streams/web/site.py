@@ -3,23 +3,23 @@
 import threading
 import time
 from collections.abc import Callable, Hashable
-from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from aiohttp import web
-from msgspec import Struct
 
 from streams.crawl.scope import parse_address, shop_of
 from streams.errors import KraulError
-from streams.events import Offer, ShopChanged
+from streams.events import ShopChanged
 from streams.records import Kind, Record
 from streams.runtime.installation import Installation
 from streams.search import finder
+from streams.search.facets import Count, Facets, facets
 from streams.search.places import NearestStore, StoreMap, load_postcodes
 from streams.search.query import Query
+from streams.search.synonyms import load_synonyms
 from streams.settings import Settings
-from streams.views import findings, history
+from streams.views import findings
 from streams.views.moves import shops_by_new_host
 from streams.views.recent_changes import RecentChanges
 from streams.web.parameters import SearchParameters
@@ -27,7 +27,6 @@ from streams.web.parameters import SearchParameters
 Value = TypeVar("Value")
 
 _CACHE_SECONDS = 10
-_MOST_HISTORIES = 12
 _TILES = 12
 
 
@@ -44,19 +43,9 @@ class Shops(NamedTuple):
 
 
 class Overview(NamedTuple):
-    counts: finder.Facets
-    samples: list[tuple[finder.Count, list[Record]]]
+    counts: Facets
+    samples: list[tuple[Count, list[Record]]]
     """The largest categories, each with a few products to take a picture from."""
-
-
-class OfferWithHistory(Struct, frozen=True):
-    record: Record
-    history: list[Offer]
-    """Each price and availability from when it was first seen, oldest first."""
-
-
-def last_seen(record: Record) -> datetime | None:
-    return record.last_seen_at or record.fetched_at
 
 
 class Site:
@@ -67,6 +56,7 @@ class Site:
         self.index = installation.index
         self.settings = settings
         self.recent_changes = RecentChanges(installation)
+        self.synonyms = load_synonyms(settings)
         self._postcodes = load_postcodes(settings)
         self._cache: dict[Hashable, tuple[float, Any]] = {}
         self._cache_lock = threading.Lock()
@@ -91,7 +81,7 @@ class Site:
             return [record for (record,) in finder.search(self.index, query).groups]
 
         def read() -> Overview:
-            counts = finder.facets(self.index, Query(kinds=(Kind.PRODUCT,)))
+            counts = facets(self.index, Query(kinds=(Kind.PRODUCT,)))
             return Overview(counts, [(entry, sample(entry.value)) for entry in counts.category[:_TILES]])
 
         return self._cached("overview", read)
@@ -115,23 +105,9 @@ class Site:
 
     def query(self, asked: SearchParameters) -> tuple[Query, dict[str, NearestStore]]:
         if not asked.near:
-            return asked.query(nearby_shops=None), {}
+            return asked.query(self.synonyms, nearby_shops=None), {}
         nearby = self.shops().stores.near(asked.near, asked.radius)
-        return asked.query(nearby_shops=tuple(nearby)), nearby
-
-    def offers(self, url: str) -> list[OfferWithHistory]:
-        """Of the product at this URL, cheapest first. Beyond the first dozen they come without history."""
-        record = self.index.get(url)
-        if record is None or record.product is None:
-            raise NotFoundError("unknown_product")
-        store = self.installation.store
-        return [
-            OfferWithHistory(
-                offer,
-                history.offers(store, offer.shop or "", offer.url or "") if place < _MOST_HISTORIES else [],
-            )
-            for place, offer in enumerate(finder.offers(self.index, record))
-        ]
+        return asked.query(self.synonyms, nearby_shops=tuple(nearby)), nearby
 
     def clear_cache(self) -> None:
         with self._cache_lock:

@@ -16,6 +16,7 @@ from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.topology import PAGE_EXTRACTED
 from tests.support.command import Kraul
+from tests.web.comparison import observed
 from tests.web.serving import FLASK, HOSTILE, Server, ServerInThisProcess
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -28,9 +29,8 @@ def seen_again(event, days, **offer):
     record = replace(
         event.record, fetched_at=moment, last_seen_at=moment, product=replace(event.record.product, **offer)
     )
-    return replace(
-        event, record=record, version=Version.of_extraction(moment, event.version.generation, gone=False)
-    )
+    version = Version.of_extraction(moment, event.version.generation, gone=False)
+    return [replace(event, record=record, version=version), observed(record)]
 
 
 def hostile_twin(event, url):
@@ -71,9 +71,9 @@ def crawled(shops, tmp_path_factory):
             for event in installation.read(PAGE_EXTRACTED)
             if event.record.heading == FLASK and event.url.startswith(shops[1])
         )
-        installation.publish([seen_again(flask, 10, price=Decimal("24.99"))])
+        installation.publish(seen_again(flask, 10, price=Decimal("24.99")))
         installation.settle()
-        installation.publish([seen_again(flask, 20, price=Decimal("31.99"))])
+        installation.publish(seen_again(flask, 20, price=Decimal("31.99")))
         installation.publish(
             [hostile_twin(flask, url) for url in ("javascript:alert(1)", f"{shops[1]}{HOSTILE}")]
         )
