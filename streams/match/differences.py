@@ -7,15 +7,15 @@ from enum import StrEnum
 from streams.match import vocabulary
 from streams.match.codes import Likeness, compare_codes
 from streams.match.features import Features
+from streams.match.names import words_of
 from streams.match.pairs import Pair
 
 LONG_CODE = 7
 """A code of this length names one model, and two makers seldom choose the same."""
 
 _SHORT_CODE = re.compile(r"....|[a-z]\d{4}")
+_IMITATIONS = words_of(vocabulary.IMITATIONS)
 _SIZE_UNITS = {"", "g", "ml", "mm", "in", "qm", "gb", "wl"}
-_CLOSE_PRICES = 1.5
-_FAR_PRICES = 3
 
 
 class Difference(StrEnum):
@@ -72,7 +72,9 @@ def _other_pack(pair: Pair) -> bool:
 
 
 def _costs_more(one: Features, other: Features, pair: Pair) -> bool:
-    return (pair.price_ratio or 0) > _CLOSE_PRICES and (one.price or 0) > (other.price or 0)
+    return (
+        pair.price_ratio is not None and not pair.prices_are_close and (one.price or 0) > (other.price or 0)
+    )
 
 
 def _other_colour(pair: Pair) -> bool:
@@ -110,9 +112,9 @@ def _is_accessory_for_the_other(pair: Pair) -> bool:
     if not _one_is_an_accessory(pair):
         return False
     if not (pair.gtin or _is_identified(pair)):
-        return not _prices_are_close(pair)
+        return not pair.prices_are_close
     accessory, other = (pair.a, pair.b) if pair.a.name.is_accessory else (pair.b, pair.a)
-    return _costs_more(other, accessory, pair) and (pair.price_ratio or 0) > _FAR_PRICES
+    return _costs_more(other, accessory, pair) and pair.prices_are_far
 
 
 def _one_is_an_accessory(pair: Pair) -> bool:
@@ -127,11 +129,23 @@ def _is_identified(pair: Pair) -> bool:
 
 
 def _is_made_for(one: Features, other: Features) -> bool:
-    """It names the other's model after "for", and calls itself something that the other is not."""
-    if not one.name.fits or not compare_codes(one.name.fits, other.name.codes, frozenset()).shared:
+    """It names the other after "for", and calls itself something that the other is not."""
+    if not one.name.purpose or other.name.purpose:
         return False
     brands = one.brand_words | other.brand_words | set(other.name.words[:1])
-    return (one.name.subject - brands).isdisjoint(other.name.subject)
+    if not (one.name.subject - brands).isdisjoint(other.name.subject):
+        return False
+    named = (one.name.purpose & other.name.word_set) - brands
+    return len(named) >= 2 or bool(
+        compare_codes(one.name.purpose_codes, other.name.codes, frozenset()).shared
+    )
+
+
+def _may_be_imitation(pair: Pair) -> bool:
+    return any(
+        unshared & _IMITATIONS and not one.name.purpose
+        for (one, _), unshared in zip(pair.both_ways, pair.unshared_words, strict=True)
+    )
 
 
 def _may_be_other_model(pair: Pair) -> bool:
@@ -151,17 +165,13 @@ def _may_be_other_model(pair: Pair) -> bool:
     )
 
 
-def _prices_are_close(pair: Pair) -> bool:
-    return pair.price_ratio is not None and pair.price_ratio <= _CLOSE_PRICES
-
-
 def _may_be_other_pack(pair: Pair) -> bool:
     a, b = pair.a.name, pair.b.name
     return a.pieces != b.pieces and (a.is_multipack or b.is_multipack)
 
 
 def _may_be_accessory(pair: Pair) -> bool:
-    return _one_is_an_accessory(pair) and not (_prices_are_close(pair) or pair.part_number)
+    return _one_is_an_accessory(pair) and not (pair.prices_are_close or pair.part_number)
 
 
 def _may_be_one_of_a_series(pair: Pair) -> bool:
@@ -183,7 +193,7 @@ def _may_be_one_of_a_series(pair: Pair) -> bool:
 
 
 def _price_speaks_against(pair: Pair) -> bool:
-    return (pair.price_ratio or 0) > _FAR_PRICES and all(pair.unshared_words) and not pair.part_number
+    return pair.prices_are_far and all(pair.unshared_words) and not pair.part_number
 
 
 _CONTRADICTIONS = (
@@ -194,7 +204,7 @@ _CONTRADICTIONS = (
     (Difference.ACCESSORY, _is_accessory_for_the_other),
 )
 _DOUBTS = (
-    (Difference.BRAND, lambda pair: pair.other_brand),
+    (Difference.BRAND, lambda pair: pair.other_brand or _may_be_imitation(pair)),
     (Difference.MODEL, _may_be_other_model),
     (Difference.SIZE, lambda pair: bool(pair.differing_units)),
     (Difference.PACK, _may_be_other_pack),

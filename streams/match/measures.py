@@ -68,7 +68,7 @@ _CODE_GOES_ON = re.compile(r"-\d")
 _NEVER_IN_CODES = frozenset(("gb", "tb", "kg", "ml", "mm", "cm", "mah", "pack", "inch", "zoll"))
 
 _CHUNK = re.compile(r"[^\W_]+(?:[-./][^\W_]+)*")
-_PUNCTUATION = re.compile(r"[-./]")
+_NO_PUNCTUATION = str.maketrans("", "", "-./")
 _DIGIT = re.compile(r"\d")
 _SHORTEST_CODE = 3
 _LONGEST_CODE = 30
@@ -155,15 +155,15 @@ def model_codes(text: str) -> list[str]:
 
 def code_spellings(text: str) -> Iterator[tuple[str, str, str]]:
     """Each word that has a digit, between the short words beside it (or ""), all without punctuation."""
-    chunks = list(_CHUNK.finditer(text))
-    joined = [_PUNCTUATION.sub("", chunk[0]) for chunk in chunks]
+    chunks = list(_CHUNK.finditer(text)) if _DIGIT.search(text) else []
+    joined = [chunk[0].translate(_NO_PUNCTUATION) for chunk in chunks]
 
     def affix(place: int, gap: int) -> str:
         is_near = 0 <= place < len(chunks) and text[chunks[gap].end() : chunks[gap + 1].start()] == " "
         return joined[place] if is_near and len(joined[place]) <= _LONGEST_AFFIX else ""
 
     for place, code in enumerate(joined):
-        if _DIGIT.search(code):
+        if not code.isalpha():
             yield affix(place - 1, place - 1), code, affix(place + 1, place)
 
 

@@ -4,9 +4,12 @@ from decimal import Decimal
 from functools import cached_property
 
 from streams.match.codes import Code, CodeComparison, compare_codes, is_model, whole_code
-from streams.match.features import Features, Name
+from streams.match.features import Features
 from streams.match.measures import Measure
+from streams.match.names import Name
 
+_CLOSE_PRICES = 1.5
+_FAR_PRICES = 3
 _ROUNDING = Decimal("0.03")
 """55 inches are sold as 138 cm and as 140 cm."""
 
@@ -40,7 +43,7 @@ class Pair:
         return any(
             len(first) > 1
             and first.isalpha()
-            and (first in other.name.word_set or first in other.name.compounds)
+            and (first in other.name.word_set or other.name.parts_of(first))
             for one, other in self.both_ways
             for first in one.name.words[:1]
         )
@@ -56,8 +59,9 @@ class Pair:
         a, b = self.a, self.b
         shared = set(a.name.word_set & b.name.word_set)
         for one, other in self.both_ways:
-            for compound in one.name.compounds.keys() & other.name.word_set:
-                shared.update((compound, *one.name.compounds[compound]))
+            for word in other.name.word_set - one.name.word_set:
+                if parts := one.name.parts_of(word):
+                    shared.update((word, *parts))
         only_a, only_b = (one.name.word_set - shared - other.brand_words for one, other in self.both_ways)
         return only_a, only_b
 
@@ -101,6 +105,14 @@ class Pair:
         if not (a.price and b.price) or (a.currency and b.currency and a.currency != b.currency):
             return None
         return float(max(a.price, b.price) / min(a.price, b.price))
+
+    @property
+    def prices_are_close(self) -> bool:
+        return self.price_ratio is not None and self.price_ratio <= _CLOSE_PRICES
+
+    @property
+    def prices_are_far(self) -> bool:
+        return self.price_ratio is not None and self.price_ratio > _FAR_PRICES
 
 
 def _stated(features: Features) -> set[str]:

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable
 
 from streams.match.codes import is_model, without_suffix
-from streams.match.features import Features, amount_digits, record_features
+from streams.match.features import Features, record_features
 from streams.records import Record
 
 _MOST_CODES = 6
@@ -65,4 +65,4 @@ def _no_brand(features: Features) -> frozenset[str]:
 def _name_key(features: Features, words: Iterable[str]) -> str:
     """Equal for names with the same letters and amounts, however the letters are divided into words."""
     letters = "".join(sorted("".join(words).translate(_UNSTABLE_LETTERS)))
-    return f"n:{zlib.crc32(f'{letters}{amount_digits(features.name)}'.encode()):x}"
+    return f"n:{zlib.crc32(f'{letters}{features.name.amount_digits}'.encode()):x}"

@@ -3,14 +3,18 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from streams.match import vocabulary
 from streams.match.differences import LONG_CODE, Difference, contradiction, doubt
-from streams.match.features import Features, amount_digits
+from streams.match.features import Features
+from streams.match.names import words_of
 from streams.match.pairs import Pair
 from streams.match.scoring import WEIGHTS, Weights, letter_similarity, score
 
 SURE_SCORE = 0.5
 LIKELY_SCORE = 0.2
 
+_WORD_PART = 5
+_GENERAL_WORDS = words_of(vocabulary.GENERAL_WORDS)
 _SPECIFIC_NAME = 3
 """Without a brand, fewer words and amounts than this name a kind of thing, as "Hoodie" does."""
 
@@ -101,23 +105,26 @@ def _judge_by_gtin(pair: Pair) -> Verdict:
     if _share_a_word(pair):
         return Verdict(Confidence.SURE, Reason.GTIN, gtin, similarity)
     # Two languages, or a mistake.
-    is_plausible = pair.same_brand and (pair.price_ratio or 1) <= 1.5
+    is_plausible = pair.same_brand and (pair.prices_are_close or pair.price_ratio is None)
     return Verdict(
         Confidence.LIKELY if is_plausible else None, Reason.GTIN, gtin, similarity, Difference.NAME
     )
 
 
 def _share_a_word(pair: Pair) -> bool:
-    """Other than the brand, or a part of one: "Kaffee" is in "Kaffeebohnen"."""
+    """Or a part of one, as "Kaffeefilter" and "Filtertüten" do. A brand or a colour is not enough."""
     a, b = pair.a, pair.b
     if not all(pair.unshared_words):
         return True
     brand = a.brand_words | b.brand_words or set(a.name.words[:1]) & set(b.name.words[:1])
-    return bool(pair.shared_words - brand - a.name.colours) or any(
-        len(word) >= 4 and word in longer
-        for one, other in (pair.unshared_words, reversed(pair.unshared_words))
-        for word in one - brand
-        for longer in other
+    if pair.shared_words - brand - a.name.colours - _GENERAL_WORDS:
+        return True
+    return any(
+        part in other.name.letters or any(part in other_word for other_word in other.name.word_set - brand)
+        for (_, other), unshared in zip(pair.both_ways, pair.unshared_words, strict=True)
+        for word in unshared - brand
+        if len(word) >= _WORD_PART - 1
+        for part in (word[:_WORD_PART], word[-_WORD_PART:])
     )
 
 
@@ -128,7 +135,7 @@ def _is_same_title(pair: Pair) -> bool:
         not (only_a - a.brand_words or only_b - b.brand_words or any(pair.unshared_measures))
         and bool(a.name.words and b.name.words)
         and (a.name.pieces or 1) == (b.name.pieces or 1)
-        and amount_digits(a.name) == amount_digits(b.name)
+        and a.name.amount_digits == b.name.amount_digits
         and all(
             a.name.numbered[word] == b.name.numbered[word]
             for word in a.name.numbered.keys() & b.name.numbered
@@ -145,4 +152,6 @@ def _is_specific(pair: Pair) -> bool:
     if (a.brand or b.brand) and pair.same_brand:
         return True
     details = len(pair.shared_words - a.name.colours) + len(a.name.measures) + bool(a.name.pieces)
-    return details >= _SPECIFIC_NAME and (pair.price_ratio or 1) <= 3
+    if details >= _SPECIFIC_NAME:
+        return not pair.prices_are_far
+    return bool(a.name.measures) and pair.prices_are_close and not (a.brand or b.brand)

@@ -5,7 +5,7 @@ import re
 from streams.search.words import word_set
 
 ADVERTISING = re.compile(
-    r"""\b(?:
+    r"""\b(?=\w)(?:
         (?:kostenlose[rn]?|gratis|schneller|free|fast|inkl\.?)[ -](?:versand|lieferung|shipping|delivery|mwst)
       | versand(?:kosten)?[ -]?(?:frei|gratis|kostenlos) | portofrei | (?:blitz|express|gratis)versand
       | sofort(?:\ (?:lieferbar|verfuegbar))? | (?:auf|ab)\ lager | in\ stock | lieferbar
@@ -14,7 +14,8 @@ ADVERTISING = re.compile(
         (?:preise?|angebote?|deal|seller|qualitaet|price)
       | (?:\d\d?\ ?%\ )?(?:rabatt|reduziert|sparen|off\b(?<=%\ off)) | (?<=\ -)\d\d\ ?%
       | brand\ new | new(?!\ (?:balance|era|york)) | (?:black|cyber)\ (?:friday|week|monday)
-      | (?:vom\ )?fachhaendler | special\ offer | hot\ deal | top(?=\W*$|\ ?[!*]) | (?<=[!*])top
+      | (?:vom\ )?fachhaendler | special\ offer | hot\ deal | ^top | (?<=[^\w\s])top | (?<=[^\w\s]\ )top
+      | (?:nur\ |ab\ )?\d+(?:[.,]\d\d|,-)?\ ?(?:€|euro?) | original
       | angebote? | aktion | sale | deal | neu | neuheit | neuware | brandneu | fabrikneu | ovp
       | originalverpackt | guenstig(?:er)? | billig | preiswert | kaufen | bestellen | online | jetzt | buy
       | schnaeppchen | testsieger | preishit | preistipp | tipp | abverkauf | ausverkauf | hochwertige?[rs]?
@@ -122,6 +123,11 @@ NO_MODEL = re.compile(
     re.VERBOSE,
 )
 """Standards, components and amounts that look like model codes, but that many products share."""
+
+IMITATIONS = "kompatibel kompatible compatible alternativ alternative nachbau generic ersatz"
+
+GENERAL_WORDS = "bio vegan damen herren kinder set premium classic pro plus mini edelstahl gross klein extra"
+"""Two names that share nothing else do not name one thing."""
 
 NO_BRANDS = word_set(
     "markenlos noname ohne ohnemarke unbekannt sonstige diverse generic unbranded unknown na"
