@@ -39,7 +39,7 @@ def read_cases(path: Path) -> list[Case]:
     return [json.loads(line) for line in lines if line.strip()]
 
 
-def page_result(corpus: Path, case: Case) -> bytes:
+def read_page(corpus: Path, case: Case) -> bytes:
     path = corpus / case["input"]
     return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
@@ -135,7 +135,7 @@ def gtin_outcomes(cases: list[Case]) -> Iterator[tuple[str, object, object]]:
 def score(corpus: Path) -> None:
     print(f"\n== {corpus.name}")
     cases = read_cases(corpus / "cases.jsonl")
-    results = [(case, extract(page_result(corpus, case), case["url"]).draft.record) for case in cases]
+    results = [(case, extract(read_page(corpus, case), case["url"]).draft.record) for case in cases]
     products = [
         result for result in results if result[0].get("expected") and "page_type" not in result[0]["expected"]
     ]

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from extraction import page_result, read_cases
+from extraction import read_cases, read_page
 from selectolax.lexbor import LexborHTMLParser
 
 from streams.extract import extract
@@ -44,7 +44,7 @@ def main() -> None:
         parser.error(f"{corpus} has no cases.jsonl")
     totals: Counter[str] = Counter()
     for case in cases:
-        body = page_result(corpus, case)
+        body = read_page(corpus, case)
         totals["bare parse"] += cpu_time(partial(LexborHTMLParser, body))
         totals["page and links"] += cpu_time(partial(links_alone, body, case["url"]))
         totals["whole extraction"] += cpu_time(partial(extract, body, case["url"], HEADERS))

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from benchmarks.extraction import page_result, read_cases
+from benchmarks.extraction import read_cases, read_page
 
 # Scripts and comments match too, so that they are passed over whole.
 _TAG = re.compile(
@@ -25,7 +25,7 @@ def write_shop(corpus: Path, folder: Path, copies: int) -> list[str]:
     paths = [f"/sortiment/artikel-aus-dem-korpus-{number}.html" for number in range(len(cases))]
     (folder / "sortiment").mkdir(parents=True)
     for case, path in zip(cases, paths, strict=True):
-        (folder / path[1:]).write_bytes(_rewritten(page_result(corpus, case), case["url"], path, paths))
+        (folder / path[1:]).write_bytes(_rewritten(read_page(corpus, case), case["url"], path, paths))
     entries = "".join(f'<li><a href="{path}">Artikel {number}</a>' for number, path in enumerate(paths))
     (folder / "index.html").write_text(f"<!doctype html><title>Laden</title><h1>Laden</h1><ul>{entries}</ul>")
     return ["/", *paths]

@@ -20,8 +20,7 @@ from benchmarks.speed.processes import BenchmarkError, Cost, keep_to_loopback, r
 from benchmarks.speed.shops import Shops, serving
 from streams.cli.output import note, print_table
 from streams.extract import extract
-from streams.search import finder
-from streams.search.query import Query
+from streams.topology import PAGE_EXTRACTED
 
 PEERS = Path(__file__).with_name("peers")
 COPIES = 2
@@ -47,7 +46,9 @@ class Site:
 
     def crawl(self, kraul: Kraul) -> Cost:
         cost = kraul.start_crawl(self.shops.urls).finish()
-        self.check("Kraul", finder.count(kraul.installation.index, Query()))
+        # The index holds only one of a product's copies.
+        extracted = {PAGE_EXTRACTED.key(event) for event in kraul.installation.read(PAGE_EXTRACTED)}
+        self.check("Kraul", len(extracted))
         return cost
 
     def crawl_anew(self, servers: Servers | None = None) -> Cost:
