@@ -15,6 +15,7 @@ from streams.cli.search import print_results
 from streams.crawl.shop_config import ShopOverrides
 from streams.demo import serve_shops
 from streams.demo.catalogue import POSTCODES
+from streams.demo.history import add_shops_with_history
 from streams.errors import KraulError
 from streams.runtime.backends import open_installation
 from streams.runtime.embedded.installation import LOG_FILE
@@ -50,7 +51,9 @@ def demo(data: Path, serve: bool, port: int | None) -> None:
         (data / _MARKER).write_text("\n".join(shops.addresses), encoding="utf-8")
         shutil.copyfile(POSTCODES, data / DEFAULT_TABLE)
         note(f"Crawling three demo shops: {' '.join(shops.addresses)}")
-        run_crawl(settings, shops.addresses, ShopOverrides(delay=_DELAY))
+        with open_installation(settings, create=True) as installation:
+            add_shops_with_history(installation, settings, shops.addresses)
+        run_crawl(settings, shops.addresses, ShopOverrides(delay=_DELAY, api=False), refresh=True)
         folder = shlex.quote(str(data))
         click.secho(f"\n$ kraul search {_QUERY} --group --limit 5 --data {folder}", bold=True)
         with open_installation(settings) as installation:

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 POSTCODES = Path(__file__).with_name("postcodes.txt")
 """A few town centres, roughly, in the format of GeoNames' table."""
@@ -25,10 +26,12 @@ class Offer(Struct, frozen=True):
     key: str
     number: int
     article: Article
-    gtin: str
+    gtin: str | None
     price: Decimal
     old_price: Decimal | None
     sold_out: bool
+    variants: dict[str, Decimal]
+    """The surcharge for each."""
 
     @property
     def unit_price(self) -> tuple[Decimal, str] | None:
@@ -52,6 +55,7 @@ class Shop(Struct, frozen=True):
     system: str
     colour: str
     keywords: list[str]
+    shipping_cost: Decimal
     stores: list[Store]
     shelves: dict[str, list[Offer]]
 
@@ -62,18 +66,27 @@ def load_shops() -> list[Shop]:
 
     def with_offers(shop: dict[str, Any]) -> dict[str, Any]:
         shelves = {
-            name: [_offer(line, articles) for line in lines] for name, lines in shop["shelves"].items()
+            name: [_offer(line, articles, shop) for line in lines] for name, lines in shop["shelves"].items()
         }
         return shop | {"shelves": shelves}
 
     return [msgspec.convert(with_offers(shop), Shop) for shop in written["shops"]]
 
 
-def _offer(line: str, articles: dict[str, Article]) -> Offer:
+def _offer(line: str, articles: dict[str, Article], shop: dict[str, Any]) -> Offer:
     key, price, *rest = line.split()
     number = 1001 + list(articles).index(key)
-    old_price = Decimal(rest[1]) if "was" in rest else None
-    return Offer(key, number, articles[key], _gtin(number), Decimal(price), old_price, "sold-out" in rest)
+    own_title = shop.get("own_titles", {}).get(key)
+    return Offer(
+        key=key,
+        number=number,
+        article=replace(articles[key], name=own_title or articles[key].name),
+        gtin=None if own_title else _gtin(number),
+        price=Decimal(price),
+        old_price=Decimal(rest[1]) if "was" in rest else None,
+        sold_out="sold-out" in rest,
+        variants={name: Decimal(more) for name, more in shop.get("variants", {}).get(key, {}).items()},
+    )
 
 
 def _gtin(number: int) -> str:

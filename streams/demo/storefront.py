@@ -12,7 +12,7 @@ import jinja2
 from streams.demo.catalogue import Offer, Shop
 
 SESSION = "SESSIONID"
-"""Stands in a page for the id that each visitor gets."""
+"""A placeholder in pages, which the server replaces with a new session id."""
 
 _PER_PAGE = 6
 _PAGE_PARAMETERS = {"p", "pgNr"}
@@ -130,6 +130,10 @@ class Storefront:
         name = self._slug(offer.article.name)
         return self.system.product.format(shelf=self._slug(shelf), name=name, number=offer.number)
 
+    def product_page(self, shelf: str, offer: Offer) -> Resource:
+        path = self.offer_path(shelf, offer)
+        return self._render("product", path, title=offer.article.name, shelf=shelf, offer=offer)
+
     def picture(self, offer: Offer) -> str:
         return f"{self.origin}/media/{offer.key}.svg"
 
@@ -150,13 +154,7 @@ class Storefront:
                     "category", path, title=shelf, shelf=shelf, offers=shown, page=page, pages=len(pages)
                 )
             for offer in offers:
-                self._add(
-                    "product",
-                    self.offer_path(shelf, offer),
-                    title=offer.article.name,
-                    shelf=shelf,
-                    offer=offer,
-                )
+                self._resources[self.offer_path(shelf, offer)] = self.product_page(shelf, offer)
                 drawing = _templates.get_template("drawing.svg").render(article=offer.article)
                 self._resources[f"/media/{offer.key}.svg"] = Resource("image/svg+xml", drawing.encode())
         self._add("private", self.system.cart, title="Warenkorb")

@@ -67,13 +67,13 @@ class _Pool:
 
 
 def make_app(site: Site) -> web.Application:
-    # Reports and the console read a whole shop's state, or wait for Kafka. Neither may hold up the search, or
-    # the other. Forms take turns, since each may run the agents.
-    search, reports, pages, forms = _Pool(8), _Pool(2), _Pool(3), _Pool(1)
+    # Reports and the console read a whole shop's state, or wait for Kafka. So that no kind of request holds up
+    # another, each has threads of its own. Forms take turns, since each may run the agents.
+    search, reports, pages, forms, probes = pools = _Pool(8), _Pool(2), _Pool(3), _Pool(1), _Pool(1)
     app = web.Application(middlewares=[_error_pages, _operator_only], client_max_size=_MAX_FORM_BYTES)
     app[SITE] = site
     app.on_response_prepare.append(_add_headers)
-    app.on_cleanup.extend(pool.close for pool in (search, reports, pages, forms))
+    app.on_cleanup.extend(pool.close for pool in pools)
     app.add_routes(
         [
             web.get("/", search.handler(shopping.search)),
@@ -84,7 +84,7 @@ def make_app(site: Site) -> web.Application:
             *(web.post(path, _form_handler(page, forms)) for path, page in PAGES.items() if page.actions),
             *(web.get(path, search.handler(endpoint.handle)) for path, endpoint in api.ENDPOINTS.items()),
             web.get("/api/openapi.json", search.handler(api.openapi)),
-            web.get("/readyz", search.handler(_ready)),
+            web.get("/readyz", probes.handler(_ready)),
             web.get("/healthz", _alive),
             web.get("/robots.txt", _robots_txt),
             web.static("/static", STATIC),
