@@ -14,9 +14,11 @@ from streams.cli.output import note
 from streams.cli.search import print_results
 from streams.crawl.shop_config import ShopOverrides
 from streams.demo import serve_shops
-from streams.demo.catalogue import POSTCODES
+from streams.demo.catalogue import OWN_ARTICLES, POSTCODES
 from streams.demo.history import add_shops_with_history
 from streams.errors import KraulError
+from streams.operations.catalogue_file import read_catalogue
+from streams.operations.catalogues import save_catalogue
 from streams.runtime.backends import open_installation
 from streams.runtime.embedded.installation import LOG_FILE
 from streams.search import finder
@@ -50,9 +52,13 @@ def demo(data: Path, serve: bool, port: int | None) -> None:
     with _emptied(settings), serve_shops(first_port=_FIRST_SHOP_PORT) as shops:
         (data / _MARKER).write_text("\n".join(shops.addresses), encoding="utf-8")
         shutil.copyfile(POSTCODES, data / DEFAULT_TABLE)
+        shutil.copyfile(OWN_ARTICLES, data / OWN_ARTICLES.name)
         note(f"Crawling three demo shops: {' '.join(shops.addresses)}")
         with open_installation(settings, create=True) as installation:
             add_shops_with_history(installation, settings, shops.addresses)
+            save_catalogue(
+                installation, OWN_ARTICLES.stem, read_catalogue(OWN_ARTICLES.read_bytes()).articles
+            )
         run_crawl(settings, shops.addresses, ShopOverrides(delay=_DELAY, api=False), refresh=True)
         folder = shlex.quote(str(data))
         click.secho(f"\n$ kraul search {_QUERY} --group --limit 5 --data {folder}", bold=True)
@@ -64,6 +70,7 @@ def demo(data: Path, serve: bool, port: int | None) -> None:
             run_server(settings)
         else:
             note(f"Try Schuhe, Kinderfahrrad or Muesli with --data {folder}, or run: kraul demo --serve")
+            note(f"To compare a catalogue: kraul compare {folder}/{OWN_ARTICLES.name} --data {folder}")
 
 
 @contextmanager

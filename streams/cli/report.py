@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import click
 
-from streams.agents.frontier.queries import shop_state
+from streams.agents.frontier.queries import shop_view
 from streams.cli.options import json_option, with_settings
 from streams.cli.output import print_json, printable
 from streams.crawl.scope import parse_address, shop_of
@@ -15,7 +15,8 @@ from streams.settings import Settings
 from streams.views.findings import flaws
 from streams.views.moves import shops_by_new_host
 from streams.views.status import shop_status
-from streams.web.advice import advise, crawl_facts, without_advice
+from streams.views.teaching import TeachingNeed, teaching_needs
+from streams.web.advice import Advice, advise, crawl_facts, without_advice
 from streams.web.language import LANGUAGES, Language
 
 
@@ -30,12 +31,14 @@ def report(settings: Settings, shop: str, lang: str, as_json: bool) -> None:
     with open_installation(settings) as installation:
         store, host = installation.store, shop_of(parse_address(shop))
         (config,) = existing_shops(installation, [shops_by_new_host(store).get(host, shop)])
-        state = shop_state(store, config.shop)
+        frontier = shop_view(store, config.shop)
         advice = advise(flaws(store, config.shop), say)
+        advice += (_teaching_advice(need, say) for need in (teaching_needs(frontier) if frontier else ()))
     if as_json:
         for entry in advice:
             print_json(entry)
         return
+    state = frontier.shop if frontier else None
     status = shop_status(config, state, datetime.now(UTC))
     click.secho(printable(say("owners.report_title", name=status.shop)), bold=True)
     figures = ("pages", "products", "priced")
@@ -50,6 +53,14 @@ def report(settings: Settings, shop: str, lang: str, as_json: bool) -> None:
             click.echo(printable(f"  {url} ({entry.reasons[url]})" if url in entry.reasons else f"  {url}"))
     if not advice and (remark := without_advice(status, say)):
         click.echo(f"\n{remark}")
+
+
+def _teaching_advice(need: TeachingNeed, say: Language) -> Advice:
+    """This is for the operator, so the public report leaves it out."""
+    command = f"kraul teach {need.example_url or 'URL'} --price AMOUNT"
+    advice = f"{say(f'console.needs.{need.name}', need.count)} {command}"
+    examples = (need.example_url,) if need.example_url else ()
+    return Advice(need.name, say("console.teach_title"), advice, need.count, examples, {})
 
 
 def _print_paragraph(text: str) -> None:

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 POSTCODES = Path(__file__).with_name("postcodes.txt")
 """A few town centres, roughly, in the format of GeoNames' table."""
+OWN_ARTICLES = Path(__file__).with_name("meine-artikel.csv")
+"""The catalogue of a made-up fourth shop, to compare with the three."""
 
 
 class Article(Struct, frozen=True, array_like=True):

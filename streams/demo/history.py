@@ -29,7 +29,9 @@ def add_shops_with_history(installation: Installation, settings: Settings, addre
     start = now - timedelta(days=DAYS)
     apply_edits(installation, [addition(None, ShopEntry(address), settings, start) for address in addresses])
     fronts = map(Storefront, load_shops(), (address.rstrip("/") for address in addresses))
-    pages = sorted((page for front in fronts for page in _fetches(front, start)), key=lambda page: page.fetched_at)
+    pages = sorted(
+        (page for front in fronts for page in _fetches(front, start)), key=lambda page: page.fetched_at
+    )
     # Pages become offers when a crawl has come to rest, and only offers have a history.
     installation.publish([page for page in pages if page.fetched_at == start])
     pause_shops(installation, addresses)

@@ -66,7 +66,7 @@ class Site:
             roots = finder.shop_records(self.index)
             return Shops(roots, StoreMap(roots, self._postcodes))
 
-        return self._cached("shops", read)
+        return self.cached("shops", read)
 
     def shops_if_readable(self) -> Shops:
         """For pages that must work while the index is damaged. They then show shops by their addresses."""
@@ -84,7 +84,7 @@ class Site:
             counts = facets(self.index, Query(kinds=(Kind.PRODUCT,)))
             return Overview(counts, [(entry, sample(entry.value)) for entry in counts.category[:_TILES]])
 
-        return self._cached("overview", read)
+        return self.cached("overview", read)
 
     def shop_config(self, typed: str, *, fresh: bool = False) -> ShopChanged:
         """The shop at an address as someone typed it. A shop that has moved is found under both."""
@@ -92,16 +92,16 @@ class Site:
             host = shop_of(parse_address(typed))
         except KraulError:
             raise NotFoundError("owners.not_an_address") from None
-        configs = self.installation.shops() if fresh else self._cached("configs", self.installation.shops)
+        configs = self.installation.shops() if fresh else self.cached("configs", self.installation.shops)
         listed = {name: config for name, config in configs.items() if not config.removed}
         moves = partial(shops_by_new_host, self.installation.store)
-        name = host if host in listed else self._cached("moves", moves).get(host)
+        name = host if host in listed else self.cached("moves", moves).get(host)
         if name not in listed:
             raise NotFoundError("owners.unknown_shop")
         return listed[name]
 
     def flaws(self, shop: str) -> list[findings.Flaw]:
-        return self._cached(("flaws", shop), lambda: findings.flaws(self.installation.store, shop))
+        return self.cached(("flaws", shop), lambda: findings.flaws(self.installation.store, shop))
 
     def query(self, asked: SearchParameters) -> tuple[Query, dict[str, NearestStore]]:
         if not asked.near:
@@ -113,15 +113,17 @@ class Site:
         with self._cache_lock:
             self._cache = {}
 
-    def _cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+    def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """A value is kept for ten seconds, or for ten times as long as it took to compute."""
         now = time.monotonic()
         with self._cache_lock:
             self._cache = {known: entry for known, entry in self._cache.items() if entry[0] > now}
             entry = self._cache.get(key)
         value: Value = entry[1] if entry else compute()
         if not entry:
+            done = time.monotonic()
             with self._cache_lock:
-                self._cache[key] = (time.monotonic() + _CACHE_SECONDS, value)
+                self._cache[key] = (done + _CACHE_SECONDS * max(1, done - now), value)
         return value
 
 

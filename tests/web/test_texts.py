@@ -10,7 +10,9 @@ from streams.crawl.links import Skip
 from streams.crawl.sitemap_file import SitemapProblem
 from streams.events import Failure, GoneReason, PriceSource
 from streams.extract.markup.thing import Source
-from streams.records import Finding, Obstacle
+from streams.match import verdicts
+from streams.match.ranking import NotRanked
+from streams.records import Finding, Obstacle, RuleField
 from streams.sources.items import SourceProblem
 from streams.views.alarms import AlarmName
 from streams.views.explain import Reason
@@ -43,6 +45,9 @@ def test_both_languages_have_every_text():
         ("reasons", "phrases", names(Failure, Obstacle, SitemapProblem, Skip, GoneReason, Reason)),
         ("reasons", "phrases", names(Source, PriceSource, SourceProblem)),
         ("reasons", "evidence", names(Evidence)),
+        ("reasons", "matches", names(verdicts.Reason)),
+        ("reasons", "not_ranked", names(NotRanked)),
+        ("console", "rule_fields", names(RuleField)),
         ("console", "groups", names(Phase, AlarmName)),
         ("console", "alarms", names(AlarmName)),
         ("console", "done", {action for page in PAGES.values() for action in page.actions}),

@@ -1,11 +1,13 @@
 """The operator's console. Its forms call the same operations as the commands."""
 
-from streams.web.console import dead_letters, overview, shop, urls
+from streams.web.console import comparison, dead_letters, matches, overview, shop, urls
 
 PAGES = {
     "/operator": overview.PAGE,
     "/operator/shop": shop.PAGE,
     "/operator/urls": urls.LIST,
     "/operator/explain": urls.EXPLAIN,
+    comparison.PATH: comparison.PAGE,
+    "/operator/matches": matches.PAGE,
     "/operator/dead-letters": dead_letters.PAGE,
 }

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Generic, NamedTuple, TypeVar
+from urllib.parse import urlencode
 
 from aiohttp import web
 
 from streams.errors import KraulError
 from streams.web.console.access import csrf_token, require_own_form
-from streams.web.rendering import Links, language_of, render
-from streams.web.site import Site
+from streams.web.rendering import language_of, render
+from streams.web.site import NotFoundError, Site
 
 Row = TypeVar("Row")
 Context = dict[str, object]
@@ -58,40 +59,39 @@ class Page:
         done = request.query.get("done")
         is_known = done in language_of(request).texts["console"]["done"]
         outcome = Done(whole_number(request.query.get("n", ""), default=1))
-        return self._render(site, request, done=done if is_known else None, outcome=outcome)
+        return self._render(site, request, request.query, done=done if is_known else None, outcome=outcome)
 
     def post(self, site: Site, request: web.Request, form: Form) -> web.Response:
         require_own_form(site.settings, request, form["csrf"])
-        name, language = form["do"], language_of(request)
+        name, language, query = form["do"], language_of(request), request.query
         if name not in self.actions:
             raise web.HTTPBadRequest
         try:
             outcome = self.actions[name](site, form)
-        except InputError as error:
-            return self._render(
-                site, request, HTTPStatus.BAD_REQUEST, failed=form, error=language(*error.args)
-            )
-        except KraulError as error:
-            return self._render(site, request, HTTPStatus.BAD_REQUEST, failed=form, error=error)
-        finally:
-            site.clear_cache()
+        except (InputError, NotFoundError, KraulError) as error:
+            cause = error if isinstance(error, KraulError) else language(*error.args)
+            return self._render(site, request, query, HTTPStatus.BAD_REQUEST, failed=form, error=cause)
+        site.clear_cache()
+        path, parameters = outcome.go_to or (request.path, query)
         if outcome.notes:
-            return self._render(site, request, done=name, outcome=outcome)
+            return self._render(site, request, parameters, done=name, outcome=outcome)
         # After a redirect, reloading the page does not repeat the action.
-        links = Links(request, language)
-        path, parameters = outcome.go_to or (request.path, request.query)
-        kept = {key: value for key, value in parameters.items() if key not in {"lang", "path"}}
-        raise web.HTTPSeeOther(links.to(path, **kept | {"done": name, "n": str(outcome.number)}))
+        kept = {"lang": language.code} if "lang" in query else {}
+        raise web.HTTPSeeOther(
+            f"{path}?{urlencode({**parameters, **kept, 'done': name, 'n': outcome.number})}"
+        )
 
-    def _render(self, site: Site, request: web.Request, status: int = 200, **state: object) -> web.Response:
+    def _render(
+        self, site: Site, request: web.Request, query: Mapping[str, str], status: int = 200, **state: object
+    ) -> web.Response:
         try:
-            template, context = self.template, self.context(site, request.query)
+            template, context = self.template, self.context(site, query)
         except KraulError as error:
             # Unlike a visitor, the operator is told the cause.
             template, context, status = "unavailable.html", {"cause": error}, HTTPStatus.SERVICE_UNAVAILABLE
-        frame = {"path": request.path, "csrf": csrf_token(site.settings), "done": None, "failed": None}
         if context.get("input_error"):
             status = HTTPStatus.BAD_REQUEST
+        frame = {"path": request.path, "csrf": csrf_token(site.settings), "done": None, "failed": None}
         return render(request, f"console/{template}", status=status, **frame | state | context)
 
 

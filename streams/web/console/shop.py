@@ -11,11 +11,13 @@ from streams.crawl.shop_config import ShopOverrides, new_edit
 from streams.crawl.shop_list import parse_delay, parse_feed, parse_interval, parse_tags
 from streams.events import RobotsMode, ShopChanged
 from streams.operations import shops
+from streams.operations.teaching import remove_rules
 from streams.runtime.installation import Installation
 from streams.views.alarms import alarms
 from streams.views.findings import sitemap_flaws
 from streams.views.overview import STALLED_AFTER
 from streams.views.status import shop_status
+from streams.views.teaching import teaching_needs
 from streams.web.advice import crawl_facts
 from streams.web.console import url_actions
 from streams.web.console.overview import shown_phase
@@ -50,6 +52,7 @@ def _shop(site: Site, query: Mapping[str, str]) -> Context:
         "sitemaps": [entry for entry in (frontier.sitemaps() if frontier else {}).items() if entry[1].facts],
         "sitemap_flaws": list(sitemap_flaws(frontier)) if frontier else [],
         "sources": [source for source in (sources.feed, sources.api) if source] if sources else [],
+        "needs": teaching_needs(frontier) if frontier else [],
         "requests": recent_requests(getattr(shop, "requests_by_day", {}) if shop else {}, now.date()),
         "changes": site.recent_changes.of(config.shop),
         "hidden": _hidden_urls(config, shop.scope.origin if shop else None),
@@ -109,6 +112,11 @@ def _change_settings(site: Site, form: Form) -> Done:
     return Done()
 
 
+def _remove_rule(site: Site, form: Form) -> Done:
+    changes = remove_rules(site.installation, [form["id"]])
+    return Done(sum(change.differences.changed_pages for change in changes))
+
+
 PAGE = Page(
     "shop.html",
     _shop,
@@ -119,6 +127,7 @@ PAGE = Page(
         "remove": _remove,
         "accept_move": _accept_move,
         "refresh": _refresh,
+        "remove_rule": _remove_rule,
         "settings": _change_settings,
         **url_actions.ACTIONS,
     },

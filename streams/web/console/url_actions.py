@@ -1,8 +1,11 @@
 """What the operator can do with one URL, from its own page or from its shop's."""
 
 from streams.operations.hiding import hide_pages
+from streams.operations.lessons import parse_lesson
 from streams.operations.refetch import request_refetch
-from streams.web.console.page import Done, Form
+from streams.operations.teaching import teach
+from streams.records import RuleField
+from streams.web.console.page import Done, Form, InputError
 from streams.web.site import Site
 
 
@@ -21,4 +24,13 @@ def _unhide(site: Site, form: Form) -> Done:
     return Done()
 
 
-ACTIONS = {"refetch": _refetch, "hide": _hide, "unhide": _unhide}
+def _teach(site: Site, form: Form) -> Done:
+    field = next((field for field in RuleField if field == form["field"]), RuleField.PRICE)
+    value = None if field is RuleField.NOT_A_PRODUCT else form["value"] or None
+    if not (value or form["selector"] or field is RuleField.NOT_A_PRODUCT):
+        raise InputError("console.wrong.no_value")
+    change = teach(site.installation, form["url"], [parse_lesson(field, value, form["selector"] or None)])
+    return Done(change.differences.changed_pages)
+
+
+ACTIONS = {"teach": _teach, "refetch": _refetch, "hide": _hide, "unhide": _unhide}

@@ -1,0 +1,42 @@
+"""Offers that are likely the same product, for the operator to decide."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from streams.operations.matches import decide
+from streams.views.matches import decisions, suggestions
+from streams.web.console.page import Context, Done, Form, Page, Paged
+from streams.web.site import Site
+
+_MOST_ROUNDS = 5
+"""Each round looks at a few hundred offers, and may find no pair among them."""
+
+
+def _matches(site: Site, query: Mapping[str, str]) -> Context:
+    after = query.get("after", "")
+    for _ in range(_MOST_ROUNDS):
+        found = suggestions(site.installation, after)
+        if found.pairs or found.next is None:
+            break
+        after = found.next
+    return {
+        "found": found,
+        "is_first": not query.get("after"),
+        "decided": Paged(decisions(site.installation), query),
+        "shops": site.shops(),
+    }
+
+
+def _decide(site: Site, form: Form, *, same: bool | None) -> Done:
+    decide(site.installation, form["left"], form["right"], same)
+    return Done()
+
+
+def _decide_typed(site: Site, form: Form) -> Done:
+    return _decide(site, form, same=form["verdict"] == "same")
+
+
+ACTIONS = {"same": partial(_decide, same=True), "different": partial(_decide, same=False)}
+PAGE = Page(
+    "matches.html", _matches, {**ACTIONS, "forget": partial(_decide, same=None), "decide": _decide_typed}
+)
