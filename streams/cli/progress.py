@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from msgspec.structs import asdict
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
@@ -76,5 +75,6 @@ def _totals(installation: Installation) -> Counter[str]:
     totals: Counter[str] = Counter()
     for shop in shop_states(installation.store).values():
         if not (shop.config.removed or shop.config.paused):
-            totals.update(asdict(shop.counts), shops=1, requests=shop.visits)
+            counts = {name: getattr(shop.counts, name) for name in ("known", "live", "products", "waiting")}
+            totals.update(counts, shops=1, requests=shop.visits)
     return totals
