@@ -18,6 +18,7 @@ _PACK_WORD = re.compile(rf"\b({'|'.join(vocabulary.PACK_WORDS)})[ -]?pack(?:ung)
 _LEADING_COUNT = re.compile(r"\A\W*(\d{1,3}) ?[x×] (?=[a-z])")
 _APERTURE = re.compile(r"f(?<!\wf)[/ ]?(\d\.\d(?:-\d\.\d)?|(?<=/)\d(?:-\d\.\d)?)(?!\d)")
 _MULTIPACK = re.compile(r"er\b|pack|set")
+_NEXT_PART = re.compile(" [-|] ")
 _TIMES = re.compile("[x×*]")
 _GAP = ";"
 """Stands where an amount was, so that the words around it are no neighbours."""
@@ -50,7 +51,7 @@ class Name:
         self.measures = tuple(each for each in self._amounts if each.unit != PIECES)
         # "Case for iPad - BX332" has a subject, a purpose, and then its own code.
         self._subject, *rest = vocabulary.FITS.split(text, maxsplit=1)
-        self._purpose, *end = re.split(" [-|] ", rest[0], maxsplit=1) if rest else ("",)
+        self._purpose, *end = _NEXT_PART.split("".join(rest), maxsplit=1)
         self.codes = read_codes(f" {_GAP} ".join((self._subject, *end)))
 
     @cached_property

@@ -53,9 +53,7 @@ def suggestions(installation: Installation, after: str = "", limit: int = 20) ->
     """The likely matches of the offers whose URLs follow `after`. A page may be empty and not the last."""
     matcher = products(installation, exact=True)
     pairs: list[Suggestion] = []
-    records = (
-        record for record in installation.index.records() if record.product and (record.url or "") > after
-    )
+    records = (record for record in installation.index.records(after) if record.product)
     for some in chunked(islice(records, _OFFERS_PER_CALL), 50):
         matcher.groups(some)
         for record in some:
