@@ -22,6 +22,7 @@ class Skip(Enum):
     FILE = "not-a-page"
     TRAP = "repeating-path"
     CALENDAR = "calendar"
+    NEGATIVE_PAGE = "negative-page"
     BARREN = "barren-chain"
     NOFOLLOW = "nofollow"
     OFF_SHOP = "off-shop"

@@ -1,4 +1,4 @@
-"""How long to leave a shop alone."""
+"""The pause between two requests to a shop, and the wait before a failed request is repeated."""
 
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -11,12 +11,14 @@ ATTEMPTS = 4
 """How often a request is tried before it is put off."""
 HORIZON = timedelta(minutes=2)
 """A crawl waits this long for a shop. What is further off is deferred to a later one."""
+FIRST_RETRY = timedelta(hours=1)
 
 _SLOW_RESPONSE = 0.5
 _MAX_SLOWDOWN = 60.0
 _MIN_BACKOFF = 0.25
-_FIRST_DEFERRAL = timedelta(hours=1)
-_MAX_DEFERRAL = timedelta(days=1)
+_MAX_UNSURE_FACTOR = 8
+_403_MEMORY = timedelta(days=1)
+_LONGEST_RETRY = timedelta(hours=12)
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -27,7 +29,7 @@ class Pace(Struct, kw_only=True):
     last_duration: float = 0.0
     crawl_delay: float = 0.0
     slowdown: float = 0.0
-    """A longer pause after a 429. It wears off."""
+    """A longer pause after signs of a rate limit or of overload. Each request shortens it by a tenth."""
     retry_after: datetime = LONG_AGO
     """What the shop asked for. Nothing cuts it short."""
     backoff_until: datetime = LONG_AGO
@@ -47,20 +49,51 @@ class Pace(Struct, kw_only=True):
         if retry_after is not None:
             self.retry_after = finished_at + timedelta(seconds=retry_after)
 
-    def slow_down(self, delay: float) -> None:
-        self.slowdown = min(2 * max(self.slowdown, delay, _MIN_BACKOFF), _MAX_SLOWDOWN)
+    def slow_down(self, delay: float, *, is_sure: bool = True) -> None:
+        """Doubles the pause. Answers that may be about their page alone stretch it less far than a 429."""
+        usual = max(delay, self.crawl_delay, _MIN_BACKOFF)
+        longest = _MAX_SLOWDOWN if is_sure else min(_MAX_UNSURE_FACTOR * usual, _MAX_SLOWDOWN)
+        self.slowdown = max(self.slowdown, min(2 * max(self.slowdown, usual), longest))
+
+
+class Forbidden(Struct, kw_only=True, omit_defaults=True):
+    """What the latest 403s have shown of a shop."""
+
+    url: str | None = None
+    at: datetime = LONG_AGO
+    in_a_row: int = 0
+    several_at: datetime = LONG_AGO
+    """When a 403 last followed that of another page within a day."""
+    lifted_at: datetime = LONG_AGO
+    """When a page last answered properly after a 403."""
+
+    def note(self, url: str, now: datetime) -> None:
+        if url != self.url and now - self.at < _403_MEMORY:
+            self.several_at = now
+        self.url, self.at, self.in_a_row = url, now, self.in_a_row + 1
+
+    def is_common(self, now: datetime) -> bool:
+        return now - self.several_at < _403_MEMORY or self.is_rate_limit(now)
+
+    def is_rate_limit(self, now: datetime) -> bool:
+        return now - self.lifted_at < _403_MEMORY
 
 
 def backoff(failures: int, delay: float) -> timedelta:
     """Twice the pause after one failure, and twice that after each further one."""
     base = min(max(delay, _MIN_BACKOFF), HORIZON.total_seconds() / 2**ATTEMPTS)
-    return min(timedelta(seconds=base * 2 ** min(failures, 16)), _FIRST_DEFERRAL)
+    return min(timedelta(seconds=base * 2 ** min(failures, 16)), FIRST_RETRY)
 
 
-def deferral(failures: int) -> timedelta:
-    """For what a few quick tries did not mend: an hour, growing to a day."""
-    doublings = min(max(failures - ATTEMPTS, 0), 8)
-    return min(_FIRST_DEFERRAL * (1 << doublings), _MAX_DEFERRAL)
+def deferral(earlier_deferrals: int) -> timedelta:
+    """The wait after the quick tries have failed: an hour, doubling up to 12 hours."""
+    doublings = min(max(earlier_deferrals, 0), 8)
+    return min(FIRST_RETRY * (1 << doublings), _LONGEST_RETRY)
+
+
+def retry_wait(failing_for: timedelta) -> timedelta:
+    """The same waits as `deferral`, worked out from the time since the first failure."""
+    return min(max(failing_for, FIRST_RETRY), _LONGEST_RETRY)
 
 
 def parse_retry_after(value: str, now: datetime) -> float | None:

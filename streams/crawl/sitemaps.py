@@ -54,6 +54,13 @@ def read_sitemap(body: IO[bytes]) -> Sitemap:
     return sitemap
 
 
+def starts_like_a_sitemap(body: IO[bytes]) -> bool:
+    try:
+        return next(_entries(islice(texts_of(body), 2 * _HEAD_PIECES)), None) is not None
+    except StopReadingError:
+        return False
+
+
 def _entries(texts: Iterator[str]) -> Iterator[Link]:
     head = _head(texts)
     # Starting there leaves out a DOCTYPE with its entities, and the warnings that PHP prints.

@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
 
+from dateutil.parser import parse as parse_date  # type: ignore[import-untyped]
 from msgspec import Struct
+from msgspec.structs import replace
 from selectolax.lexbor import LexborNode
 
+from streams.extract.draft import Draft
 from streams.extract.page import Page, attribute, names_of
 from streams.extract.text import tidy
 
@@ -22,6 +28,11 @@ _REFRESH = re.compile(r"""[\d.]*+\s*+[;,\s]\s*+(?:url\s*+=\s*+)?['"]?([^'"]+)"""
 _HEADER_LINK = re.compile(r"<([^<>]*+)>([^<]*+)")
 _REL_CANONICAL = re.compile(r""";\s*+rel\s*+=\s*+(?:"[^"]{0,100})?\bcanonical\b""", re.IGNORECASE)
 _DIRECTIVES_WITH_A_VALUE = {"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
+_UNAVAILABLE_AFTER = re.compile(r"unavailable_after\s*+:\s*+((?:[a-z]{3,9},)?[^,;]{6,60})")
+_NO_SNIPPET = re.compile(r"max-snippet\s*+:\s*+0\b")
+_HOURS_BY_ZONE = {"CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "PST": -8, "PDT": -7}
+_FAR_FUTURE = datetime(9000, 1, 1)  # noqa: DTZ001
+_PAGE_PARAMETERS = {"p", "page"}
 _ADDRESSEE = re.compile(r"\s*+([a-z*][\w*.-]*+)\s*+:")
 
 
@@ -38,7 +49,7 @@ def links_of(page: Page) -> tuple[PageLink, ...]:
     for element in page.elements["a"] + page.elements["area"]:
         attributes = element.attributes
         if (href := attributes.get("href")) and (url := page.resolve(href.partition("#")[0])):
-            text = tidy(element.text(separator=" ", strip=True)[:2000], MAX_LINK_TEXT) or _stand_in_text(
+            text = tidy(element.text(separator=" ", strip=True)[:2000], MAX_LINK_TEXT) or _fallback_text(
                 element, attributes
             )
             nofollow = "rel" in attributes and "nofollow" in (attributes["rel"] or "").lower()
@@ -64,7 +75,7 @@ def menu_anchors(page: Page) -> set[int]:
     return entries - others
 
 
-def _stand_in_text(element: LexborNode, attributes: dict[str, str | None]) -> str:
+def _fallback_text(element: LexborNode, attributes: dict[str, str | None]) -> str:
     image = element.css_first("img[alt]")
     texts = image.attrs.get("alt") if image else None, *map(attributes.get, ("alt", "title", "aria-label"))
     return next((line for text in texts if text and (line := tidy(text, MAX_LINK_TEXT))), "")
@@ -74,6 +85,25 @@ def _textless_targets(page: Page) -> Iterator[str]:
     yield from (attribute(frame, "src") for frame in page.elements["frame"] + page.elements["iframe"])
     yield from page.related("next", "prev", "previous")
     yield from (found[1] for content in page.metas.get("refresh", ()) if (found := _REFRESH.match(content)))
+    yield from _radio_pages(page)
+
+
+def _radio_pages(page: Page) -> Iterator[str]:
+    """Shopware 6 pages its lists with radio buttons, whose script puts the value into the query."""
+    for field in page.elements["input"]:
+        attributes = field.attributes
+        name, number = attributes.get("name"), attributes.get("value") or ""
+        is_pager = attributes.get("type") == "radio" and name in _PAGE_PARAMETERS
+        if (
+            is_pager
+            and page.url
+            and "disabled" not in attributes
+            and number.isdecimal()
+            and number.strip("0")
+        ):
+            here = urlsplit(page.url)
+            others = [pair for pair in here.query.split("&") if pair and pair.partition("=")[0] != name]
+            yield here._replace(query="&".join([*others, f"{name}={number}"])).geturl()
 
 
 def _target(page: Page, reference: str) -> str | None:
@@ -104,11 +134,44 @@ def alternates_of(page: Page) -> tuple[str, ...]:
 
 def robots_directives(page: Page) -> set[str]:
     """The directives for all bots or for ours, with `none` spelled out."""
-    rules = [*page.metas.get("robots", ()), *page.metas.get(BOT_NAME, ())]
-    for header in page.header("x-robots-tag"):
-        rules += _rules_for_us(header.lower())
-    directives = {word for rule in rules for word in _directives(rule.lower())}
+    rules = _rules(page)
+    directives = {word for rule in rules for word in _directives(rule)}
+    if any(map(_NO_SNIPPET.search, rules)):
+        directives.add("nosnippet")
     return directives | {"noindex", "nofollow"} if "none" in directives else directives
+
+
+def unavailable_after(page: Page) -> datetime | None:
+    """The time from which the page asks to be left out of the index. A date without a zone is in UTC."""
+    moments = []
+    for written in (date for rule in _rules(page) for date in _UNAVAILABLE_AFTER.findall(rule)):
+        with suppress(ValueError, OverflowError):
+            moment = parse_date(
+                written.upper(), default=_FAR_FUTURE, dayfirst="." in written[:3], tzinfos=_zone
+            )
+            moments.append(moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC))
+    return min((moment for moment in moments if moment.year < _FAR_FUTURE.year), default=None)
+
+
+def _zone(name: str | None, offset: int | None) -> int:
+    """Seconds east of UTC."""
+    return _HOURS_BY_ZONE.get(name or "", 0) * 3600 if offset is None else offset
+
+
+def without_snippet(draft: Draft) -> Draft:
+    """Leaves out the only running text that a record has, the product's description."""
+    product = draft.record.product
+    if product is None:
+        return draft
+    sources = {field: source for field, source in product.sources.items() if field != "description"}
+    product = replace(product, description=None, sources=sources)
+    return replace(draft, record=replace(draft.record, product=product))
+
+
+def _rules(page: Page) -> list[str]:
+    """The contents of the robots tags and headers that apply to Kraul, in lower case."""
+    tags = [rule.lower() for name in ("robots", BOT_NAME) for rule in page.metas.get(name, ())]
+    return tags + [",".join(_rules_for_us(header.lower())) for header in page.header("x-robots-tag")]
 
 
 def _directives(rule: str) -> list[str]:

@@ -1,17 +1,18 @@
 """Why a page shows a crawler less than it shows a customer.
 
-A stand-in suppresses the page's record, so a page counts as one only if it has next to nothing else.
+A challenge, a wall or an error is no record, so a page counts as one only if it has next to nothing else.
 """
 
 import re
 
 from streams.extract import wording
 from streams.extract.layout import Layout, Zone
+from streams.extract.page import Page
 from streams.extract.wordlists import either
 from streams.records import Kind, Obstacle, Record
 
-_STAND_IN_TEXT = 1500
-_STAND_IN_LINKS = 12
+_BARE_TEXT = 1500
+_BARE_LINKS = 12
 _SHELL_TEXT = 200
 
 _CHALLENGE_CODE = re.compile(
@@ -58,6 +59,26 @@ _CONSENT_TITLE = re.compile(
     (?:ihre )?(?:zustimmung|einwilligung)\b, cookies? (?:akzeptieren|zustimm)
     """)
 )
+_ERROR_HEADING = re.compile(
+    either(r"""
+    error establishing a database connection, fehler beim aufbau einer datenbankverbindung,
+    (?:database|db|mysql|sql|server|internal server|fatal|application|runtime) error, datenbank-?fehler,
+    (?:interner )?server-?fehler, (?:es ist )?ein (?:\w+ )?fehler (?:ist )?aufgetreten,
+    an? (?:\w+ )?error (?:has )?occurred, (?:oops\W+)?something went wrong, bad gateway, gateway time-?out,
+    too many (?:requests|connections), there has been an error processing your request
+    """)
+)
+_ERROR_MESSAGE = re.compile(
+    either(r"""
+    sqlstate\[, (?:fatal|parse) error\s*:, uncaught \w*(?:exception|error), mysqli?_\w+\(\), pdoexception,
+    (?:database|db) (?:connection )?(?:error|failed), too many connections, server has gone away,
+    (?:can't|cannot|could not|unable to) connect to (?:\w+ )?(?:\w+ )?(?:database|mysql|db|redis),
+    datenbank-?(?:fehler|verbindung), verbindung zur datenbank, allowed memory size of,
+    critical error on this website, kritischen fehler auf (?:deiner|ihrer|dieser) website,
+    traceback \(most recent call last\)
+    """)
+)
+_DOCUMENT_START = re.compile(rb"<(?:!doctype html|html|body)", re.IGNORECASE)
 _AMOUNT = re.compile(r"[€$£] ?\d|\d ?(?:€|eur)")
 _ACCEPT = re.compile(r"akzeptier|zustimm|einverstanden|annehmen|accept|agree")
 _ASKS_FOR_SCRIPTS = re.compile(
@@ -70,14 +91,35 @@ def obstacle_of(layout: Layout, record: Record, links: int) -> Obstacle | None:
     product = record.product
     if product and (product.price or product.price_range):
         return None
-    is_bare = product is None and links <= _STAND_IN_LINKS and record.kind is not Kind.CATEGORY
-    if is_bare and len(layout.text) <= _STAND_IN_TEXT and (stand_in := _stand_in(layout, links)):
-        return stand_in
+    is_bare = product is None and links <= _BARE_LINKS and record.kind is not Kind.CATEGORY
+    if is_bare and len(layout.text) <= _BARE_TEXT and (notice := _notice(layout, links)):
+        return notice
+    if product is None and _is_error_page(layout, links, record.kind):
+        return Obstacle.ERROR_PAGE
     near_heading = layout.text[layout.starts[max(layout.start - 10, 0)] :][:5000].lower().replace("\n", " ")
     lists_prices = product is None and len(_AMOUNT.findall(near_heading)) > 2
     if wording.PRICES_NEED_LOGIN.search(near_heading) and not lists_prices:
         return Obstacle.LOGIN_FOR_PRICES
     return Obstacle.NEEDS_JAVASCRIPT if _is_shell(layout, links) else None
+
+
+def is_cut_off(page: Page) -> bool:
+    """Whether the body starts as an HTML document and lacks its end."""
+    end = page.html[-20_000:].lower()
+    return b"</html" not in end and b"</body" not in end and bool(_DOCUMENT_START.search(page.html[:2000]))
+
+
+def _is_error_page(layout: Layout, links: int, kind: Kind) -> bool:
+    """A blank page, a bare error message, or the shop's own layout around an error heading."""
+    page = layout.page
+    if not layout.text and not links:
+        has_content = page.tree.css_first("body > *") is not None or bool(page.scripts)
+        return not has_content or is_cut_off(page)
+    if kind is Kind.CATEGORY:
+        return False
+    if _ERROR_HEADING.fullmatch((layout.title or page.title).lower().strip("0123456789 .:!-–")):
+        return True
+    return links <= 3 and bool(_ERROR_MESSAGE.search(layout.text[:_BARE_TEXT].lower().replace("\n", " ")))
 
 
 def _own_text(layout: Layout) -> str:
@@ -88,7 +130,7 @@ def _own_text(layout: Layout) -> str:
 
 def _is_shell(layout: Layout, links: int) -> bool:
     page = layout.page
-    if not page.scripts or len(layout.text) > _STAND_IN_TEXT or len(text := _own_text(layout)) > _SHELL_TEXT:
+    if not page.scripts or len(layout.text) > _BARE_TEXT or len(text := _own_text(layout)) > _SHELL_TEXT:
         return False
     root = page.tree.css_first(_APP_ROOT)
     if root is not None and len(root.text(strip=True)) < 30 and not layout.heading:
@@ -96,13 +138,13 @@ def _is_shell(layout: Layout, links: int) -> bool:
     return links <= 3 and not layout.heading and (not layout.text or bool(_ASKS_FOR_SCRIPTS.search(text)))
 
 
-def _stand_in(layout: Layout, links: int) -> Obstacle | None:
+def _notice(layout: Layout, links: int) -> Obstacle | None:
     page = layout.page
     if "challenge" in page.header("cf-mitigated") or _CHALLENGE_CODE.search(page.html[:200_000]):
         return Obstacle.BOT_CHALLENGE
     text = _own_text(layout) or layout.text.lower()
     headline = f"{page.title}\n{layout.title or text[:100]}".lower()
-    # A page with a heading and a menu is a stand-in only if its heading says so.
+    # A page with a heading and a menu is a notice only if its heading says so.
     is_linked = links > 3
     lead = headline if layout.heading and is_linked else f"{headline}\n{text}"
     is_contact_form = layout.heading is not None and page.tree.css_first("input[type=email]") is not None

@@ -1,4 +1,4 @@
-"""Which software a shop runs on. The crawler drops URLs on the strength of this, so only sure signs count."""
+"""Which software a shop runs on. The crawler skips URLs because of this, so only sure signs count."""
 
 import re
 from statistics import multimode
@@ -97,3 +97,13 @@ def system_of(page: Page) -> System | None:
     seen = {(system, place) for system, place, sign in _ALL_SIGNS if sign in places[place]}
     leaders = multimode(system for system, _ in seen)
     return leaders[0] if len(leaders) == 1 else None
+
+
+def is_wordpress(page: Page) -> bool:
+    assets = [script.src for script in page.scripts] + page.related("stylesheet")
+    return (
+        any("wordpress" in name.lower() for name in page.metas.get("generator", ()))
+        or any("/wp-content/" in asset or "/wp-includes/" in asset for asset in assets)
+        or bool(page.related("https://api.w.org/"))
+        or any("api.w.org" in link for link in page.header("link"))
+    )

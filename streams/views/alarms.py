@@ -33,7 +33,10 @@ def alarms(store: Store, config: ShopChanged, now: datetime, patience: timedelta
     if config.removed or config.paused:
         return
     # Had anything been crawling the shop since, no request could be due and allowed at that time.
-    if isinstance(next_step(store, name, then), Request) if shop else config.changed_at < then:
+    is_active = shop is not None and then < max(shop.pace.last_request_at, shop.edited_at) <= now
+    if not is_active and (
+        isinstance(next_step(store, name, then), Request) if shop else config.changed_at < then
+    ):
         yield Alarm(
             name, AlarmName.STALLED, f"a visit has been due since {then:%Y-%m-%d %H:%M} UTC or earlier"
         )

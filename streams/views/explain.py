@@ -95,7 +95,7 @@ def _page_verdict(shop: ShopState, page: PageState) -> tuple[str, str]:
     if gone := GoneReason.NOINDEX if page.status is Status.NOINDEX else page.reason:
         return gone.value, f"Not in the index: {wording.GONE[gone]}."
     if page.is_live:
-        trouble = page.obstacle or (page.answer if page.failures else None)
+        trouble = page.obstacle or (page.answer if page.is_failing else None)
         how = f", from an earlier visit; the last gave {trouble}" if trouble else ""
         return Reason.LIVE, f"In the index{how}.{_shop_note(shop)}"
     if page.obstacle:

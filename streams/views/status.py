@@ -1,6 +1,6 @@
 """How each shop and each agent is doing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -83,7 +83,8 @@ def shop_statuses(store: Store, configs: Iterable[ShopChanged]) -> list[ShopStat
         status = shop_status(config, shop, now)
         if shop and status.requests:
             frontier = FrontierView(State(store), shop)
-            notes = _sitemap_notes(frontier) if shop.counts.sitemaps else ()
+            problems = sitemap_problems(frontier) if shop.counts.sitemaps else ()
+            notes = (f"sitemap {url}: {problem}" for url, problem in problems)
             needs = (need.message for need in teaching_needs(frontier))
             status = replace(status, notes=(*status.notes, *notes, *needs))
         statuses.append(replace(status, notes=(*status.notes, *notes_on_sources.get(config.shop, ()))))
@@ -182,12 +183,13 @@ def _notes(shop: ShopState, deferred_until: datetime | None) -> Iterable[str]:
             yield f"links left out as {limit.value}: {links}"
 
 
-def _sitemap_notes(frontier: FrontierView) -> Iterable[str]:
+def sitemap_problems(frontier: FrontierView) -> Iterator[tuple[str, str]]:
+    """The sitemaps that cannot be fetched or read, each with its last answer or its `SitemapProblem`."""
     shop, sitemaps = frontier.shop, frontier.sitemaps()
     for url, sitemap in sitemaps.items():
         problem = sitemap.answer if sitemap.failures else sitemap.facts and sitemap.facts.problem
         if problem and (problem in _FLAWS_OF_A_REAL_SITEMAP or not _is_guessed(sitemap, sitemaps, shop)):
-            yield f"sitemap {url}: {problem}"
+            yield url, problem
 
 
 def _is_guessed(sitemap: SitemapState, sitemaps: dict[str, SitemapState], shop: ShopState) -> bool:

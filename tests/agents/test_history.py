@@ -45,6 +45,7 @@ def test_another_name_another_spelling_and_an_unreadable_price_are_no_changes(cr
 
 def test_a_product_is_new_removed_and_new_again_and_its_price_is_compared_across_the_gap(crawl):
     see(crawl, Reply(status=404), Reply(status=404), product("Tee", "9.90"), page())
+    crawl.run(days=2)
     assert [event.gone for event in crawl.events(ListingChanged)] == [
         None,
         "not-found",

@@ -21,7 +21,7 @@ def secure_shop(open_shop, authority):
 def test_the_crawl_stays_on_the_host_and_below_the_path(kraul, shop, open_shop):
     other = open_shop()
     shop.pages = {
-        "/robots.txt": f"Sitemap: {shop.url}/alle.xml\nSitemap: {other.url}/sitemap.xml",
+        "/robots.txt": f"Sitemap: {shop.url}/alle.xml",
         "/alle.xml": urlset(f"{shop.url}/laden/assam", f"{shop.url}/blog", f"{other.url}/laden/x"),
         "/laden": redirect("/laden/"),
         "/laden/": page("sencha", "weg", "/", "/ladenhueter", "../blog", other.url + "/laden/"),

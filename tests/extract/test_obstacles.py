@@ -45,7 +45,6 @@ def test_obstacles(page, obstacle):
 @pytest.mark.parametrize(
     "page",
     [
-        html(""),
         html(f"<h1>Tee</h1><p>Händlerpreise nach Anmeldung</p>{tiles('5,00 €', '6,00 €', '7,00 €')}"),
         html(f"<h1>Über uns</h1><p>Seit 1990.</p>{APP}"),
         html(
@@ -73,3 +72,10 @@ def test_pages_that_only_look_like_one(page):
 
 def test_a_refusal_says_nothing_about_stock():
     assert read(html("<h1>403 Forbidden</h1><p>This page is not available.</p>")).draft.record.product is None
+
+
+@pytest.mark.parametrize(
+    "page", ["", html(""), html("<h1>Datenbankfehler</h1>" + MENU), "<html><head><title>Tee"]
+)
+def test_a_blank_page_or_an_error_message_is_an_error_page(page):
+    assert read(page).obstacle == "error-page"

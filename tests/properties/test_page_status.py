@@ -93,7 +93,7 @@ def test_a_shops_counts_equal_a_recount_of_its_pages(is_late, steps):
         assert frontier.shop.counts == replace(Counts.of(pages.values()), sitemaps=len(frontier.sitemaps()))
         suspects, failing = ({url for url, _ in crawl.store.scan(t.name, SHOP)} for t in (SUSPECTS, FAILING))
         assert suspects == {url for url, row in pages.items() if row.status in SUSPECTED}
-        assert failing == {url for url, row in pages.items() if row.failures}
+        assert failing == {url for url, row in pages.items() if row.is_failing}
         assert all(row.facts for row in pages.values() if row.is_live)
 
 

@@ -127,5 +127,9 @@ class Simulation(Agents):
         status = 304 if known_etag and reply.headers.get("ETag") == known_etag else reply.status
         self.visits.append(Visit(self.now, request.url, status))
         headers = tuple((name.lower(), value) for name, value in reply.headers.items())
-        body = pack(reply.body.encode()) if status == 200 else None
+        body = (
+            pack(reply.body.encode())
+            if status == 200 or (status, request.purpose) == (404, "sitemap")
+            else None
+        )
         return Response(self.now, self.now + _LATENCY, status, headers, body)

@@ -19,12 +19,13 @@ from streams.agents.frontier.rows import ShopState
 from streams.agents.frontier.schedule import Request, Wait, next_step
 from streams.crawl.pacing import HORIZON
 from streams.crawl.scope import shop_of
-from streams.events import Event
+from streams.events import Event, Failure
 from streams.state import Store
 
 Emit = Callable[[Sequence[Event]], Awaitable[None]]
 
 _SHORT_PAUSE = timedelta(seconds=2)
+_FRONTIER_TIMEOUT = timedelta(seconds=10)
 
 
 @dataclass
@@ -116,10 +117,35 @@ class Fetcher:
                 await self._wait_for_a_change(name, step.until)
                 self._busy.add(name)
                 continue
-            await self._emit(events_of(step, await self._visit(step)))
-            while (shop := self._shop(name)) and shop.visits < step.serial:
-                await self._wait_for_a_change(name, None)
-            await _sleep_through_short_pause(shop)
+            response = await self._visit(step)
+            await self._emit(events_of(step, response))
+            await self._wait_until_applied(step, response)
+            await _sleep_through_short_pause(self._shop(name))
+
+    async def _wait_until_applied(self, request: Request, response: Response) -> None:
+        """A visit that the frontier does not apply may have become a dead letter.
+
+        It is then reported again as a plain failure, which the frontier ignores if it was only slow.
+        """
+        if await self._is_applied_in(request, _FRONTIER_TIMEOUT):
+            return
+        failed = Response(response.started_at, response.finished_at, failure=Failure.DEAD_LETTER)
+        await self._emit(events_of(request, failed))
+        if not await self._is_applied_in(request, _FRONTIER_TIMEOUT):
+            # A crawl still waits for a slow frontier, because of its lag.
+            await self._is_applied_in(request, None)
+
+    async def _is_applied_in(self, request: Request, timeout: timedelta | None) -> bool:  # noqa: ASYNC109
+        """Without a timeout, the shop counts as idle while it waits."""
+        deadline = datetime.now(UTC) + timeout if timeout else None
+        while (shop := self._shop(request.shop)) and shop.visits < request.serial:
+            if deadline is None:
+                self._busy.discard(request.shop)
+            elif deadline <= datetime.now(UTC):
+                return False
+            await self._wait_for_a_change(request.shop, deadline)
+        self._busy.add(request.shop)
+        return True
 
     async def _visit(self, request: Request) -> Response:
         if request.refusal:

@@ -36,6 +36,7 @@ _TIME_FACTORS = {Purpose.SITEMAP: 10, Purpose.FEED: 20}
 _MAY_BE_HTML = re.compile(r"text/html|application/xhtml\+xml|;|$", re.IGNORECASE)
 # aiohttp tells these from other parse errors by their message alone.
 _HEADERS_TOO_LARGE = re.compile(r"Got more than|Too many headers")
+_COOKIE_NAME = re.compile(rb"[^=;]{1,80}(?==)|")
 _FILE_LIMITS = {
     Purpose.ROBOTS: MAX_ROBOTS_BYTES,
     Purpose.SITEMAP: MAX_SITEMAP_BYTES,
@@ -186,18 +187,24 @@ def _headers(response: aiohttp.ClientResponse) -> tuple[tuple[str, str], ...]:
     if sum(len(name) + len(value) for name, value in response.raw_headers) > MAX_BYTES_OF_ALL_HEADERS:
         raise _FailedError(Failure.HEADERS_TOO_LARGE)
     named = ((name.decode("latin-1").lower(), value) for name, value in response.raw_headers)
-    return tuple(
+    return tuple((name, _header_value(name, value)) for name, value in named)
+
+
+def _header_value(name: str, value: bytes) -> str:
+    if name == "location":
         # A target goes back to the shop as the bytes that it came in, whatever their charset.
-        (name, quote(value, string.punctuation) if name == "location" else value.decode("utf-8", "replace"))
-        for name, value in named
-        if not name.startswith("set-cookie")
-    )
+        return quote(value, string.punctuation)
+    if name.startswith("set-cookie"):
+        # A cookie's name shows the shop's software. Its value is never kept.
+        value = _COOKIE_NAME.match(value)[0]  # type: ignore[index]
+    return value.decode("utf-8", "replace")
 
 
 async def _read(response: aiohttp.ClientResponse, purpose: Purpose) -> tuple[bytes | None, Failure | None]:
     if response.headers.get("cf-mitigated") == "challenge":
         return None, Failure.BOT_CHALLENGE
-    if not 200 <= response.status < 300:
+    # WordPress sends sitemaps with status 404 when it has no posts.
+    if not (200 <= response.status < 300 or (response.status == 404 and purpose is Purpose.SITEMAP)):
         # Read too, since the pause begins when the shop has finished. The status holds however that ends.
         with suppress(aiohttp.ClientError, HttpProcessingError, OSError):
             await _receive(response, MAX_PAGE_BYTES, lambda _: None)

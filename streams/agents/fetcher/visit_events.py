@@ -1,6 +1,8 @@
-"""The events that tell of one request."""
+"""Turns a request and its response into events."""
 
 import re
+
+from msgspec.structs import asdict
 
 from streams.agents.bodies import unpacked
 from streams.agents.fetcher.http import Response
@@ -8,11 +10,13 @@ from streams.agents.frontier.answers import Answer, answer_to
 from streams.agents.frontier.schedule import Request
 from streams.crawl.pacing import parse_retry_after
 from streams.crawl.robots import has_too_many_wildcards, robots_text
+from streams.crawl.sitemaps import starts_like_a_sitemap
 from streams.events import (
     Event,
     Failure,
     PageConfirmed,
     PageFetched,
+    PageReceived,
     Purpose,
     SitemapFetched,
     SourceFetched,
@@ -22,6 +26,8 @@ from streams.events import (
 
 # A validator goes back to the shop in a header, where it must stay one value.
 _SAFE_IN_A_HEADER = re.compile(r"[ -~]{1,256}")
+_ERROR_TEXT = re.compile(r"text/plain|application/(\w+\+)?json", re.IGNORECASE)
+_USUAL_CHANGE_IN_SIZE = 0.02
 
 
 def events_of(request: Request, response: Response) -> list[Event]:
@@ -45,14 +51,22 @@ def _visit(request: Request, response: Response) -> UrlVisited:
         started_at=response.started_at,
         finished_at=now,
         status=response.status,
-        failure=Failure.TOO_MANY_WILDCARDS if is_too_costly else response.failure,
+        failure=Failure.TOO_MANY_WILDCARDS if is_too_costly else _failure(request, response),
         location=response.header("location"),
         retry_after=parse_retry_after(retry_after, now) if retry_after else None,
         validators=request.validators if response.status == 304 else _validators(request, response),
         nothing_else_due=request.nothing_else_due,
         robots_of=request.robots_of,
         robots_txt=None if is_too_costly else robots_txt,
+        has_sitemap=response.status == 404 and body is not None and starts_like_a_sitemap(unpacked(body)),
     )
+
+
+def _failure(request: Request, response: Response) -> Failure | None:
+    """Plain text or JSON in place of a known page is an error message, and no sign that it became a file."""
+    is_text = _ERROR_TEXT.match(response.header("content-type") or "")
+    is_error = response.failure is Failure.NOT_HTML and request.previous and is_text
+    return Failure.BROKEN_RESPONSE if is_error else response.failure
 
 
 def _validators(request: Request, response: Response) -> Validators | None:
@@ -91,11 +105,11 @@ def _content(request: Request, response: Response, answer: Answer) -> Event | No
             headers=response.headers,
             body=body,
         )
-    return PageFetched(
+    page = PageFetched(
         shop=shop,
         epoch=epoch,
         url=url,
-        fetched_at=now,
+        fetched_at=max(now, request.not_before or now),
         headers=response.headers,
         is_root=purpose is Purpose.ROOT,
         is_probe=purpose is Purpose.PROBE,
@@ -105,3 +119,12 @@ def _content(request: Request, response: Response, answer: Answer) -> Event | No
         record=request.record,
         body=body,
     )
+    previous = request.previous
+    if previous is None or (_has_usual_size(body, previous.size) and not request.is_in_doubt):
+        return page
+    return PageReceived(**asdict(page), previous=previous, expects_product=request.expects_product)
+
+
+def _has_usual_size(body: bytes, usual: int | None) -> bool:
+    """Most rechecks find nearly the same page. Screening those too would write every body twice."""
+    return usual is not None and abs(len(body) - usual) <= _USUAL_CHANGE_IN_SIZE * usual

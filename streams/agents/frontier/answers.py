@@ -9,6 +9,8 @@ from streams.crawl import pacing
 from streams.events import Failure, UrlVisited
 
 MAX_REDIRECTS = 5
+RATE_LIMITED = {429, 430}
+"""Shopify answers 430 where others answer 429."""
 RECHECK = timedelta(days=1)
 
 
@@ -16,7 +18,7 @@ class Answer(Enum):
     FOUND = auto()
     UNCHANGED = auto()
     MOVED = auto()
-    """For good."""
+    """A permanent redirect."""
     REDIRECTED = auto()
     MISSING = auto()
     FORBIDDEN = auto()
@@ -24,7 +26,7 @@ class Answer(Enum):
     """Kraul made no request, or did not want the body."""
     TRY_AGAIN = auto()
     UNUSABLE = auto()
-    """An error that asking again at once would not mend."""
+    """An error that an immediate retry would not fix."""
 
 
 _BY_FAILURE = {
@@ -32,6 +34,8 @@ _BY_FAILURE = {
     Failure.OUT_OF_SCOPE: Answer.REFUSED,
     Failure.NOT_HTML: Answer.REFUSED,
     Failure.TOO_LARGE: Answer.UNUSABLE,
+    Failure.ROBOTS_UNREACHABLE: Answer.UNUSABLE,
+    Failure.DEAD_LETTER: Answer.UNUSABLE,
 }
 _BY_STATUS = {
     200: Answer.FOUND,
@@ -46,13 +50,17 @@ _BY_STATUS = {
     404: Answer.MISSING,
     410: Answer.MISSING,
     408: Answer.TRY_AGAIN,
-    429: Answer.TRY_AGAIN,
+    **dict.fromkeys(RATE_LIMITED, Answer.TRY_AGAIN),
 }
+_QUICK_TRIES = {Answer.TRY_AGAIN: pacing.ATTEMPTS, Answer.FORBIDDEN: 2, Answer.UNUSABLE: 1}
+"""The answers that are failures, and how often a request is made before it is deferred."""
 
 
 def answer_to(visit: UrlVisited) -> Answer:
     if visit.failure:
         return _BY_FAILURE.get(visit.failure, Answer.TRY_AGAIN)
+    if visit.has_sitemap:
+        return Answer.FOUND
     if visit.status is None or visit.status >= 500:
         return Answer.TRY_AGAIN
     if visit.status == HTTPStatus.NOT_MODIFIED and visit.validators:
@@ -65,17 +73,30 @@ def summary(visit: UrlVisited) -> str:
     return str(visit.failure or visit.status)
 
 
-def note_visit(row: VisitedUrl, visit: UrlVisited, delay: float, recheck: timedelta = RECHECK) -> None:
+def is_403(answer: str | None) -> bool:
+    """Whether a row's last answer was 403, or 401, which counts as the same."""
+    return answer in {"401", "403"}
+
+
+def note_visit(
+    row: VisitedUrl,
+    visit: UrlVisited,
+    delay: float,
+    recheck: timedelta = RECHECK,
+    *,
+    expects_403: bool = False,
+) -> None:
     """Records the visit, and schedules a retry or else a routine recheck."""
     answer, now = answer_to(visit), visit.finished_at
     row.visited_at, row.answer = now, summary(visit)
-    if answer not in {Answer.TRY_AGAIN, Answer.UNUSABLE}:
+    tries = _QUICK_TRIES.get(answer)
+    if tries is None or (answer is Answer.FORBIDDEN and expects_403):
         row.failures, row.redirects_to = 0, None
         row.validators = visit.validators
         row.make_due(now + recheck, routine=True)
         return
     row.failures += 1
-    if answer is Answer.TRY_AGAIN and row.failures < pacing.ATTEMPTS:
+    if row.failures < tries:
         row.make_due(now + pacing.backoff(row.failures, delay))
     else:
-        row.make_due(now + pacing.deferral(row.failures), routine=True)
+        row.make_due(now + pacing.deferral(row.failures - tries), routine=True)

@@ -2,16 +2,18 @@
 
 from datetime import datetime
 
-from streams.agents.frontier import freshness, labelling, offers, removal, sitemaps
-from streams.agents.frontier.rows import FAILING, ROBOTS, TABLES, ProblemKind, Root, ShopState
+from streams.agents.frontier import freshness, labelling, offers, removal, root, sitemaps, suspects
+from streams.agents.frontier.rows import FAILING, TABLES, ProblemKind, Root, ShopState
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.scope import Scope
 from streams.events import GoneReason, ShopChanged
 
 
 def new_shop(config: ShopChanged) -> ShopState:
-    root = Root(entry=config.address, next_hop=config.address, due_at=config.changed_at)
-    return ShopState(config=config, scope=Scope.of_address(config.address), root=root)
+    start = Root(entry=config.address, next_hop=config.address, due_at=config.changed_at)
+    return ShopState(
+        config=config, scope=Scope.of_address(config.address), root=start, edited_at=config.changed_at
+    )
 
 
 def apply(frontier: ShopFrontier, config: ShopChanged) -> None:
@@ -22,7 +24,7 @@ def apply(frontier: ShopFrontier, config: ShopChanged) -> None:
         _start_over(frontier, config)
         return
     shop = frontier.shop
-    shop.config = config
+    shop.config, shop.edited_at = config, now
     if config.address != old.address:
         shop.scope, shop.moved_to = Scope.of_address(config.address), None
         shop.root.entry = shop.root.next_hop = config.address
@@ -38,7 +40,7 @@ def _review_pages(frontier: ShopFrontier, old: ShopChanged, now: datetime) -> No
     if config.hidden != old.hidden:
         removal.apply_hiding(frontier, now)
     if config.losses_confirmed_at != old.losses_confirmed_at:
-        removal.decide(frontier, now, by_the_operator=True)
+        suspects.remove_all(frontier, now)
     if (config.hidden, config.losses_confirmed_at) != (old.hidden, old.losses_confirmed_at):
         freshness.note_peak(shop, now, anew=True)
     if config.max_interval != old.max_interval:
@@ -73,31 +75,26 @@ def _begin_crawl(frontier: ShopFrontier, now: datetime) -> None:
 
 
 def _try_again(frontier: ShopFrontier, now: datetime) -> None:
-    """Gives another try to whatever was put off."""
+    """Gives another try to whatever was deferred."""
     shop = frontier.shop
     shop.pace.backoff_until = min(shop.pace.backoff_until, now)
     shop.root.failures = shop.failures_in_a_row = shop.obstacles_in_a_row = 0
-    if shop.problem:
+    if shop.problem or shop.troubled_since:
         frontier.check_root(now)
-    if shop.problem and shop.problem.kind is ProblemKind.DISALLOWED:
-        _renew_robots(frontier, now)
+    is_disallowed = shop.problem is not None and shop.problem.kind is ProblemKind.DISALLOWED
+    root.renew_robots(frontier, now, only_unreachable=not is_disallowed)
     for url, _ in list(frontier.state.scan(FAILING, frontier.name)):
         frontier.make_due(url, now)
 
 
 def _refresh(frontier: ShopFrontier, now: datetime) -> None:
     frontier.shop.probe.due_at = now
+    suspects.end_waits(frontier)
     frontier.check_root(now)
-    _renew_robots(frontier, now)
+    root.renew_robots(frontier, now)
     for url, page in list(frontier.pages()):
         if page.due_at is not None:
             frontier.make_due(url, now)
-
-
-def _renew_robots(frontier: ShopFrontier, now: datetime) -> None:
-    for origin, robots in list(frontier.state.scan(ROBOTS, frontier.name)):
-        robots.due_at = now
-        frontier.state.put(ROBOTS, frontier.name, origin, robots)
 
 
 def _start_over(frontier: ShopFrontier, config: ShopChanged) -> None:

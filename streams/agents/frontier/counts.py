@@ -34,6 +34,8 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
     maintenance: int = 0
     needs_javascript: int = field(default=0, name="needs-javascript")
     login_for_prices: int = field(default=0, name="login-for-prices")
+    error_page: int = 0
+    not_the_product: int = 0
 
     @classmethod
     def of(cls, pages: Iterable[PageState]) -> Self:
@@ -48,7 +50,7 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
         self.known += times * (page.redirects_to is None)
         self.waiting += times * (page.due_at is not None and not page.is_routine)
         self.unextracted += times * page.awaits_extraction
-        self.failing += times * (page.failures > 0)
+        self.failing += times * page.is_failing
         self.held += times * (status in {Status.HELD, Status.CONFIRMED})
         self.undecided += times * (status in {Status.SUSPECT, Status.CONFIRMED})
         self.gone += times * (status in {Status.GONE, Status.DUPLICATE})

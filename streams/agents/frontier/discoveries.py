@@ -6,14 +6,17 @@ from msgspec.structs import replace
 
 from streams.agents.frontier import (
     canonicals,
+    clock,
     copies,
     freshness,
     labelling,
     offers,
     probe,
+    recovery,
     removal,
     sitemaps,
     sources,
+    suspects,
 )
 from streams.agents.frontier.admission import admit, is_far_from_products, note_product
 from streams.agents.frontier.page_status import PageState
@@ -51,7 +54,8 @@ def apply(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
 
 
 def _take_links(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
-    scope, now, is_listed = frontier.shop.scope, batch.fetched_at, batch.source_kind is SourceKind.SITEMAP
+    scope, now = frontier.shop.scope, clock.real_time(frontier.shop, batch.fetched_at)
+    is_listed = batch.source_kind is SourceKind.SITEMAP
     for reason, count in batch.skipped.items():
         frontier.skip(reason, count)
     is_dead_end = is_far_from_products(frontier, batch.source)
@@ -78,17 +82,21 @@ def _refetch(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
         if page.visited_at is None or page.visited_at < now:
             page.validators = None
             page.make_due(now, urgent=True)
+            frontier.shop.edited_at = max(frontier.shop.edited_at, now)
     if frontier.shop.is_root(url) and page.validators is None:
         frontier.check_root(now)
 
 
 def _note_page(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts) -> bool:
     """Returns whether the batch's links are to be taken."""
-    url, now, is_replay = batch.source, batch.fetched_at, batch.origin is Origin.REPLAY
-    known = frontier.page(url) or PageState()
-    is_news = known.read_at is None or known.read_at < now
-    if not (known.is_stored_fetch(now) if is_replay else is_news):
-        if known.is_stored_fetch(now):
+    url, fetched_at, known = batch.source, batch.fetched_at, frontier.page(batch.source) or PageState()
+    now = clock.real_time(frontier.shop, fetched_at)
+    is_news = known.read_at is None or known.read_at < fetched_at
+    if known.reason is GoneReason.HIDDEN and not is_news:
+        # The extractor may have stored this body only after the page was hidden.
+        frontier.erase_body(url, known.read_at or now)
+    if not (known.is_stored_fetch(fetched_at) if batch.origin is Origin.REPLAY else is_news):
+        if known.is_stored_fetch(fetched_at):
             # After a restore, the stored bodies are extracted again, perhaps by newer code.
             offers.report_extraction(frontier, batch, is_correction=True)
         return False
@@ -96,37 +104,46 @@ def _note_page(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts) 
         # The root is fetched all the same, and another page may have been under way.
         with frontier.editing(url) as page:
             page.has_body = True
-        removal.remove(frontier, url, GoneReason.HIDDEN, now)
+        removal.remove(frontier, url, GoneReason.HIDDEN, fetched_at)
     elif facts.obstacle and facts.obstacle.hides_the_page:
+        with frontier.editing(url) as page:
+            page.mark_read(fetched_at, is_stored=not facts.is_dropped)
+            page.obstacle = facts.obstacle
+            freshness.note_failure(frontier.shop, page, now)
         _note_obstacle(frontier, url, facts.obstacle, now)
-        return False
+        return facts.obstacle is Obstacle.NOT_THE_PRODUCT
     elif facts.looks_missing:
         with frontier.editing(url) as page:
-            page.read_at = now
-        removal.suspect(frontier, url, GoneReason.SOFT_404, now)
+            page.mark_read(fetched_at, is_stored=not facts.is_dropped)
+        suspects.suspect(frontier, url, GoneReason.SOFT_404, now)
     else:
-        _note_facts(frontier, batch, facts)
+        _note_facts(frontier, batch, facts, now)
     return True
 
 
-def _note_facts(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts) -> None:
-    shop, url, now = frontier.shop, batch.source, batch.fetched_at
+def _note_facts(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts, now: datetime) -> None:
+    shop, url, is_replay = frontier.shop, batch.source, batch.origin is Origin.REPLAY
     shop.system = facts.system or shop.system
     shop.obstacles_in_a_row = 0
+    removal.finish_moves(frontier, url, now)
     canonical = canonicals.credible(frontier, url, facts.canonical)
+    may_be_incomplete = facts.is_cut_off and not facts.has_price and _closes_its_pages(frontier)
     with frontier.editing(url) as page:
         # A page's own word corrects that of an API or a feed.
         was_from_a_source = bool(page.facts and page.facts.record_digest and not facts.record_digest)
         claim = None if facts.kind is Kind.PRODUCT else canonical
         canonicals.move_claim(frontier, url, page.facts.canonical if page.facts else None, claim)
-        if batch.origin is not Origin.REPLAY:
+        is_first = page.facts is None
+        if not is_replay:
             freshness.observe(shop, page, facts, now)
-        page.take_facts(replace(facts, canonical=canonical), now, is_replay=batch.origin is Origin.REPLAY)
+        page.take_facts(replace(facts, canonical=canonical), batch.fetched_at, is_replay=is_replay)
+        if is_first and may_be_incomplete:
+            page.failing_since = now
         offers.keep_a_copy_out(page)
         freshness.plan_recheck(shop, page)
-    offers.report_extraction(
-        frontier, batch, is_correction=batch.origin is Origin.REPLAY or was_from_a_source
-    )
+    offers.report_extraction(frontier, batch, is_correction=is_replay or was_from_a_source)
+    if facts.kind is Kind.SHOP and not is_replay:
+        _note_root(frontier, facts, now)
     if facts.kind is Kind.PRODUCT:
         note_product(frontier, url)
     if canonical:
@@ -137,16 +154,37 @@ def _note_facts(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts)
     freshness.note_peak(shop, now)
 
 
+def _closes_its_pages(frontier: ShopFrontier) -> bool:
+    """Whether the home page ends as HTML should, so that a page without such an end was cut off."""
+    home = frontier.page(frontier.shop.root.home or "")
+    return bool(home and home.facts and not home.facts.is_cut_off)
+
+
+def _note_root(frontier: ShopFrontier, facts: PageFacts, now: datetime) -> None:
+    frontier.shop.is_wordpress = facts.is_wordpress
+    sitemaps.guess(frontier, now)
+    if facts.noindex:
+        recovery.note_trouble(frontier, now)
+    else:
+        recovery.note_working_root(frontier, now)
+
+
 def _note_obstacle(frontier: ShopFrontier, url: str, obstacle: Obstacle, now: datetime) -> None:
-    """What was known of the page stays. A shop that sends nothing else is left alone for a while."""
+    """Halts a shop that sends nothing but obstacles."""
     shop = frontier.shop
-    with frontier.editing(url) as page:
-        page.take_obstacle(obstacle, now)
-        freshness.plan_recheck(shop, page)
     removal.expire(frontier, url, now)
+    if shop.is_root(url):
+        recovery.note_trouble(frontier, now)
     shop.obstacles_in_a_row += 1
-    if shop.obstacles_in_a_row >= _MAX_OBSTACLES_IN_A_ROW and shop.pace.backoff_until <= now:
-        shop.problem = Problem(ProblemKind.OBSTACLE, obstacle)
-        shop.pace.backoff_until = now + pacing.deferral(0)
-        frontier.check_root(now)
-        removal.expire_all(frontier, now)
+    if shop.obstacles_in_a_row < _MAX_OBSTACLES_IN_A_ROW or shop.pace.backoff_until > now:
+        return
+    if obstacle in {Obstacle.ERROR_PAGE, Obstacle.NOT_THE_PRODUCT} and not shop.troubled_since:
+        # While the root works, these may be a few broken pages among many.
+        if shop.obstacles_in_a_row == _MAX_OBSTACLES_IN_A_ROW:
+            frontier.check_root(now)
+        return
+    shop.problem = Problem(ProblemKind.OBSTACLE, obstacle)
+    recovery.note_trouble(frontier, now)
+    shop.pace.backoff_until = now + pacing.retry_wait(now - (shop.troubled_since or now))
+    frontier.check_root(now)
+    removal.expire_all(frontier, now)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from streams.agents.frontier.page_status import SUSPECTED, PageState, Status
 from streams.agents.frontier.rows import Peak, ShopState
 from streams.agents.frontier.shop_frontier import ShopFrontier
-from streams.crawl import intervals
+from streams.crawl import intervals, pacing
 from streams.events import Link, PageFacts
 from streams.records import Kind
 
@@ -20,19 +20,31 @@ def longest_interval(shop: ShopState) -> timedelta:
 
 
 def plan_recheck(shop: ShopState, page: PageState) -> None:
-    """Leaves alone a page that is due for a reason, or is being tried again."""
+    """Sets the time of the next visit, unless the page is due for a reason or is in a series of retries."""
     last_visit = page.visited_at or page.read_at
     if last_visit is None or page.failures or (page.due_at and not page.is_routine):
         return
     wait = longest_interval(shop)
-    if page.status in SUSPECTED or page.obstacle:
-        wait = min(wait, timedelta(days=1))
+    if page.status in SUSPECTED:
+        wait = min(wait, max((page.held_until or last_visit) - last_visit, timedelta(days=1)))
+    elif page.failing_since:
+        wait = min(wait, pacing.retry_wait(last_visit - page.failing_since))
     elif page.is_copy:
         wait *= _INTERVALS_FOR_A_COPY
     elif page.status not in {Status.GONE, Status.DUPLICATE}:
         kind = page.facts.kind if page.facts and page.is_live else Kind.PAGE
         wait = min(wait, intervals.interval(kind, page.changes, shop.changes, page.priority, page.changefreq))
+    if page.is_live and page.facts and (end := page.facts.unavailable_after) and end > last_visit:
+        wait = min(wait, end - last_visit)
     page.make_due(last_visit + wait, routine=True)
+
+
+def note_failure(shop: ShopState, page: PageState, now: datetime) -> None:
+    """For a visit that was answered, but not with the page. It is repeated within hours."""
+    if page.failing_since is None and page.is_live:
+        shop.note_recheck(has_vanished=True)
+    page.failing_since = page.failing_since or now
+    plan_recheck(shop, page)
 
 
 def observe(shop: ShopState, page: PageState, facts: PageFacts, now: datetime) -> None:
@@ -41,9 +53,9 @@ def observe(shop: ShopState, page: PageState, facts: PageFacts, now: datetime) -
     page.seen_at, page.announcements = now, 0
     # The root is checked after each loss, and would make every one seem the first.
     if facts.kind is not Kind.SHOP:
-        shop.vanished_in_a_row = 0
-        shop.seen_in_a_row += 1
         shop.note_recheck(has_vanished=False)
+    if facts.kind is Kind.PRODUCT:
+        shop.product_seen_at = max(shop.product_seen_at, now)
     if old is None or last_seen_at is None or Kind.PRODUCT not in {old.kind, facts.kind}:
         return
     # A recheck has to catch only the changes that the sitemap does not tell of.
@@ -87,7 +99,7 @@ def note_listing(frontier: ShopFrontier, url: str, link: Link, now: datetime) ->
 
 
 def note_peak(shop: ShopState, now: datetime, *, anew: bool = False) -> None:
-    """The recent best, against which a collapse of products or prices shows."""
+    """Keeps the highest recent counts of products and prices, so that an alarm can tell of a collapse."""
     products, priced = shop.counts.products, shop.counts.priced
     peak = shop.peak
     if anew or peak is None or now - peak.at > PEAK_LIFETIME:

@@ -6,7 +6,7 @@ The rules:
 2. A page enters the index only through the extraction of a new fetch.
 3. A page leaves the index only on evidence that it is gone, or after 30 days of failed visits. A failed
    visit, an obstacle and a temporary redirect are noted in the row, and leave the status as it is.
-4. Evidence that a broken shop gives too, such as a 404, only makes a live page a suspect. `removal.py`
+4. Evidence that a broken shop gives too, such as a 404, only makes a live page a suspect. `suspects.py`
    decides on all of a shop's suspects together.
 5. A page that is gone keeps no facts and no stored body. A duplicate keeps both.
 6. A shop's `Counts` are the sum over its pages. `ShopFrontier.editing` keeps them so.
@@ -103,8 +103,16 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
     """Whether the log holds a body, and so the index may hold a record."""
     record_sent_at: datetime | None = None
     """When a record from an API or a feed last took the place of a fetch."""
+    stored_at: datetime | None = None
+    """The fetch whose body is stored, if later bodies were dropped."""
     seen_at: datetime | None = None
     """When a visit last showed the page itself."""
+    failing_since: datetime | None = None
+    """Since when it has answered with an obstacle or a redirect in place of itself."""
+    held_until: datetime | None = None
+    """A visit before this time does not confirm a held page's loss."""
+    moved_from: tuple[str, ...] = ()
+    """Live pages that redirect here permanently, and leave the index once this one has answered."""
 
     priority: float = DEFAULT_PRIORITY
     lastmod: datetime | None = None
@@ -154,8 +162,10 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
         if status is None:
             return False
         self.status, self.reason = status, reason
+        if status not in SUSPECTED:
+            self.held_until = None
         if status is Status.GONE:
-            self.facts = self.obstacle = self.published_label = None
+            self.facts = self.obstacle = self.published_label = self.failing_since = self.stored_at = None
             self.has_body = False
         elif status in {Status.LIVE, Status.NOINDEX}:
             self.gone_since = None
@@ -166,17 +176,31 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
         if self.facts and facts.rules:
             earlier = {*self.facts.rules_lost, *(() if is_replay else self.facts.rules_matched)}
             facts = replace(facts, rules_lost=tuple(sorted(earlier - set(facts.rules_matched))))
-        self.read_at, self.facts, self.obstacle = fetched_at, facts, None
+        self.facts = facts
+        if not (is_replay and self.stored_at):
+            self.mark_read(fetched_at, is_stored=True)
+            self.obstacle = self.failing_since = None
         found = Trigger.CORRECTED if is_replay else Trigger.EXTRACTED
         self.apply(Trigger.NOINDEX_FOUND if facts.noindex else found)
 
-    def take_obstacle(self, obstacle: Obstacle, fetched_at: datetime) -> None:
-        """Notes an extraction that found something else in place of the page."""
-        self.read_at, self.obstacle = fetched_at, obstacle
+    def mark_read(self, fetched_at: datetime, *, is_stored: bool) -> None:
+        """Notes that a fetch has been dealt with, whatever it showed."""
+        if self.read_at is None or self.read_at < fetched_at:
+            self.stored_at = None if is_stored else self.stored_at or self.read_at
+            self.read_at = fetched_at
 
     def is_stored_fetch(self, fetched_at: datetime) -> bool:
         """Whether the body of that fetch is the one to replay, export and back up."""
-        return self.read_at == fetched_at and bool(self.facts or self.obstacle)
+        return (self.stored_at or self.read_at) == fetched_at and bool(self.facts or self.obstacle)
+
+    @property
+    def is_failing(self) -> bool:
+        return self.failures > 0 or self.failing_since is not None
+
+    @property
+    def is_product(self) -> bool:
+        """Whether it is in the index as a product."""
+        return self.is_live and self.facts is not None and self.facts.kind is Kind.PRODUCT
 
     @property
     def is_live(self) -> bool:

@@ -9,11 +9,15 @@ from streams.crawl.links import redirect_target
 from streams.events import UrlsDiscovered, UrlVisited
 
 _LIFETIME = timedelta(days=7)
+_RETRY = timedelta(hours=12)
 _MAX_HOPS = 2
 
 
 def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
     shop, known, now, answer = frontier.shop, frontier.shop.probe, visit.finished_at, answer_to(visit)
+    if answer is Answer.TRY_AGAIN or (answer is Answer.FORBIDDEN and known.found_at):
+        known.due_at = now + _RETRY
+        return
     shop.probe = Probe(due_at=now + _LIFETIME)
     if answer is Answer.FOUND:
         shop.probe = Probe(
@@ -32,3 +36,6 @@ def note_extraction(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
     probe = frontier.shop.probe
     if batch.page and (probe.read_at is None or batch.fetched_at >= probe.read_at):
         probe.read_at, probe.fingerprint = batch.fetched_at, batch.page.fingerprint
+        if batch.page.obstacle and batch.page.obstacle.hides_the_page:
+            # It shows what a broken shop answers, and not what a missing page looks like.
+            probe.fingerprint, probe.due_at = None, min(probe.due_at, batch.fetched_at + _RETRY)

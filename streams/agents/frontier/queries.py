@@ -1,6 +1,7 @@
 """Read-only access to the frontier's rows, for commands, views and web pages."""
 
 from collections.abc import Iterator
+from datetime import date
 
 from streams.agents.frontier.counts import Counts
 from streams.agents.frontier.page_status import PageState
@@ -8,7 +9,7 @@ from streams.agents.frontier.rows import PAGES, ROBOTS, SHOPS, SITEMAPS, ShopSta
 from streams.crawl.hiding import is_hidden
 from streams.crawl.links import Skip
 from streams.crawl.robots import Robots, read_robots
-from streams.crawl.urls import Url
+from streams.crawl.urls import Url, normalise
 from streams.crawl.variants import combines_facets
 from streams.state import State, Store
 
@@ -36,6 +37,18 @@ class FrontierView:
 
     def sitemaps(self) -> dict[str, SitemapState]:
         return dict(self.state.scan(SITEMAPS, self.name))
+
+    def requests_by_day(self) -> dict[date, int]:
+        return self.shop.requests_by_day
+
+    def may_read_sitemap(self, url: str) -> bool:
+        """Whether it is on the shop's host, or on one where the shop's robots.txt names a sitemap."""
+        parts, scope = Url.split(url), self.shop.scope
+        if scope.has_site(parts):
+            return True
+        robots = self.robots(scope.root)
+        named = filter(None, map(normalise, robots.sitemaps)) if robots else ()
+        return any(Url.split(other).site == parts.site for other in named)
 
     def robots(self, url: str) -> Robots | None:
         """The rules for a URL's origin, if they are known."""

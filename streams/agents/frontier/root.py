@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from streams.agents.frontier import freshness, labelling, pages, removal, sitemaps
+from streams.agents.frontier import freshness, labelling, pages, recovery, removal, sitemaps, suspects
 from streams.agents.frontier.answers import MAX_REDIRECTS, RECHECK, Answer, answer_to, summary
 from streams.agents.frontier.rows import ROBOTS, Problem, ProblemKind, RobotsState
 from streams.agents.frontier.shop_frontier import ShopFrontier
@@ -20,12 +20,16 @@ _PROBLEM_BY_FAILURE = {
     Failure.BAD_CERTIFICATE: ProblemKind.BAD_CERTIFICATE,
     Failure.BOT_CHALLENGE: ProblemKind.BOT_CHALLENGE,
     Failure.CONNECTION_FAILED: ProblemKind.UNREACHABLE,
+    Failure.PROXY_FAILED: ProblemKind.PROXY_FAILED,
     Failure.TIMEOUT: ProblemKind.UNREACHABLE,
 }
 _ATTEMPTS_BY_PROBLEM = {
     ProblemKind.UNREACHABLE: pacing.ATTEMPTS,
     ProblemKind.ROBOTS_UNREACHABLE: pacing.ATTEMPTS,
+    ProblemKind.PROXY_FAILED: pacing.ATTEMPTS,
     ProblemKind.UNKNOWN_HOST: 2,
+    # A rate limit may hit the root as it hits any other page.
+    ProblemKind.BLOCKED: 3,
 }
 
 
@@ -38,20 +42,33 @@ def apply_robots(frontier: ShopFrontier, visit: UrlVisited) -> None:
     target = safe_url(visit.location, base=visit.url) if visit.location else Skip.INVALID
     if answer in {Answer.MOVED, Answer.REDIRECTED} and hops < MAX_REDIRECTS and not isinstance(target, Skip):
         robots = RobotsState(next_hop=target, hops=hops + 1, text=known.text if known else None, due_at=now)
-    elif answer is not Answer.TRY_AGAIN:
+    elif answer is Answer.FORBIDDEN and known and known.text:
+        # This may be a rate limit, which must not lift the rules.
+        robots.text = known.text
+    elif answer is not Answer.TRY_AGAIN and visit.failure is not Failure.DEAD_LETTER:
         # RFC 9309, section 2.3.1.3: a file that is unavailable (4xx, endless redirects) allows everything.
         robots.text = visit.robots_txt or ""
         shop.look_for_sitemaps = True
-        if known and known.text is not None and known.text != robots.text:
-            shop.reread_since = now
     elif origin in {shop.scope.origin, Url.split(shop.root.next_hop).origin}:
         # Section 2.3.1.4: an unreachable one forbids everything. That halts the shop and removes nothing.
         robots.due_at, robots.text = now, known.text if known else None
         _halt(frontier, _problem(visit, ProblemKind.ROBOTS_UNREACHABLE), now)
+    else:
+        robots.due_at = now + pacing.FIRST_RETRY
     frontier.state.put(ROBOTS, frontier.name, origin, robots)
+    if known and robots.text is not None and known.text != robots.text:
+        shop.reread_since = shop.reread_since if known.text is None else now
+        recovery.note_new_robots(frontier, now)
     if origin == shop.scope.origin and (rules := frontier.robots(shop.scope.root)):
         shop.pace.crawl_delay = rules.crawl_delay
     sitemaps.look_for(frontier, now)
+
+
+def renew_robots(frontier: ShopFrontier, at: datetime, *, only_unreachable: bool = False) -> None:
+    for origin, robots in list(frontier.state.scan(ROBOTS, frontier.name)):
+        if robots.text is None or not only_unreachable:
+            robots.due_at = min(robots.due_at, at)
+            frontier.state.put(ROBOTS, frontier.name, origin, robots)
 
 
 def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
@@ -62,15 +79,14 @@ def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
     if answer in {Answer.MOVED, Answer.REDIRECTED}:
         _follow(frontier, visit, is_permanent=answer is Answer.MOVED)
     elif answer is Answer.FORBIDDEN:
-        removal.retry_forbidden(frontier, now)
         _halt(frontier, Problem(ProblemKind.BLOCKED, summary(visit)), now)
     elif answer in {Answer.TRY_AGAIN, Answer.UNUSABLE}:
         _halt(frontier, _problem(visit, ProblemKind.UNREACHABLE), now)
     else:
-        _arrive(frontier, visit)
+        _note_final_answer(frontier, visit)
 
 
-def _arrive(frontier: ShopFrontier, visit: UrlVisited) -> None:
+def _note_final_answer(frontier: ShopFrontier, visit: UrlVisited) -> None:
     shop, root, now = frontier.shop, frontier.shop.root, visit.finished_at
     is_found = answer_to(visit) in {Answer.FOUND, Answer.UNCHANGED}
     former_home, root.home = root.home, visit.url if is_found else root.home
@@ -88,8 +104,15 @@ def _arrive(frontier: ShopFrontier, visit: UrlVisited) -> None:
         )
     root.next_hop, root.hops, root.failures = root.entry, 0, 0
     root.due_at = now + min(RECHECK, freshness.longest_interval(shop))
-    if shop.counts.undecided and (visit.nothing_else_due or removal.is_over(frontier)):
-        removal.decide(frontier, now)
+    home = frontier.page(visit.url)
+    if not is_found or (home and home.failing_since):
+        recovery.note_trouble(frontier, now)
+    elif answer_to(visit) is Answer.UNCHANGED:
+        recovery.note_working_root(frontier, now)
+    if visit.failure is Failure.DISALLOWED:
+        renew_robots(frontier, root.due_at)
+    if shop.counts.undecided and (visit.nothing_else_due or suspects.can_be_decided_early(shop)):
+        suspects.decide(frontier, now)
     sitemaps.look_for(frontier, now)
 
 
@@ -114,7 +137,7 @@ def _follow(frontier: ShopFrontier, visit: UrlVisited, *, is_permanent: bool) ->
     with frontier.editing(visit.url) as page:
         page.redirects_to = target
     if is_permanent and visit.url == root.entry:
-        # The shop's own folder stays the way in: where it leads can change again, whatever the status.
+        # The shop's own folder stays the entry: where it leads can change again, whatever the status.
         root.entry = scope.root if same_page(visit.url, scope.root) else target
     shop.scope, root.next_hop, root.hops = scope, target, root.hops + 1
 
@@ -131,8 +154,10 @@ def _halt(frontier: ShopFrontier, problem: Problem, now: datetime) -> None:
     root.next_hop, root.hops = root.entry, 0
     root.failures += 1
     frontier.check_root(now)
-    if root.failures < _ATTEMPTS_BY_PROBLEM.get(problem.kind, 1):
+    if root.failures < (attempts := _ATTEMPTS_BY_PROBLEM.get(problem.kind, 1)):
         shop.pace.backoff_until = now + pacing.backoff(root.failures, shop.config.delay)
     else:
-        shop.pace.backoff_until = now + pacing.deferral(root.failures)
+        shop.pace.backoff_until = now + pacing.deferral(root.failures - attempts)
+        recovery.note_trouble(frontier, now)
+        suspects.discard_evidence(frontier, now)
         removal.expire_all(frontier, now)

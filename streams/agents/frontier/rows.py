@@ -1,6 +1,6 @@
 """What the frontier remembers. Stored rows must open in every later release: add fields with a default."""
 
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -11,7 +11,7 @@ from streams.agents.frontier.page_status import PageState
 from streams.agents.frontier.source_rows import SOURCE_TABLES
 from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
 from streams.crawl.intervals import Rate
-from streams.crawl.pacing import LONG_AGO, Pace
+from streams.crawl.pacing import LONG_AGO, Forbidden, Pace
 from streams.crawl.scope import Scope
 from streams.crawl.urls import same_page
 from streams.events import ShopChanged, SitemapFacts
@@ -30,6 +30,7 @@ class ProblemKind(StrEnum):
     UNKNOWN_HOST = "unknown-host"
     BAD_CERTIFICATE = "bad-certificate"
     UNREACHABLE = "unreachable"
+    PROXY_FAILED = "proxy-failed"
     ROBOTS_UNREACHABLE = "robots-unreachable"
     DISALLOWED = "disallowed"
     BLOCKED = "blocked"
@@ -101,7 +102,12 @@ class ShopState(Struct, kw_only=True):
     moved_to: str | None = None
     failures_in_a_row: int = 0
     obstacles_in_a_row: int = field(default=0, name="stand_ins_in_a_row")
-    vanished_in_a_row: int = 0
+    last_overloaded: str | None = None
+    """The URL that last answered 503 or the like."""
+    forbidden: Forbidden = field(default_factory=Forbidden)
+    troubled_since: datetime | None = None
+    """Since when the root has failed, or has shown an error or `noindex`."""
+    product_seen_at: datetime = LONG_AGO
     seen_in_a_row: int = 0
     losses: Rate = Rate()
     """How many of the latest visits to live pages did not find them."""
@@ -115,10 +121,19 @@ class ShopState(Struct, kw_only=True):
     peak: Peak | None = None
     offer_progress: OfferProgress = field(default_factory=OfferProgress)
     look_for_sitemaps: bool = True
+    guessed_sitemaps: tuple[str, ...] = ()
+    """The addresses that have been tried since robots.txt was last read."""
+    is_wordpress: bool = False
     awaited_sitemap: str | None = None
     page_limit_reached: bool = False
     counts: Counts = field(default_factory=Counts)
     skipped: dict[str, int] = {}
+    requests_by_day: dict[date, int] = {}
+    """For the last 30 days, in UTC."""
+    edited_at: datetime = LONG_AGO
+    """The time of the operator's latest edit or refetch."""
+    clock_was_at: datetime = LONG_AGO
+    """The latest time that a clock showed before it was put back."""
 
     @property
     def probe_url(self) -> str:
@@ -126,6 +141,7 @@ class ShopState(Struct, kw_only=True):
 
     def note_recheck(self, *, has_vanished: bool) -> None:
         self.losses = self.losses.observe(has_vanished, 1, _RECHECKS_REMEMBERED)
+        self.seen_in_a_row = 0 if has_vanished else self.seen_in_a_row + 1
 
     def is_root(self, url: str) -> bool:
         """Whether a URL is the home page or redirects to it, in any spelling of the site."""
@@ -156,6 +172,12 @@ class SitemapState(VisitedUrl, kw_only=True, omit_defaults=True):
     def is_read(self) -> bool:
         return self.facts is not None and self.read_at == self.fetched_at
 
+    @property
+    def is_fruitless(self) -> bool:
+        """Whether it has been visited, and has given no entry."""
+        is_pending = self.visited_at is None or (self.fetched_at is not None and not self.is_read)
+        return not (is_pending or (self.facts and self.facts.entries))
+
     def slot(self) -> Slot | None:
         return Slot(FIRST_RECHECK_LANE if self.is_routine else 0, self.due_at) if self.due_at else None
 
@@ -170,7 +192,7 @@ ROBOTS = Table("robots", RobotsState)
 SITEMAPS = Table("sitemaps", SitemapState, SitemapState.slot)
 PAGES = Table("pages", PageState, PageState.slot)
 FAILING = Table("failing", bool)
-"""The pages with failures, so that a new crawl finds them without reading all."""
+"""The pages whose last visit failed, so that a new crawl finds them without reading all."""
 SUSPECTS = Table("doubted", bool)
 CLAIMS = Table("claims", bool)
 """Keyed by "canonical page", so that a canonical finds the pages that name it."""

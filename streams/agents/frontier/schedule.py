@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from streams.agents.frontier import source_schedule
-from streams.agents.frontier.page_status import Status
+from streams.agents.frontier import clock, source_schedule
+from streams.agents.frontier.page_status import PageState, Status
+from streams.agents.frontier.queries import FrontierView
 from streams.agents.frontier.rows import (
     PAGES,
     ROBOTS,
@@ -14,15 +15,16 @@ from streams.agents.frontier.rows import (
     ShopState,
 )
 from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
-from streams.crawl.pacing import HORIZON, LONG_AGO
+from streams.crawl.pacing import FIRST_RETRY, HORIZON, LONG_AGO
 from streams.crawl.robots import read_robots
 from streams.crawl.urls import Url
-from streams.events import Failure, PriceSource, Purpose, SourceRecord, Validators
-from streams.records import Kind, Rule, System
+from streams.events import Failure, PageFacts, PriceSource, Purpose, SourceRecord, Validators
+from streams.records import Kind, Obstacle, Rule, System
 from streams.state import State, Store
 
-# Pages wait for what a sitemap or the probe tells, but not for ever: it may have become a dead letter.
+# Pages wait for the extraction of a sitemap or the probe, but not for ever: it may have become a dead letter.
 _EXTRACTION_TIMEOUT = timedelta(seconds=60)
+_NO_LONGER_A_PRODUCT_AFTER = timedelta(days=1)
 
 
 class Request(NamedTuple):
@@ -43,6 +45,13 @@ class Request(NamedTuple):
     source: PriceSource | None = None
     root: str = ""
     record: SourceRecord | None = None
+    previous: PageFacts | None = None
+    """What the page was, if it has a stored body."""
+    expects_product: bool = False
+    is_in_doubt: bool = False
+    """Whether a new body must be screened even if it has the usual size."""
+    not_before: datetime | None = None
+    """The earliest time that the body's event may carry, after a clock was ahead."""
 
 
 class Wait(NamedTuple):
@@ -74,11 +83,17 @@ def next_step(
         for visit in _due_visits(store, state, shop, now)
         if not (visit.is_routine and rechecks_until and visit.due_at > rechecks_until)
     ]
-    due = [visit for visit in visits if visit.due_at <= now]
-    nothing_else_due = all(visit.purpose is Purpose.ROOT for visit in due)
+    nothing_else_due = all(visit.purpose is Purpose.ROOT for visit in visits if visit.due_at <= now)
     if shop.counts.undecided:
-        due.append(_DueVisit(shop.root.next_hop, Purpose.ROOT, now))
-    ready_at = shop.pace.next_request_at(shop.config.delay)
+        # The decision on the suspects needs to know what the pages that were just fetched turn out to be.
+        decide_at = shop.pace.last_request_at + _EXTRACTION_TIMEOUT if shop.counts.unextracted else now
+        nothing_else_due &= decide_at <= now
+        visits.append(_DueVisit(shop.root.next_hop, Purpose.ROOT, decide_at))
+    if clock.was_ahead(shop, now):
+        # Any visit tells the frontier the real time.
+        visits.insert(0, _DueVisit(shop.root.next_hop, Purpose.ROOT, now))
+    due = [visit for visit in visits if visit.due_at <= now]
+    ready_at = now if clock.request_was_ahead(shop, now) else shop.pace.next_request_at(shop.config.delay)
     if due and ready_at <= now:
         return _request(state, shop, due[0], now)._replace(nothing_else_due=nothing_else_due)
     if due:
@@ -125,14 +140,16 @@ def _request(state: State, shop: ShopState, visit: _DueVisit, now: datetime) -> 
     config, url, purpose, parts = shop.config, visit.url, visit.purpose, Url.split(visit.url)
     request = Request(config.shop, config.epoch, shop.visits + 1, url, purpose, shop.system)
     if (purpose is Purpose.PAGE and not shop.may_request(url)) or (
-        purpose is Purpose.SITEMAP and not shop.scope.has_site(parts)
+        purpose is Purpose.SITEMAP and not FrontierView(state, shop).may_read_sitemap(url)
     ):
         return request._replace(refusal=Failure.OUT_OF_SCOPE)
     robots = state.get(ROBOTS, config.shop, parts.origin)
     if robots is None or robots.due_at <= now:
         robots_url = robots.next_hop if robots else f"{parts.origin}/robots.txt"
         return request._replace(url=robots_url, purpose=Purpose.ROBOTS, robots_of=parts.origin)
-    if robots.text is None or not read_robots(robots.text, config.robots).allows(url):
+    if robots.text is None:
+        return request._replace(refusal=Failure.ROBOTS_UNREACHABLE)
+    if not read_robots(robots.text, config.robots).allows(url):
         return request._replace(refusal=Failure.DISALLOWED)
     if purpose is Purpose.SITEMAP:
         sitemap = state.get(SITEMAPS, config.shop, url)
@@ -141,24 +158,40 @@ def _request(state: State, shop: ShopState, visit: _DueVisit, now: datetime) -> 
         )
     if purpose in {Purpose.API, Purpose.FEED}:
         return request._replace(source=source_schedule.kind_of(state, config.shop, url), root=shop.scope.root)
-    return _for_a_page(state, shop, request)
+    return _for_a_page(state, shop, request, now)
 
 
-def _for_a_page(state: State, shop: ShopState, request: Request) -> Request:
+def _for_a_page(state: State, shop: ShopState, request: Request, now: datetime) -> Request:
     request = request._replace(missing_fingerprint=shop.probe.fingerprint if shop.probe.found_at else None)
     request = request._replace(rules=shop.config.rules)
     page = state.get(PAGES, request.shop, request.url)
+    if page and page.read_at and page.read_at > now:
+        request = request._replace(not_before=page.read_at + timedelta(milliseconds=1))
     if page is None or page.facts is None:
         return request
     request = request._replace(record=source_schedule.record_for(state, request.shop, request.url, page))
+    request = request._replace(
+        previous=page.facts,
+        expects_product=request.purpose is Purpose.PAGE and _expects_product(shop, page, now),
+        is_in_doubt=page.awaits_extraction or page.stored_at is not None,
+    )
     if page.status is Status.DUPLICATE:
         return request._replace(replaced_by=page.facts.canonical)
     # A 304 confirms the record, so there must be one, made from that very body and in the same role.
     has_same_role = (page.facts.kind is Kind.SHOP) == (request.purpose is Purpose.ROOT)
-    is_sound = page.status is Status.LIVE and has_same_role and not page.obstacle
+    has_ended = page.facts.unavailable_after is not None and page.facts.unavailable_after <= now
+    is_sound = page.status is Status.LIVE and has_same_role and not (page.obstacle or has_ended)
     is_sound = is_sound and not source_schedule.lacks_tiles(state, request.shop, request.url, page)
     is_sound &= page.facts.rules == tuple(rule.id for rule in request.rules)
     return request._replace(validators=_validators(shop, page) if is_sound else None)
+
+
+def _expects_product(shop: ShopState, page: PageState, now: datetime) -> bool:
+    """A product's URL is believed to show another page when it has for a day, while other products work."""
+    if page.obstacle is Obstacle.NOT_THE_PRODUCT and (since := page.failing_since):
+        others_work = shop.counts.products <= 1 or shop.product_seen_at > since + FIRST_RETRY
+        return not (others_work and now - since >= _NO_LONGER_A_PRODUCT_AFTER)
+    return page.facts is not None and page.facts.kind is Kind.PRODUCT
 
 
 def _validators(shop: ShopState, row: VisitedUrl) -> Validators | None:

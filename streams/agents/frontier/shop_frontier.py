@@ -53,7 +53,7 @@ class ShopFrontier(FrontierView):
                 epoch = self.shop.config.epoch
                 self.emit(PageLabelled(shop=self.name, epoch=epoch, url=url, revision=0, label=Label()))
             if page.found_on:
-                self._read_in_full(page.found_on)
+                self.read_in_full(page.found_on)
 
     def make_due(self, url: str, at: datetime) -> None:
         if url in {self.shop.root.entry, self.shop.root.home}:
@@ -79,7 +79,7 @@ class ShopFrontier(FrontierView):
         name = reason.value if isinstance(reason, Skip) else reason
         self.shop.skipped[name] = self.shop.skipped.get(name, 0) + count
 
-    def _read_in_full(self, url: str) -> None:
+    def read_in_full(self, url: str) -> None:
         """Makes the next request for a URL unconditional, so that its links are found again."""
         tables: tuple[Table[Any], ...] = (PAGES, SITEMAPS)
         for table in tables:
@@ -90,5 +90,5 @@ class ShopFrontier(FrontierView):
 
 def _lookup_tables(page: PageState) -> set[Table[bool]]:
     """The tables that list this page."""
-    tables = {FAILING} if page.failures else set()
+    tables = {FAILING} if page.is_failing else set()
     return tables | {SUSPECTS} if page.status in SUSPECTED else tables

@@ -1,13 +1,18 @@
-"""Applies the outcome of a request: first to the shop's pace, then to what was asked for."""
+"""Applies the outcome of a request: first to the shop's pace, then to what was requested."""
 
-from streams.agents.frontier import pages, probe, root, sitemaps, sources
-from streams.agents.frontier.answers import Answer, answer_to
+from datetime import timedelta
+
+from streams.agents.frontier import clock, pages, probe, root, sitemaps, sources
+from streams.agents.frontier.answers import RATE_LIMITED, Answer, answer_to
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl import pacing
-from streams.events import Failure, Purpose, UrlVisited
+from streams.events import Failure, GoneReason, Purpose, UrlVisited
 
 _FAILURES_BEFORE_A_ROOT_CHECK = 3
-_TOO_MANY_REQUESTS = 429
+_403S_BEFORE_A_ROOT_CHECK = 10
+_OVERLOADED = {408, 502, 503, 504}
+_NO_REQUEST = {Failure.DISALLOWED, Failure.OUT_OF_SCOPE, Failure.ROBOTS_UNREACHABLE}
+_DAYS_COUNTED = timedelta(days=30)
 
 
 def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
@@ -15,7 +20,10 @@ def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
     if visit.serial <= shop.visits:
         return
     shop.visits = visit.serial
-    if visit.failure not in {Failure.DISALLOWED, Failure.OUT_OF_SCOPE}:
+    if clock.was_ahead(shop, visit.finished_at):
+        clock.rewind(frontier, visit.finished_at)
+    if visit.failure not in _NO_REQUEST:
+        _count_request(frontier, visit)
         _keep_pace(frontier, visit)
     if shop.config.removed or visit.epoch != shop.config.epoch:
         return
@@ -33,16 +41,45 @@ def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
     sources.note_visit(frontier, visit)
 
 
+def _count_request(frontier: ShopFrontier, visit: UrlVisited) -> None:
+    shop, today = frontier.shop, visit.finished_at.date()
+    if today not in shop.requests_by_day:
+        recent = {day: n for day, n in shop.requests_by_day.items() if today - _DAYS_COUNTED < day < today}
+        shop.requests_by_day = recent | {today: 0}
+    shop.requests_by_day[today] += 1
+
+
 def _keep_pace(frontier: ShopFrontier, visit: UrlVisited) -> None:
-    shop, now = frontier.shop, visit.finished_at
+    shop, now, answer = frontier.shop, visit.finished_at, answer_to(visit)
     shop.pace.record(visit.started_at, now, visit.retry_after)
-    if answer_to(visit) is not Answer.TRY_AGAIN:
+    if answer is Answer.FORBIDDEN and visit.purpose is Purpose.PAGE:
+        _note_403(frontier, visit)
+    elif visit.purpose is Purpose.PAGE:
+        shop.forbidden.in_a_row = 0
+    if answer is not Answer.TRY_AGAIN:
         shop.failures_in_a_row = 0
         return
     shop.failures_in_a_row += 1
     shop.pace.backoff_until = now + pacing.backoff(shop.failures_in_a_row, shop.config.delay)
-    if visit.status == _TOO_MANY_REQUESTS:
+    if visit.status in RATE_LIMITED:
         shop.pace.slow_down(shop.config.delay)
-    elif shop.failures_in_a_row >= _FAILURES_BEFORE_A_ROOT_CHECK:
+        return
+    if visit.status in _OVERLOADED and visit.url != shop.last_overloaded:
+        # One broken page that is tried again says nothing more about the load.
+        shop.last_overloaded = visit.url
+        shop.pace.slow_down(shop.config.delay, is_sure=False)
+    if shop.failures_in_a_row >= _FAILURES_BEFORE_A_ROOT_CHECK:
         # The root tells a shop that is down from one with a few broken pages.
+        frontier.check_root(now)
+
+
+def _note_403(frontier: ShopFrontier, visit: UrlVisited) -> None:
+    """One 403 is about its page. Several are likely to be a rate limit or a ban."""
+    shop, now, page = frontier.shop, visit.finished_at, frontier.page(visit.url)
+    if page and page.reason is GoneReason.FORBIDDEN and not page.is_live:
+        return
+    shop.forbidden.note(visit.url, now)
+    if shop.forbidden.is_common(now) and not (page and page.failures):
+        shop.pace.slow_down(shop.config.delay, is_sure=False)
+    if shop.forbidden.in_a_row % _403S_BEFORE_A_ROOT_CHECK == 0:
         frontier.check_root(now)
