@@ -209,6 +209,13 @@ class PageFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Whether it is a product whose breadcrumbs name no category."""
     record_digest: str | None = None
     """Set if the product was taken from a `SourceRecord`."""
+    size: int | None = None
+    """Of the compressed body."""
+    is_cut_off: bool = False
+    is_dropped: bool = False
+    """The body came by page-received, was not the page, and is not stored."""
+    is_wordpress: bool = False
+    unavailable_after: datetime | None = None
 
 
 class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -317,6 +324,9 @@ class Failure(StrEnum):
     HEADERS_TOO_LARGE = "headers-too-large"
     BROKEN_RESPONSE = "broken-response"
     TOO_MANY_WILDCARDS = "too-many-wildcards"
+    ROBOTS_UNREACHABLE = "robots-unreachable"
+    PROXY_FAILED = "proxy-failed"
+    DEAD_LETTER = "dead-letter"
 
 
 class Validators(Struct, frozen=True, omit_defaults=True):
@@ -346,6 +356,8 @@ class UrlVisited(ShopEvent, frozen=True, kw_only=True):
     robots_of: str | None = None
     """The origin whose rules were asked for. After a redirect it is not the URL's own."""
     robots_txt: str | None = None
+    has_sitemap: bool = False
+    """Whether an answer with status 404 held a sitemap all the same."""
 
 
 class SitemapFetched(ShopEvent, frozen=True, kw_only=True):
@@ -407,7 +419,7 @@ class PageFetched(ShopEvent, frozen=True, kw_only=True):
     url: str
     fetched_at: datetime
     headers: tuple[tuple[str, str], ...] = ()
-    """Names are in lower case. Cookies are left out."""
+    """Names are in lower case. Of a cookie, only the name is kept."""
     is_root: bool = False
     is_probe: bool = False
     missing_fingerprint: str | None = field(default=None, name="missing_gist")
@@ -425,6 +437,13 @@ class PageFetched(ShopEvent, frozen=True, kw_only=True):
 
     def is_body_of(self, url: str, fetched_at: datetime) -> bool:
         return (self.url, self.fetched_at) == (url, fetched_at) and not self.erased
+
+
+class PageReceived(PageFetched, frozen=True, kw_only=True):
+    """A new body of a known page. It goes on to page-fetched only if its extraction shows the page."""
+
+    previous: PageFacts
+    expects_product: bool = False
 
 
 class PageConfirmed(ShopEvent, frozen=True, kw_only=True):

@@ -213,11 +213,13 @@ class Obstacle(StrEnum):
     MAINTENANCE = "maintenance"
     NEEDS_JAVASCRIPT = "needs-javascript"
     LOGIN_FOR_PRICES = "login-for-prices"
+    ERROR_PAGE = "error-page"
+    NOT_THE_PRODUCT = "not-the-product"
 
     @property
     def hides_the_page(self) -> bool:
         """Whether the shop sent a stand-in, which says nothing about the page that was asked for."""
-        return self in {Obstacle.BOT_CHALLENGE, Obstacle.CONSENT_WALL, Obstacle.MAINTENANCE}
+        return self not in {Obstacle.NEEDS_JAVASCRIPT, Obstacle.LOGIN_FOR_PRICES}
 
 
 class Finding(StrEnum):

@@ -62,6 +62,7 @@ SITEMAP_FETCHED = Topic("sitemap-fetched", events.SitemapFetched, "url", Retenti
 SOURCE_FETCHED = Topic("source-fetched", events.SourceFetched, "shop", Retention.BRIEF, carries_bytes=True)
 SOURCE_READ = Topic("source-read", events.SourceRead, "shop", Retention.BRIEF, carries_bytes=True)
 PAGE_FETCHED = Topic("page-fetched", events.PageFetched, "url", Retention.LATEST_PER_KEY, carries_bytes=True)
+PAGE_RECEIVED = Topic("page-received", events.PageReceived, "url", Retention.BRIEF, carries_bytes=True)
 PAGE_CONFIRMED = Topic("page-confirmed", events.PageConfirmed, "url", Retention.LATEST_PER_KEY)
 PAGE_REPLAYED = Topic("page-replayed", events.PageReplayed, "url", Retention.BRIEF)
 PAGE_LABELLED = Topic("page-labelled", events.PageLabelled, "url", Retention.LATEST_PER_KEY)
@@ -88,6 +89,7 @@ TOPICS = {
         SOURCE_FETCHED,
         SOURCE_READ,
         PAGE_FETCHED,
+        PAGE_RECEIVED,
         PAGE_CONFIRMED,
         PAGE_REPLAYED,
         PAGE_LABELLED,
@@ -130,14 +132,16 @@ FRONTIER = Agent(
     (SHOP_CHANGED, PAGE_LABELLED, PAGE_GONE, PAGE_FETCHED, SHOP_OBSERVED),
     keeps_state=True,
 )
-FETCHER = Agent("fetcher", (), (URL_VISITED, SITEMAP_FETCHED, SOURCE_FETCHED, PAGE_FETCHED, PAGE_CONFIRMED))
+FETCHER = Agent(
+    "fetcher", (), (URL_VISITED, SITEMAP_FETCHED, SOURCE_FETCHED, PAGE_FETCHED, PAGE_RECEIVED, PAGE_CONFIRMED)
+)
 """Reads no topic: it follows the frontier's schedule, and so runs in the frontier's process."""
 SITEMAP = Agent("sitemap", (SITEMAP_FETCHED, SOURCE_FETCHED), (URL_DISCOVERED, SOURCE_READ))
 """Also reads feeds and API pages, so that workers that are started by name need no further agent."""
 EXTRACTOR = Agent(
     "extractor",
-    (PAGE_FETCHED, PAGE_CONFIRMED, PAGE_LABELLED, PAGE_REPLAYED),
-    (PAGE_EXTRACTED, PAGE_GONE, URL_DISCOVERED),
+    (PAGE_FETCHED, PAGE_RECEIVED, PAGE_CONFIRMED, PAGE_LABELLED, PAGE_REPLAYED),
+    (PAGE_EXTRACTED, PAGE_GONE, URL_DISCOVERED, PAGE_FETCHED),
     keeps_state=True,
     state_is_private=True,
 )

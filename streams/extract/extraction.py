@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 
 from msgspec import Struct
@@ -20,10 +21,18 @@ from streams.extract.heading import (
 from streams.extract.imprint import imprint_business
 from streams.extract.kind import kind_of
 from streams.extract.layout import Layout
-from streams.extract.links import PageLink, alternates_of, canonical_of, links_of, robots_directives
+from streams.extract.links import (
+    PageLink,
+    alternates_of,
+    canonical_of,
+    links_of,
+    robots_directives,
+    unavailable_after,
+    without_snippet,
+)
 from streams.extract.markup import Markup, Source
 from streams.extract.missing import fingerprint_of, says_not_found
-from streams.extract.obstacles import obstacle_of
+from streams.extract.obstacles import is_cut_off, obstacle_of
 from streams.extract.page import Headers, Page
 from streams.extract.product.assembly import product_from
 from streams.extract.product.evidence import Evidence
@@ -31,7 +40,7 @@ from streams.extract.product.main_product import products_in
 from streams.extract.product.offers import has_invalid_gtin
 from streams.extract.rules.application import RuleResults, apply_rules, corrected
 from streams.extract.rules.values import RulePage
-from streams.extract.systems import system_of
+from streams.extract.systems import is_wordpress, system_of
 from streams.extract.text import overlap, plain, tidy
 from streams.extract.tiles import Tile, tiles_of
 from streams.records import Finding, Kind, Obstacle, Product, Record, Rule, RuleField, System
@@ -50,6 +59,9 @@ class Extraction(Struct, frozen=True, kw_only=True):
     alternates: tuple[str, ...] = ()
     noindex: bool = False
     nofollow: bool = False
+    unavailable_after: datetime | None = None
+    is_cut_off: bool = False
+    is_wordpress: bool = False
     system: System | None = None
     obstacle: Obstacle | None = None
     findings: tuple[Finding, ...] = ()
@@ -71,13 +83,16 @@ def extract(
     directives = robots_directives(page)
     is_no_product = draft.record.product is None
     return Extraction(
-        draft=draft,
+        draft=without_snippet(draft) if "nosnippet" in directives else draft,
         links=links,
         tiles=tiles_of(reader.layout) if is_no_product else (),
         canonical=canonical_of(page),
         alternates=() if is_no_product else alternates_of(page),
         noindex="noindex" in directives,
         nofollow="nofollow" in directives,
+        unavailable_after=unavailable_after(page),
+        is_cut_off=is_cut_off(page),
+        is_wordpress=is_root and is_wordpress(page),
         system=reader.system,
         obstacle=obstacle_of(reader.layout, draft.record, len({link.url for link in links})),
         says_not_found=is_no_product and says_not_found(reader.layout, reader.title),

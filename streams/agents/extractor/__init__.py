@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from streams.agents.extractor.page_result import ExtractPages, FailedPage, extract_here, extractor_fingerprint
 from streams.agents.extractor.rereading import FindFetch, correction_before, shows_another_product
 from streams.agents.history.rows import offer_id_for
+from streams.agents.screening import screened, to_store
 from streams.events import (
     DeadLetter,
     Event,
@@ -19,6 +20,7 @@ from streams.events import (
     PageFetched,
     PageGone,
     PageLabelled,
+    PageReceived,
     PageReplayed,
     ShopEvent,
     SourceKind,
@@ -59,6 +61,7 @@ def handle(
     find_fetch: FindFetch = lambda *_: None,
 ) -> list[Event]:
     outbox: list[Event] = []
+    events = [event for event in events if not _was_screened(event, state)]
     results = extract(event for event in events if isinstance(event, PageFetched) and not event.erased)
     for event in events:
         parts = state.get(PARTS, event.url) or Parts()
@@ -72,6 +75,9 @@ def handle(
                     outbox += _failure(event, result.cause)
                     continue
                 outcome, batch = result
+                if isinstance(event, PageReceived) and batch.page:
+                    facts = screened(event, batch.page)
+                    outcome, batch = None if facts.is_dropped else outcome, replace(batch, page=facts)
                 if earlier_at := _needs_rereading(parts.extracted, event, outcome):
                     earlier = find_fetch(event.url, earlier_at)
                     earlier = earlier and replace(earlier, rules=event.rules)
@@ -86,6 +92,7 @@ def handle(
         if has_changed:
             state.put(PARTS, event.url, "", parts)
             outbox += _announce(parts, event, event.url)
+            outbox += [to_store(event)] if isinstance(event, PageReceived) else []
         if batch:
             outbox.append(batch)
     return outbox
@@ -101,6 +108,14 @@ def replayed(page: PageFetched, outcome: Draft | GoneReason, generation: int) ->
         extractor=_reader_of(page),
         outcome=msgspec.to_builtins(outcome),
     )
+
+
+def _was_screened(event: Input, state: State) -> bool:
+    """Whether it is a body that this agent has extracted from page-received and passed on itself."""
+    if type(event) is not PageFetched or event.erased:
+        return False
+    known = (state.get(PARTS, event.url) or Parts()).extracted
+    return known is not None and (known.fetched_at, known.generation) == (event.fetched_at, GENERATION)
 
 
 def _failure(page: PageFetched, error: str) -> Iterator[Event]:

@@ -114,7 +114,7 @@ def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
         has_price=product is not None and product.price is not None,
         offer=_offer_digest(product) if product else None,
         digest=_digest(product) if product else None,
-        noindex=found.noindex,
+        noindex=found.noindex or bool(found.unavailable_after and found.unavailable_after <= page.fetched_at),
         looks_missing=not page.is_root and (found.says_not_found or is_like_the_probe),
         fingerprint=found.fingerprint if page.is_probe else None,
         canonical=canonical if isinstance(canonical, str) else None,
@@ -124,6 +124,10 @@ def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
         rules=tuple(rule.id for rule in page.rules),
         rules_matched=found.rules_matched,
         findings=found.findings,
+        size=len(page.body),
+        is_cut_off=found.is_cut_off,
+        is_wordpress=found.is_wordpress,
+        unavailable_after=found.unavailable_after,
     )
 
 
