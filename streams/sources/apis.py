@@ -69,6 +69,8 @@ def read_api_page(kind: PriceSource, url: str, body: bytes, headers: dict[str, s
         return ApiPage(items, following if products else None)
     listed = _decoded(body, list[_WooProduct])
     pages = machine_number(headers.get("x-wp-totalpages", ""))
+    if not listed and 1 < number <= (pages or 0):
+        raise UnusableSourceError(SourceProblem.CUT_OFF)
     has_more = listed and (pages is None or number < pages)
     has_variations = any(product.type == "variable" for product in listed)
     items = [_woo_item(product) for product in listed if not product.is_password_protected]

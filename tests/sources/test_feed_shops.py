@@ -66,12 +66,13 @@ def test_visits_leave_its_records_alone_until_the_page_can_be_read(shop):
         (lambda shop: shop.feed()[:-400].rpartition(",http")[0], "it is cut off"),
         (lambda shop: shop.feed().rpartition("9.00")[0], "it is cut off"),
         (lambda _: "<html><body><h1>Fehler</h1></body></html>", "it answers with an HTML page"),
+        (lambda _: redirect("/", 302), "it answers with an HTML page"),
         (lambda _: Reply(status=503), "it answers 503"),
         (lambda shop: Reply(shop.feed(2), headers={"Last-Modified": "Mon, 01 Dec 2025 00:00:00 GMT"}), "old"),
         (lambda shop: shop.feed(factor=100), "cents"),
         (lambda shop: shop.feed().replace(SHOP, "other.example"), "outside the shop"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_feed_removes_nothing_and_changes_no_price(shop, spoil, cause):
     shop.special[FEED_PATH] = spoil(shop)

@@ -7,7 +7,7 @@ import pytest
 from streams.events import SourceFetched
 from streams.sources import limits
 from tests.support.listed_shop import ORIGIN, WOO_API, ListedShop, tile, tile_list, woo_product
-from tests.support.shop import Reply, page, urlset
+from tests.support.shop import Reply, page, redirect, urlset
 
 LISTS = ["/tee", "/tee?page=2", "/tee?page=3", "/tee?page=4"]
 API_PAGES = [f"{WOO_API}?per_page=100&page={number}" for number in (1, 2)]
@@ -68,6 +68,21 @@ def test_a_list_on_the_home_page_serves_too():
     shop = ListedShop(10)
     shop.special["/"] = shop.answer(f"{ORIGIN}/tee", None)
     assert shop.start().check_prices() == ["/"]
+
+
+def test_a_price_check_ends_although_the_way_to_the_home_page_is_broken():
+    shop = ListedShop(10)
+    shop.special |= {"/": redirect("/start", 302), "/start": shop.answer(f"{ORIGIN}/tee", None)}
+    assert shop.start().check_prices() == ["/", "/start"]
+    shop.special["/"] = Reply(status=404)
+    assert shop.check_prices().count("/") == 1
+
+
+def test_a_hidden_list_is_not_requested():
+    shop = ListedShop(10).start()
+    shop.after(hidden=("/tee",))
+    shop.run(days=2)
+    assert "/tee" not in [*shop.paths, *shop.check_prices()]
 
 
 def test_a_list_that_fails_leaves_its_offers_to_their_pages():

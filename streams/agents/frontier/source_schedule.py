@@ -40,12 +40,12 @@ def source_visits(store: Store, state: State, shop: ShopState) -> SourceVisits:
             # If the entries never come, the next visit to the root ends the wait.
             awaited[lane] = due_at
             visits.append((shop.root.next_hop, Purpose.ROOT, due_at, False))
-        elif url in {shop.root.home, shop.root.entry}:
+            continue
+        purpose = _PURPOSES.get(kind_of(state, name, url), Purpose.API)
+        if purpose is Purpose.PAGE and url in {shop.root.home, shop.root.entry}:
             visits.append((shop.root.next_hop, Purpose.ROOT, due_at, lane == PLANNED_LANE))
         else:
-            visits.append(
-                (url, _PURPOSES.get(kind_of(state, name, url), Purpose.API), due_at, lane == PLANNED_LANE)
-            )
+            visits.append((url, purpose, due_at, lane == PLANNED_LANE))
     return SourceVisits(visits, awaited.get(AWAITED_FILE_LANE), max(awaited.values(), default=None))
 
 

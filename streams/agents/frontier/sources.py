@@ -2,12 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from msgspec.structs import replace
-
 from streams.agents.frontier import (
     copies_learning,
     source_entries,
     source_files,
+    source_lists,
     source_queue,
     source_records,
     source_rounds,
@@ -18,15 +17,12 @@ from streams.agents.frontier.page_status import SUSPECTED
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.agents.frontier.source_queue import sources_of
 from streams.agents.frontier.source_rows import (
-    LIST_TRAILS,
-    LISTS,
     SOURCE_REQUESTS,
     SOURCES,
     FileState,
-    ListState,
+    Sources,
 )
 from streams.events import (
-    Entry,
     Failure,
     Origin,
     PriceSource,
@@ -36,9 +32,8 @@ from streams.events import (
     UrlsDiscovered,
     UrlVisited,
 )
-from streams.records import Breadcrumb, Kind
+from streams.records import Kind
 from streams.sources import apis
-from streams.sources.lists import list_page
 
 # A round waits for the entries of what it has fetched, but not for ever: they may have become a dead letter.
 _READING_TIME = timedelta(seconds=60)
@@ -50,44 +45,40 @@ def note_config(frontier: ShopFrontier, old: ShopChanged | None) -> None:
     config, now = frontier.shop.config, frontier.shop.config.changed_at
     if config.removed:
         return
-    has_new_source = _follow_config(frontier, now)
-    known = frontier.state.get(SOURCES, frontier.name)
-    if old is None:
-        wants_a_round = False
-    elif config.prices_requested_at != old.prices_requested_at:
-        source_rounds.start(frontier, now, is_price_check=True)
-        return
-    else:
-        feed = known.feed if known else None
-        is_retry = feed and feed.problem and config.crawl_requested_at != old.crawl_requested_at
-        is_refresh = known and (feed or known.api) and config.refresh_requested_at != old.refresh_requested_at
-        wants_a_round = bool(is_retry or is_refresh)
-        if feed and config.losses_confirmed_at != old.losses_confirmed_at:
-            source_files.allow_open_end(frontier)
-    if has_new_source or wants_a_round:
-        source_rounds.start(frontier, now)
+    old = old or config
+    needs_a_round = _follow_config(frontier, now)
+    known = frontier.state.get(SOURCES, frontier.name) or Sources()
+    if config.hidden != old.hidden:
+        needs_a_round |= source_lists.drop_hidden(frontier)
+    if known.feed and config.losses_confirmed_at != old.losses_confirmed_at:
+        source_files.allow_open_end(frontier)
+    if known.feed and known.feed.problem:
+        needs_a_round |= config.crawl_requested_at != old.crawl_requested_at
+    if known.feed or known.api:
+        needs_a_round |= config.refresh_requested_at != old.refresh_requested_at
+    is_price_check = config.prices_requested_at != old.prices_requested_at
+    if needs_a_round or is_price_check:
+        source_rounds.start(frontier, now, is_price_check=is_price_check)
 
 
 def note_visit(frontier: ShopFrontier, visit: UrlVisited) -> None:
     url, now, answer = visit.url, visit.finished_at, answer_to(visit)
     if visit.purpose is Purpose.SITEMAP:
         source_sitemaps.check_unlisted(frontier, now)
+    elif visit.purpose in {Purpose.API, Purpose.FEED}:
+        _note_answer(frontier, url, visit, is_list=False)
     elif visit.purpose in {Purpose.PAGE, Purpose.ROOT}:
-        _note_page_visit(frontier, url, answer, now)
-    is_for_a_source = visit.purpose in {Purpose.PAGE, Purpose.ROOT, Purpose.API, Purpose.FEED}
-    request = source_queue.answered_by(frontier, url, now) if is_for_a_source else None
-    if request:
-        source_rounds.note_answer(frontier, now)
-        if answer is Answer.FOUND and not request.awaited_until:
-            is_feed = request.kind is PriceSource.FEED
-            request.awaited_until = now + (_READING_TIME_OF_A_FEED if is_feed else _READING_TIME)
-            frontier.state.put(SOURCE_REQUESTS, frontier.name, url, request)
-        elif answer is not Answer.FOUND:
-            source_queue.remove(frontier, url)
-            if request.kind is not PriceSource.LIST:
-                source_files.note_failure(frontier, request, visit)
-            source_rounds.go_on(frontier, now)
+        if answer is Answer.UNCHANGED:
+            source_lists.confirm(frontier, url, now)
+        elif answer not in {Answer.FOUND, Answer.TRY_AGAIN}:
+            copies_learning.note_dead_end(frontier, url, now)
+            source_lists.drop(frontier, url)
+        _note_answer(frontier, url, visit, is_list=True)
     if visit.purpose is Purpose.ROOT:
+        home = frontier.shop.root.home
+        if home and home != url and answer not in {Answer.MOVED, Answer.REDIRECTED}:
+            # The root's redirects have ended before they reached the list on the home page.
+            _note_answer(frontier, home, visit, is_list=True)
         _stop_waiting(frontier, now)
 
 
@@ -98,14 +89,13 @@ def note_batch(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
         return
     if page and page.read_at == now:
         is_replay = batch.origin is Origin.REPLAY
-        if page.facts and not (page.obstacle or page.status in SUSPECTED):
-            if page.facts.kind is Kind.PRODUCT:
-                source_entries.note_page(frontier, url, page, now, is_replay=is_replay)
-            elif not is_replay and (
-                batch.tiles or page.facts.kind is Kind.CATEGORY or _is_list(frontier, url)
-            ):
-                _note_trail(frontier, url, batch.trail)
-                _note_list(frontier, url, batch.tiles, now)
+        is_sound = page.facts and not (page.obstacle or page.status in SUSPECTED)
+        if batch.page.looks_missing:
+            source_lists.drop(frontier, url)
+        elif is_sound and batch.page.kind is Kind.PRODUCT:
+            source_entries.note_page(frontier, url, page, now, is_replay=is_replay)
+        elif is_sound and not is_replay:
+            source_lists.note_page(frontier, batch, is_category=batch.page.kind is Kind.CATEGORY)
         copies_learning.note_page(frontier, batch, page)
         source_records.note_page(frontier, url, page, now)
     if (request := source_queue.answered_by(frontier, url, now)) and request.kind is PriceSource.LIST:
@@ -146,40 +136,22 @@ def _follow_config(frontier: ShopFrontier, now: datetime) -> bool:
     return has_other_feed or has_other_api
 
 
-def _note_page_visit(frontier: ShopFrontier, url: str, answer: Answer, now: datetime) -> None:
-    if answer in {Answer.FOUND, Answer.TRY_AGAIN}:
+def _note_answer(frontier: ShopFrontier, url: str, visit: UrlVisited, *, is_list: bool) -> None:
+    """Moves a queued request on: a body is awaited, and any other answer ends it."""
+    now = visit.finished_at
+    request = source_queue.answered_by(frontier, url, now)
+    if request is None or (request.kind is PriceSource.LIST) != is_list:
         return
-    known = frontier.state.get(LISTS, frontier.name, url)
-    if answer is not Answer.UNCHANGED:
-        copies_learning.note_dead_end(frontier, url, now)
-    if known and answer is Answer.UNCHANGED:
-        _note_list(frontier, url, known.entries, now)
-    elif known:
-        frontier.state.delete(LISTS, frontier.name, url)
-
-
-def _is_list(frontier: ShopFrontier, url: str) -> bool:
-    return frontier.state.get(LISTS, frontier.name, url) is not None
-
-
-def _note_trail(frontier: ShopFrontier, url: str, trail: tuple[Breadcrumb, ...]) -> None:
-    """Later pages may add their number to the trail, so the first page speaks for a list."""
-    list_url, is_first = list_page(url)
-    if is_first and trail != (frontier.state.get(LIST_TRAILS, frontier.name, list_url) or ()):
-        frontier.state.put(LIST_TRAILS, frontier.name, list_url, trail or None)
-
-
-def _note_list(frontier: ShopFrontier, url: str, tiles: tuple[Entry, ...], now: datetime) -> None:
-    known, scope = frontier.state.get(LISTS, frontier.name, url), frontier.shop.scope
-    if known and known.read_at >= now:
-        return
-    entries = tuple(replace(tile, url=scope.respell(tile.url)) for tile in tiles if tile.url in scope)
-    frontier.state.put(LISTS, frontier.name, url, ListState(now, entries))
-    key = list_page(url).list_url
-    for entry in entries:
-        source_entries.take(frontier, entry, PriceSource.LIST, now, key=key, shown_by=url)
-    if len(entries) > 1:
-        source_rounds.plan_first(frontier, url, len(entries), now)
+    if answer_to(visit) is not Answer.FOUND or url != visit.url:
+        _finish(frontier, url, now)
+        if not is_list:
+            source_files.note_failure(frontier, request, visit)
+        source_rounds.go_on(frontier, now)
+    elif request.awaited_until is None:
+        source_rounds.note_answer(frontier, now)
+        is_feed = request.kind is PriceSource.FEED
+        request.awaited_until = now + (_READING_TIME_OF_A_FEED if is_feed else _READING_TIME)
+        frontier.state.put(SOURCE_REQUESTS, frontier.name, url, request)
 
 
 def _finish(frontier: ShopFrontier, url: str, fetched_at: datetime) -> None:
