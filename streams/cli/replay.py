@@ -39,10 +39,10 @@ def replay(settings: Settings, dry_run: bool, shop: str | None, index_only: bool
     if as_json:
         print_json(differences)
     else:
-        _print_report(differences, dry_run=dry_run)
+        print_differences(differences, dry_run=dry_run)
 
 
-def _print_report(differences: Differences, *, dry_run: bool) -> None:
+def print_differences(differences: Differences, *, dry_run: bool) -> None:
     outcome = "would change" if dry_run else "changed"
     click.echo(f"Of {differences.pages} stored pages, {differences.changed_pages} {outcome}.")
     fields = sorted(differences.fields.items(), key=lambda item: (-item[1].total, item[0]))
