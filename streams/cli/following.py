@@ -1,4 +1,4 @@
-"""For the commands that print what a topic gains."""
+"""The `--follow` option of commands that print new events as they come."""
 
 import time
 from collections.abc import Callable

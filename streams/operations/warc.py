@@ -1,4 +1,4 @@
-"""Pages as WARC, for archives and other crawlers."""
+"""Exports and imports pages as WARC, for archives and other crawlers."""
 
 import io
 import re
@@ -32,7 +32,7 @@ TAKEN = "taken"
 
 _BYTES_AT_ONCE = 8 * 1024 * 1024
 # A stored body is decoded and whole, which these headers would deny.
-_OF_THE_TRANSFER = {"content-encoding", "content-length", "transfer-encoding"}
+_TRANSFER_HEADERS = {"content-encoding", "content-length", "transfer-encoding"}
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!|\?xml|html|head)", re.IGNORECASE)
 
 
@@ -53,7 +53,7 @@ def write_warc(installation: Installation, file: BinaryIO, *, shop: str | None, 
             # The record came from a feed or an API, and the page was not requested.
             continue
         body = unpacked(page.body).read()
-        headers = [(name, value) for name, value in page.headers if name not in _OF_THE_TRANSFER]
+        headers = [(name, value) for name, value in page.headers if name not in _TRANSFER_HEADERS]
         record = writer.create_warc_record(
             page.url,
             "response",
@@ -70,12 +70,12 @@ def write_warc(installation: Installation, file: BinaryIO, *, shop: str | None, 
 
 
 def roots_in(path: Path) -> list[str]:
-    """Reads all of it, so that a damaged file is refused before anything is stored."""
+    """The root URL of each site in the file. It reads all of it, so that a damaged file is refused first."""
     return list(dict.fromkeys(f"{Url.split(capture.url).origin}/" for capture in _captures(path, Counter())))
 
 
 def add_missing_shops(installation: Installation, roots: list[str], settings: Settings) -> list[str]:
-    """They start paused: an archive may hold any site, and nobody has asked to crawl it."""
+    """Adds the unknown shops as paused, since an archive may hold sites that nobody wants crawled."""
     known, now = installation.shops(), datetime.now(UTC)
     homes = {f"{shop.scope.origin}/" for name in known if (shop := shop_state(installation.store, name))}
     missing = {shop_of(root): root for root in reversed(roots) if shop_of(root) not in known}
@@ -146,7 +146,7 @@ def _captures(path: Path, left_out: Counter[str]) -> Iterator[_Capture]:
 
 
 def _capture(record: Any) -> _Capture | str:
-    """Or why it is no page."""
+    """The page in a response record, or the reason why it is left out."""
     http = record.http_headers
     url = page_url(record.rec_headers.get_header("WARC-Target-URI", ""), listed=True)
     fetched_at = datetime.fromisoformat(record.rec_headers.get_header("WARC-Date", "")).astimezone(UTC)
@@ -154,7 +154,7 @@ def _capture(record: Any) -> _Capture | str:
         return "no-page"
     if isinstance(url, Skip):
         return url.value
-    # It would outrank every fetch until then.
+    # A date in the future would make every real fetch look older.
     if fetched_at > datetime.now(UTC):
         return "from-the-future"
     body = record.content_stream().read(MAX_PAGE_BYTES + 1)

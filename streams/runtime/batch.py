@@ -32,23 +32,23 @@ class Outcome(NamedTuple):
 
 
 def run_batch(agent: Agent, handle: "Handler", messages: Sequence[Message], store: Store) -> Outcome:
-    """An event that makes the handler raise becomes a dead letter, and leaves no other trace.
+    """Handles the messages. One that makes the handler raise becomes a dead letter, and changes nothing.
 
     An error that is not the event's fault reaches the caller, who tries the batch again or stops.
     """
     dead: dict[int, Event] = {}
     while True:
         state = State(store)
-        sound = {number: message for number, message in enumerate(messages) if number not in dead}
+        remaining = {number: message for number, message in enumerate(messages) if number not in dead}
         try:
-            outputs = handle([message.topic.decode(message.value) for message in sound.values()], state)
+            outputs = handle([message.topic.decode(message.value) for message in remaining.values()], state)
         except _NOT_THE_EVENTS_FAULT:
             raise
         except Exception:
-            culprits = _find_culprits(agent, handle, sound, store)
-            if not culprits:
+            failures = _find_failures(agent, handle, remaining, store)
+            if not failures:
                 raise
-            dead |= culprits
+            dead |= failures
         else:
             events = [*outputs, *dead.values()]
             for letter in (event for event in events if isinstance(event, DeadLetter)):
@@ -62,10 +62,10 @@ def run_batch(agent: Agent, handle: "Handler", messages: Sequence[Message], stor
             return Outcome(events, state.changes())
 
 
-def _find_culprits(
+def _find_failures(
     agent: Agent, handle: "Handler", messages: dict[int, Message], store: Store
 ) -> dict[int, Event]:
-    culprits: dict[int, Event] = {}
+    failures: dict[int, Event] = {}
     scratch = State(store)
     for number, (topic, key, value) in messages.items():
         try:
@@ -74,10 +74,10 @@ def _find_culprits(
             raise
         except Exception as error:  # noqa: BLE001
             cause = f"{type(error).__name__}: {error}"
-            culprits[number] = DeadLetter(
+            failures[number] = DeadLetter(
                 agent=agent.name, topic=topic.name, key=key, value=value, error=cause
             )
             if scratch.changes():
                 # The handler may have stopped halfway, which would put the blame on later events.
                 break
-    return culprits
+    return failures

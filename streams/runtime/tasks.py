@@ -1,4 +1,4 @@
-"""The shapes of concurrency that a runtime needs in order to stop on time."""
+"""Helpers for asyncio that let a runtime stop on time."""
 
 import asyncio
 import threading
@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 
 
 async def in_thread(work: Callable[[], Result]) -> Result:
-    """Unlike `asyncio.to_thread`, a call that hangs on a server does not keep the process from exiting."""
+    """Like `asyncio.to_thread`, but a call that hangs on a server does not keep the process from exiting."""
     outcome: Future[Result] = Future()
     outcome.set_running_or_notify_cancel()
 
@@ -25,12 +25,12 @@ async def in_thread(work: Callable[[], Result]) -> Result:
 
 
 async def race(*coroutines: Coroutine[Any, Any, object]) -> object:
-    """The result or error of the first to end. The others are cancelled, and have ended on return."""
+    """Returns the result of the first to end, or raises its error. It cancels and awaits the others."""
     return await _run(coroutines, asyncio.FIRST_COMPLETED)
 
 
 async def together(coroutines: Iterable[Coroutine[Any, Any, object]]) -> None:
-    """Like a `TaskGroup`, but the first error is raised as itself."""
+    """Runs them all, like a `TaskGroup`, but raises the first error itself and no `ExceptionGroup`."""
     await _run(coroutines, asyncio.FIRST_EXCEPTION)
 
 

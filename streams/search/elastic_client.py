@@ -64,7 +64,7 @@ def index_name(settings: Settings, purpose: str) -> str:
 
 
 class SearchServer:
-    """Connects at the first request, and is safe for threads. No message holds a secret."""
+    """A client for any thread, which connects at its first request. Its errors hold no secret."""
 
     def __init__(self, settings: Settings) -> None:
         self._login = _login(settings)
@@ -167,7 +167,7 @@ class SearchServer:
         return send
 
     def _connect_to_other(self, greeting: Reply) -> _Send:
-        """The Elasticsearch client refuses every other server."""
+        """Connects to OpenSearch, which the Elasticsearch client refuses to talk to."""
         if greeting.status == 401 or greeting.status >= 429:
             raise self.refusal(greeting)
         if greeting.status != 403 and "opensearch" not in str(greeting.body).lower():

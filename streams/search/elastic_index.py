@@ -208,7 +208,7 @@ class ElasticIndex:
         first = f"{self._live_alias}.first"
         self._create(first)
         if not self._exists():
-            raise KraulError(f"The index {first} has lost its alias. `kraul replay --index-only` mends that.")
+            raise KraulError(f"The index {first} has lost its alias. `kraul replay --index-only` fixes that.")
 
     def _create(self, name: str) -> None:
         def put(definition: Json) -> Reply:
@@ -223,7 +223,7 @@ class ElasticIndex:
             raise self._server.refusal(reply)
 
     def _bulk(self, alias: str, items: list[bytes]) -> None:
-        """Sends again what the server was too busy for, which holds up the consumer behind it."""
+        """Writes the items, and sends those again that the server was too busy for."""
         rejected: list[Reply] = []
         # A successor that is gone was published or given up.
         settled = _SETTLED | {404} if alias == self._successor else _SETTLED

@@ -14,7 +14,7 @@ from aiokafka.errors import KafkaError
 from streams.events import PageLabelled, UrlsDiscovered
 from streams.records import Label
 from streams.runtime.kafka import changelog, runner
-from streams.runtime.kafka.changelog import open_partition, own_folder
+from streams.runtime.kafka.changelog import exclusive_folder, open_partition
 from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.connection import Entry, partition_of, producing, send
 from streams.runtime.kafka.runner import Runner
@@ -267,7 +267,7 @@ def test_a_local_copy_that_cannot_be_trusted_is_rebuilt(on_cluster, tmp_path, sp
 
 
 def test_workers_that_share_a_data_folder_keep_apart(tmp_path):
-    with own_folder(tmp_path, None) as first, own_folder(tmp_path, first) as second:
+    with exclusive_folder(tmp_path, None) as first, exclusive_folder(tmp_path, first) as second:
         assert first != second
-    with own_folder(tmp_path, second) as again:
+    with exclusive_folder(tmp_path, second) as again:
         assert again == second

@@ -1,21 +1,29 @@
-"""Kafka and Elasticsearch 9 as they run in production: behind TLS and a login."""
+"""Kafka and Elasticsearch 9 as they run in production: behind TLS and a login with few permissions."""
 
+import asyncio
 import json
 import logging
+import re
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 import trustme
+from aiokafka.errors import KafkaError
+from aiokafka.protocol.admin import CreateAclsRequest, DescribeAclsRequest
 from cryptography.hazmat.primitives import serialization
 
 from deploy import servers
 from streams.errors import KraulError
 from streams.runtime.backends import open_installation
+from streams.runtime.kafka.changelog import open_partition
+from streams.runtime.kafka.cluster import connect
+from streams.runtime.kafka.connection import describe, producing, send
 from streams.runtime.service.logs import Formatter
 from streams.search.elastic_client import SearchServer
 from streams.settings import Secret, Settings, load_settings
-from tests.cluster.support import catalogue
+from streams.topology import FRONTIER, SHOP_CHANGED
+from tests.cluster.support import added, administer, catalogue
 from tests.servers import new_folder, start
 from tests.support.shop import Reply
 
@@ -23,6 +31,31 @@ KAFKA_PASSWORD = "kafka-s3cret"
 SEARCH_PASSWORD = "search/s3cret"
 PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule"
 SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule"
+TOPIC, GROUP, TRANSACTIONAL_ID = 2, 3, 5
+READ, WRITE, CREATE, DESCRIBE_CONFIGS = 3, 4, 5, 10
+PREFIXED = 4
+ALLOW = 3
+# No more than docs/cluster.md says that Kraul needs.
+KAFKA_PERMISSIONS = {
+    (TOPIC, CREATE),
+    (TOPIC, DESCRIBE_CONFIGS),
+    (TOPIC, READ),
+    (TOPIC, WRITE),
+    (GROUP, READ),
+    (TRANSACTIONAL_ID, WRITE),
+}
+
+
+def permit(broker, prefix, permissions):
+    async def create_acls(admin):
+        for resource, operation in permissions:
+            acl = (resource, prefix, PREFIXED, "User:kraul", "*", operation, ALLOW)
+            await admin._send_request(CreateAclsRequest(*acl))
+            # The broker learns of it a moment after the controller has answered.
+            while not (await admin._send_request(DescribeAclsRequest(*acl))).resources:  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+
+    administer(broker, create_acls)
 
 
 def secured_kafka(certificate):
@@ -37,6 +70,8 @@ def secured_kafka(certificate):
     }
     server.settings = {
         "listeners": ",".join(f"{name}://{address}" for name, address in listeners.items()),
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": server.folder / "server.pem",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
@@ -80,7 +115,10 @@ def secured(tmp_path_factory):
     certificate = trustme.LeafCert(pkcs8, certificate.cert_chain_pems[0].bytes(), [])
     kafka, search = secured_kafka(certificate), secured_elasticsearch(certificate)
     start(kafka, search)
-    yield SimpleNamespace(kafka=kafka.secure_address, search=search.address, ca_file=str(ca_file))
+    permit(kafka.address, "test", KAFKA_PERMISSIONS)
+    yield SimpleNamespace(
+        kafka=kafka.secure_address, open_kafka=kafka.address, search=search.address, ca_file=str(ca_file)
+    )
     kafka.kill()
     search.kill()
 
@@ -108,6 +146,36 @@ def test_a_crawl_with_plain_and_commands_with_scram(site, shop):
     assert site.status(shop)["pages"] == 3
     site("replay")
     assert len(site.records()) == 3
+
+
+@pytest.mark.parametrize(
+    ("missing", "cause"),
+    [
+        ((TOPIC, CREATE), "Cannot create the topic .*Authorization failed"),
+        ((TOPIC, DESCRIBE_CONFIGS), "TopicAuthorizationFailed"),
+        ((TOPIC, READ), "TopicAuthorizationFailed"),
+        ((TOPIC, WRITE), "TopicAuthorizationFailed"),
+        ((GROUP, READ), "GroupAuthorizationFailed"),
+        ((TRANSACTIONAL_ID, WRITE), "TransactionalIdAuthorizationFailed"),
+    ],
+)
+def test_a_missing_permission_on_kafka_is_named(secured, site, monkeypatch, shop, missing, cause):
+    namespace = f"limited{missing[0]}x{missing[1]}"
+    permit(secured.open_kafka, f"{namespace}-", KAFKA_PERMISSIONS - {missing})
+    for name, value in (site.env | {"KRAUL_NAMESPACE": namespace}).items():
+        monkeypatch.setenv(name, value)
+
+    async def work():
+        async with connect(load_settings(), create=True) as cluster, producing(cluster.options) as producer:
+            await send(producer, cluster.entries([added(shop, 0)]))
+            await cluster.lag()
+            await anext(cluster.read_all(cluster.names.topic(SHOP_CHANGED)))
+            async with open_partition(cluster, FRONTIER, 0, site.folder):
+                pass
+
+    with pytest.raises((KraulError, KafkaError)) as raised:
+        asyncio.run(work())
+    assert re.search(cause, describe(raised.value))
 
 
 def test_an_api_key_is_sent_in_place_of_the_password(shop):

@@ -79,6 +79,6 @@ def test_settling_waits_for_workers_stands_in_for_the_rest_and_ends_during_a_cra
 
         worker.process.send_signal(signal.SIGSTOP)
         installation.publish(fetched(21))
-        monkeypatch.setattr(settling, "PATIENCE_SECONDS", 0.5)
+        monkeypatch.setattr(settling, "TIMEOUT_SECONDS", 0.5)
         with pytest.raises(KraulError, match=r"has handled nothing .* The change is stored"):
             installation.settle()

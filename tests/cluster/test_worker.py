@@ -13,7 +13,7 @@ import pytest
 from streams.agents.frontier.rows import SHOPS
 from streams.crawl.shop_config import changed
 from streams.demo import serve_shops
-from streams.runtime.kafka.fetching import must_hold
+from streams.runtime.kafka.fetcher_control import must_hold
 from streams.runtime.service.monitor import Monitor
 from streams.state import State
 from tests.cluster.support import added, administer, catalogue, eventually, http, shop_in_each_partition

@@ -1,7 +1,7 @@
-"""One partition of an agent's state: a SQLite file that is only a copy, and a changelog that is the truth.
+"""An agent's state on Kafka. Each partition is a changelog, and its owner keeps a copy in a SQLite file.
 
-A batch's changes are one Kafka transaction, so a crash halfway leaves none of them. The transaction's id
-belongs to the partition, so opening it shuts out the former owner, even one that is still running.
+A batch's changes are one Kafka transaction, so a crash halfway leaves none of them. Faust's tables cannot do
+that. Each partition has its own transactional id, so opening it fences the former owner if that still runs.
 """
 
 import itertools
@@ -25,7 +25,7 @@ from streams.state import Change, Slot, Store
 from streams.topology import Agent
 
 ORIGIN_KEY = b"origin"
-"""The first record holds a random id, which tells a copy of this changelog from one of a namesake."""
+"""The first record holds a random id. It shows a copy to be of another changelog with the same name."""
 
 _CHECKPOINT_SCHEMA = (
     "CREATE TABLE IF NOT EXISTS checkpoint (origin BLOB, next_offset INTEGER, saved_at REAL);"
@@ -35,6 +35,7 @@ _VALUE = msgspec.msgpack.Decoder(tuple[bytes, Slot | None])
 
 
 def change_in(record: ConsumerRecord) -> Change | None:
+    """Decodes a changelog record. The first one holds no change."""
     if record.key == ORIGIN_KEY:
         return None
     value, slot = (None, None) if record.value is None else _VALUE.decode(record.value)
@@ -57,6 +58,8 @@ def _checkpoint_in(db: sqlite3.Connection) -> _Checkpoint:
 
 
 class PartitionState:
+    """One partition of an agent's state, while this worker owns it."""
+
     def __init__(
         self, place: TopicPartition, producer: AIOKafkaProducer, file: Path, origin: bytes | None
     ) -> None:
@@ -70,14 +73,14 @@ class PartitionState:
 
     @contextmanager
     def snapshot(self) -> Iterator[Store]:
-        """The store, for another thread."""
+        """A read-only store that another thread may use."""
         with closing(sqlite3.connect(f"{self._file.resolve().as_uri()}?mode=ro", uri=True)) as db:
             if _checkpoint_in(db).next_offset != self.next_offset:
                 raise sqlite3.DatabaseError(f"{self._file} was changed from outside")
             yield SqliteStore(db)
 
     async def commit(self, changes: Sequence[Change]) -> None:
-        """After an error the outcome is unknown, and the partition must be opened anew."""
+        """Writes to the changelog, then to the copy. After an error, the partition must be opened again."""
         entries = [_entry(change, self._place) for change in changes]
         if self._origin is None:
             self._origin = uuid.uuid4().hex.encode()
@@ -123,7 +126,7 @@ async def _origin_of(cluster: Cluster, place: TopicPartition) -> bytes | None:
 
 
 def _open_copy(file: Path, origin: bytes | None) -> sqlite3.Connection:
-    """Starts afresh if the file is damaged, copies another changelog, or may have missed deletions."""
+    """Opens the copy. It is emptied if it is damaged, of another changelog, or may have missed deletions."""
     try:
         with closing(sqlite3.connect(file)) as db:
             checkpoint = _checkpoint_in(db)
@@ -144,7 +147,7 @@ def discard_copies(folder: Path, pattern: str = "*.db*") -> None:
 
 
 @contextmanager
-def own_folder(parent: Path, preferred: Path | None) -> Iterator[Path]:
+def exclusive_folder(parent: Path, preferred: Path | None) -> Iterator[Path]:
     """A folder that no other process uses, so that several workers can share one `--data`."""
     numbered = (parent / str(number) for number in itertools.count())
     for folder in itertools.chain([preferred] if preferred else [], numbered):
@@ -159,7 +162,7 @@ def own_folder(parent: Path, preferred: Path | None) -> Iterator[Path]:
 
 
 class OwnedState:
-    """The partitions that a worker has, as one `Store`."""
+    """The partitions that a worker owns, as one `Store`."""
 
     def __init__(self, partitions: Mapping[int, PartitionState], count: int) -> None:
         self._partitions = partitions

@@ -23,15 +23,15 @@ from streams.runtime.kafka.connection import (
     Entry,
     UnreachableError,
     client_options,
-    closed,
+    close_quickly,
+    connection_error,
     describe,
     stop_consumer,
-    why_unreachable,
 )
 from streams.settings import Settings
 from streams.topology import CONSUMERS, SHOP_CHANGED, Agent, topic_of
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 Offsets = dict[TopicPartition, int]
 
 SESSION_SECONDS = 10
@@ -43,6 +43,8 @@ _DEAD_LETTER_BYTES = 64 * 1024
 
 
 class Cluster:
+    """A connection to the brokers, for one namespace. `connect` opens it."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.options = client_options(settings)
@@ -73,7 +75,7 @@ class Cluster:
         return self.partitions_of(map(self.names.topic, agent.reads))
 
     async def ends(self, partitions: Sequence[TopicPartition]) -> Offsets:
-        return dict(await _ask(lambda: self._offsets.end_offsets(partitions)))
+        return dict(await _with_retries(lambda: self._offsets.end_offsets(partitions)))
 
     async def offsets_since(self, partitions: Sequence[TopicPartition], moment: datetime) -> Offsets:
         """Of each partition's first event that was written from that moment on, or else of its last."""
@@ -81,24 +83,25 @@ class Cluster:
             await self.ends(partitions),
             dict.fromkeys(partitions, max(int(moment.timestamp() * 1000), 0)),
         )
-        found = await _ask(lambda: self._offsets.offsets_for_times(times))
+        found = await _with_retries(lambda: self._offsets.offsets_for_times(times))
         return {
             place: first.offset if (first := found[place]) else max(ends[place] - 1, 0)
             for place in partitions
         }
 
     async def positions(self, group: str, partitions: Sequence[TopicPartition]) -> Offsets:
-        """Where a group would go on reading."""
+        """The offset at which a group would go on reading each partition."""
         starts, committed = await asyncio.gather(
-            _ask(lambda: self._offsets.beginning_offsets(partitions)), self.committed(group)
+            _with_retries(lambda: self._offsets.beginning_offsets(partitions)), self.committed(group)
         )
         return {place: max(start, committed.get(place, 0)) for place, start in starts.items()}
 
     async def committed(self, group: str) -> Offsets:
-        found = await _ask(lambda: self._admin.list_consumer_group_offsets(group))
+        found = await _with_retries(lambda: self._admin.list_consumer_group_offsets(group))
         return {place: commit.offset for place, commit in found.items()}
 
     async def behind(self, group: str, ends: Mapping[TopicPartition, int]) -> int:
+        """How many offsets the group has yet to read before these ends."""
         positions = await self.positions(group, list(ends))
         return sum(max(end - positions[place], 0) for place, end in ends.items())
 
@@ -111,7 +114,7 @@ class Cluster:
         return dict(await asyncio.gather(*map(of, agents)))
 
     async def has_members(self, group: str) -> bool:
-        (answer,) = await _ask(lambda: self._admin.describe_consumer_groups([group]))
+        (answer,) = await _with_retries(lambda: self._admin.describe_consumer_groups([group]))
         return bool(answer.to_object()["groups"][0]["members"])
 
     async def mark_up_to_date(self) -> None:
@@ -122,7 +125,7 @@ class Cluster:
         return self.read(dict.fromkeys(self.partitions_of([topic]), 0))
 
     async def read(self, starts: Mapping[TopicPartition, int]) -> AsyncGenerator[list[ConsumerRecord], None]:
-        """What the partitions hold now from these offsets on, without what an aborted transaction wrote."""
+        """Yields the committed records from these offsets to the present end, in chunks."""
         ends = await self.ends(list(starts))
         unread = {place for place, start in starts.items() if start < ends[place]}
         if not unread:
@@ -159,25 +162,25 @@ class Cluster:
         finally:
             await stop_consumer(consumer)
 
-    async def _start(self, stack: AsyncExitStack, patience: float) -> None:
-        stack.push_async_callback(lambda: closed(self._admin.close(), self._offsets.stop()))
+    async def _start(self, stack: AsyncExitStack, connect_seconds: float) -> None:
+        stack.push_async_callback(lambda: close_quickly(self._admin.close(), self._offsets.stop()))
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(connect_seconds):
                 await self._offsets.start()
                 await self._admin.start()
         except KAFKA_FAULTS:
-            raise await why_unreachable(self.settings) from None
+            raise await connection_error(self.settings) from None
 
     async def _set_up(self, *, create: bool) -> None:
         retentions = self.names.retentions()
         first = self.names.topic(SHOP_CHANGED)
-        existing = retentions.keys() & await _ask(self._admin.list_topics)
+        existing = retentions.keys() & await _with_retries(self._admin.list_topics)
         if not create and first not in existing:
             raise KraulError(
                 f"Kafka has no topic {first}. Start with `kraul crawl SHOP`, or check KRAUL_NAMESPACE."
             )
         if not create:
-            self.partitions = (await _ask(lambda: self._partition_counts([first])))[first]
+            self.partitions = (await _with_retries(lambda: self._partition_counts([first])))[first]
         # Checked first, so that a wrong setting creates nothing.
         await self._check(existing)
         marker = self.names.format_marker()
@@ -187,7 +190,7 @@ class Cluster:
             await self._check(missing)
 
     async def _create(self, names: Iterable[str]) -> None:
-        brokers = (await _ask(self._admin.describe_cluster))["brokers"]
+        brokers = (await _with_retries(self._admin.describe_cluster))["brokers"]
         replicas = self.settings.kafka_replicas or min(3, len(brokers))
         retentions = self.names.retentions()
         refused = dict.fromkeys(names, "")
@@ -196,7 +199,7 @@ class Cluster:
                 NewTopic(name, self.partitions, replicas, None, topics.config_for(retentions[name], size))
                 for name in sorted(refused)
             ]
-            answer = await _ask(partial(self._admin.create_topics, wanted))
+            answer = await _with_retries(partial(self._admin.create_topics, wanted))
             refused = {
                 name: message or for_code(code).__name__
                 for name, code, message in answer.topic_errors
@@ -209,14 +212,14 @@ class Cluster:
     async def _check(self, names: set[str]) -> None:
         if not names:
             return
-        for name, count in (await _ask(lambda: self._partition_counts(sorted(names)))).items():
+        for name, count in (await _with_retries(lambda: self._partition_counts(sorted(names)))).items():
             if count != self.partitions:
                 raise KraulError(
                     f"The topic {name} has {count} partitions, not {self.partitions}."
                     " All of Kraul's topics need the number in KRAUL_KAFKA_PARTITIONS."
                 )
         retentions = self.names.retentions()
-        for name, config in (await _ask(lambda: self._configs(sorted(names)))).items():
+        for name, config in (await _with_retries(lambda: self._configs(sorted(names)))).items():
             if problem := topics.mismatch(retentions[name], config):
                 raise KraulError(f"The topic {name} {problem}. Change it, or choose another KRAUL_NAMESPACE.")
             self._max_message_bytes = min(self._max_message_bytes, int(config["max.message.bytes"]))
@@ -224,7 +227,7 @@ class Cluster:
     async def _partition_counts(self, names: list[str]) -> dict[str, int]:
         described = await self._admin.describe_topics(names)
         for topic in described:
-            _raise_unless_new(topic["error_code"], topic["topic"])
+            _raise_for_error(topic["error_code"], topic["topic"])
         return {topic["topic"]: len(topic["partitions"]) for topic in described}
 
     async def _configs(self, names: list[str]) -> dict[str, dict[str, str]]:
@@ -233,36 +236,36 @@ class Cluster:
         )
         configs = {}
         for code, _, _, name, entries in answer.resources:
-            _raise_unless_new(code, name)
+            _raise_for_error(code, name)
             configs[name] = {entry[0]: entry[1] for entry in entries}
         return configs
 
 
 @asynccontextmanager
 async def connect(
-    settings: Settings, *, create: bool, patience: float = REQUEST_SECONDS
+    settings: Settings, *, create: bool, connect_seconds: float = REQUEST_SECONDS
 ) -> AsyncIterator[Cluster]:
     cluster = Cluster(settings)
     async with AsyncExitStack() as stack:
-        await cluster._start(stack, patience)
+        await cluster._start(stack, connect_seconds)
         await cluster._set_up(create=create)
         yield cluster
 
 
-def _raise_unless_new(code: int, topic: str) -> None:
-    """A topic that was just created is unknown to a broker for a moment, so that error is worth a retry."""
+def _raise_for_error(code: int, topic: str) -> None:
+    """Raises the error of this code. "Unknown topic" is made retriable, since a new topic is for a moment."""
     if code:
         raise (LeaderNotAvailableError if code == 3 else for_code(code))(topic)
 
 
-async def _ask(question: Callable[[], Awaitable[Answer]]) -> Answer:
-    """Rides out a change of leader or coordinator."""
+async def _with_retries(request: Callable[[], Awaitable[Result]]) -> Result:
+    """Makes a request, and repeats it while a leader or coordinator changes."""
     cause = NO_ANSWER
     try:
         async with asyncio.timeout(REQUEST_SECONDS):
             while True:
                 try:
-                    return await question()
+                    return await request()
                 except KafkaError as error:
                     if not error.retriable:
                         raise KraulError(f"Kafka refuses: {describe(error)}") from None
@@ -275,7 +278,7 @@ async def _ask(question: Callable[[], Awaitable[Answer]]) -> Answer:
 async def _advance(
     consumer: AIOKafkaConsumer, partitions: set[TopicPartition]
 ) -> dict[TopicPartition, list[ConsumerRecord]]:
-    """Returns also when only the marker of a transaction was passed, which yields no record."""
+    """Polls until a position moves. The marker of a transaction moves it without a record."""
     before = [await consumer.position(place) for place in partitions]
     while True:
         records: dict[TopicPartition, list[ConsumerRecord]] = await consumer.getmany(

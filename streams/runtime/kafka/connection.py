@@ -1,4 +1,4 @@
-"""How to reach Kafka, and how to write to it."""
+"""Kafka's clients: their options, their errors, writing, and closing them while the broker is away."""
 
 import asyncio
 import logging
@@ -30,7 +30,7 @@ REQUEST_SECONDS = 15
 CLOSING_SECONDS = 1.0
 SASL_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
 KAFKA_FAULTS = (KafkaError, OSError)
-"""All that a broker which is away or refuses can raise. A time-out is an OSError."""
+"""The errors of a broker that is away or refuses a request. A time-out is an OSError."""
 NO_ANSWER = "Kafka does not answer."
 
 _ADDRESS = re.compile(r"(?:[a-z_]+://)?(\[[\da-f:]+\]|[\w.-]+)(?::(\d{1,5}))?/?", re.IGNORECASE)
@@ -40,16 +40,18 @@ for _library in ("aiokafka", "faust", "mode"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
 
 
-def _is_no_echo_of_an_outage(record: logging.LogRecord) -> bool:
+def _is_not_from_a_closed_client(record: logging.LogRecord) -> bool:
     """A client that is closed during an outage leaves failed tasks behind, which asyncio would report."""
     error = record.exc_info[1] if record.exc_info else None
     return not (isinstance(error, KafkaError) or "aiokafka" in record.getMessage())
 
 
-logging.getLogger("asyncio").addFilter(_is_no_echo_of_an_outage)
+logging.getLogger("asyncio").addFilter(_is_not_from_a_closed_client)
 
 
 class Entry(NamedTuple):
+    """A message to be sent. Without a partition, its key decides."""
+
     topic: str
     key: bytes
     value: bytes | None
@@ -102,8 +104,8 @@ class UnreachableError(KraulError):
     pass
 
 
-async def why_unreachable(settings: Settings) -> UnreachableError:
-    """The client drops the cause of a failed start, so this connects once more to learn it."""
+async def connection_error(settings: Settings) -> UnreachableError:
+    """Finds out why a client could not start. The client hides the cause, so this connects once more."""
     host, port = brokers(settings)[0]
     cause = "it ended the connection. Does it expect TLS (KRAUL_KAFKA_TLS) or a login (KRAUL_KAFKA_USERNAME)?"
     try:
@@ -119,7 +121,7 @@ async def why_unreachable(settings: Settings) -> UnreachableError:
 
 
 def describe(error: BaseException) -> str:
-    """An outage reads the same wherever it is met, so that it is reported once."""
+    """The error as a message. All errors of an outage get the same one, so that it is logged once."""
     if isinstance(error, KafkaConnectionError | NodeNotReadyError | RequestTimedOutError | TimeoutError):
         return NO_ANSWER
     return str(error) or type(error).__name__
@@ -127,14 +129,14 @@ def describe(error: BaseException) -> str:
 
 @lru_cache(maxsize=2**16)
 def partition_of(key: str, partitions: int) -> int:
-    """The same as in Kafka's Java client."""
+    """The partition of a key, as Kafka's Java client computes it."""
     every = range(partitions)
     partition: int = DefaultPartitioner()(key.encode(), every, every)
     return partition
 
 
-async def closed(*closings: Coroutine[Any, Any, object]) -> None:
-    """Neither hangs on a broker that is away, nor lets out the cancellations that aiokafka raises then."""
+async def close_quickly(*closings: Coroutine[Any, Any, object]) -> None:
+    """Gives clients a second to close, and ignores their errors. With the broker away, they would hang."""
     tasks = [asyncio.create_task(closing) for closing in closings]
     try:
         await asyncio.wait(tasks, timeout=CLOSING_SECONDS)
@@ -146,21 +148,21 @@ async def closed(*closings: Coroutine[Any, Any, object]) -> None:
 async def stop_consumer(consumer: AIOKafkaConsumer) -> None:
     """Leaves the group if the broker answers. If not, `stop` gets halfway, and the rest is closed here."""
     try:
-        await closed(consumer.stop())
+        await close_quickly(consumer.stop())
     finally:
         leftovers = [consumer._client.close()]
         if consumer._fetcher:
             leftovers.append(consumer._fetcher.close())
         if isinstance(group := consumer._coordinator, GroupCoordinator):
             leftovers += [group._stop_heartbeat_task(), group._stop_commit_offsets_refresh_task()]
-        await closed(*leftovers)
+        await close_quickly(*leftovers)
 
 
 @asynccontextmanager
 async def producing(
     options: dict[str, Any], transactional_id: str | None = None
 ) -> AsyncIterator[AIOKafkaProducer]:
-    """Idempotent, so that retries neither repeat nor reorder. What is unsent at the end is dropped."""
+    """A producer whose retries neither repeat nor reorder messages. What is unsent at the end is dropped."""
     producer = AIOKafkaProducer(
         **options,
         enable_idempotence=True,
@@ -174,10 +176,10 @@ async def producing(
     finally:
         # `stop` would wait for the unsent, and deliver it long after another worker has taken over.
         producer._closed = True
-        await closed(producer._sender.close(), producer.client.close())
+        await close_quickly(producer._sender.close(), producer.client.close())
 
 
 async def send(producer: AIOKafkaProducer, entries: Iterable[Entry]) -> list[int]:
-    """Returns the offsets, once every in-sync replica has the entries."""
+    """Sends the entries, and returns their offsets once every in-sync replica has them."""
     receipts = [await producer.send(topic, value, key, partition) for topic, key, value, partition in entries]
     return [receipt.offset for receipt in await asyncio.gather(*receipts)]

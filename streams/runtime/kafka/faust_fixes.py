@@ -9,7 +9,7 @@ from faust.app import base
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
-from streams.runtime.kafka.connection import KAFKA_FAULTS, closed, stop_consumer
+from streams.runtime.kafka.connection import KAFKA_FAULTS, close_quickly, stop_consumer
 from streams.runtime.tasks import race
 
 # Faust's services log each start and stop under the module of their class.
@@ -38,7 +38,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 
     async def on_thread_stop(self) -> None:
         """Waits only briefly for the broker. Faust would keep the process alive while that hangs."""
-        await closed(super().on_thread_stop())
+        await close_quickly(super().on_thread_stop())
         if self._consumer:
             await stop_consumer(self._consumer)
 

@@ -53,7 +53,7 @@ def require_search_server(settings: Settings) -> None:
 
 
 class KafkaInstallation:
-    """Safe for threads. Kafka's clients live on an event loop in a thread of their own."""
+    """The `Installation` on Kafka. Any thread may call it; the clients run on an event loop of their own."""
 
     def __init__(self, settings: Settings, *, create: bool = False) -> None:
         require_search_server(settings)
@@ -118,7 +118,7 @@ class KafkaInstallation:
             while (records := self._call(anext(chunks, None))) is not None:
                 for record in records:
                     bookmark[record.partition] = record.offset + 1
-                    # What another program wrote here, and is no event, shows among the dead letters.
+                    # A message from another program may be no event. The agents make it a dead letter.
                     with suppress(msgspec.DecodeError):
                         if record.value is not None:
                             yield topic.decode(record.value)
@@ -127,14 +127,14 @@ class KafkaInstallation:
                 self._call(chunks.aclose())
 
     def bookmark_before(self, topic: Topic, moment: datetime) -> Bookmark:
-        """An event is written after it was observed, though perhaps by a machine whose clock is behind."""
+        """Starts a little earlier, since the machine that wrote an event may have a clock that is behind."""
         cluster = self._cluster()
         places = cluster.partitions_of([cluster.names.topic(topic)])
         offsets = self._call(cluster.offsets_since(places, max(moment, _UNIX_EPOCH) - _CLOCK_ERROR))
         return {place.partition: offset for place, offset in offsets.items()}
 
     def snapshot(self) -> AbstractContextManager[object]:
-        """Topics and the search server have no moment in common."""
+        """Does nothing: Kafka and the search server cannot be read at one moment."""
         return nullcontext()
 
     def lag(self) -> dict[str, int]:
@@ -185,10 +185,10 @@ class KafkaInstallation:
         self.index.refresh()
         self._state_index.refresh()
 
-    def _cluster(self, patience: float = REQUEST_SECONDS) -> Cluster:
+    def _cluster(self, connect_seconds: float = REQUEST_SECONDS) -> Cluster:
         with self._connecting:
             if self._connected is None:
-                connecting = connect(self._settings, create=self._create, patience=patience)
+                connecting = connect(self._settings, create=self._create, connect_seconds=connect_seconds)
                 cluster = self._call(self._clients.enter_async_context(connecting))
                 self._was_upgraded = self._call(upgrade(cluster))
                 self._connected = cluster
@@ -213,7 +213,7 @@ class KafkaInstallation:
 
 
 async def _awaited(work: Awaitable[Result]) -> Result:
-    """A step of an asynchronous generator is awaitable, but no coroutine."""
+    """Makes a coroutine of any awaitable, such as a step of an asynchronous generator."""
     return await work
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from streams.agents.handlers import handler_for
 from streams.runtime.extraction_pool import ExtractionPool
 from streams.runtime.kafka.cluster import Cluster
-from streams.runtime.kafka.fetching import Fetching
+from streams.runtime.kafka.fetcher_control import FetcherControl
 from streams.runtime.kafka.runner import Runner
 from streams.runtime.kafka.state_copy import STATE_COPY, copy_state
 from streams.runtime.kafka.state_index import StateIndex
@@ -18,13 +18,13 @@ from streams.search.backends import open_index
 from streams.topology import CONSUMERS, FRONTIER
 
 STOP_SECONDS = 4
-"""Closing the clients of a broker that hangs takes a few more, and a worker has ten in all."""
+"""Time for an agent to stop by itself. A worker must exit in 10 s, and closing its clients can take some."""
 
 
 async def run_part(
-    part: str, cluster: Cluster, monitor: Monitor, stop: asyncio.Event, fetching: Fetching | None = None
+    part: str, cluster: Cluster, monitor: Monitor, stop: asyncio.Event, fetching: FetcherControl | None = None
 ) -> None:
-    """Raises only for a bug: outages and bad events are dealt with where they occur."""
+    """Runs the part until `stop` is set. Only a bug makes it raise; outages and bad events do not."""
 
     async def out_of_time() -> None:
         await stop.wait()

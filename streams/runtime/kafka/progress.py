@@ -1,4 +1,4 @@
-"""How to tell from offsets alone that events have taken effect, whichever workers handle them."""
+"""Tells from offsets alone when events have taken effect, whichever workers handle them."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Collection
@@ -8,26 +8,26 @@ from streams.runtime.kafka.state_copy import STATE_COPY, copied_changelogs, copy
 from streams.runtime.kafka.state_index import StateIndex
 from streams.topology import CONSUMERS, FETCHER, SHOP_OBSERVED, URL_VISITED, Topic
 
-LONGEST_CHAIN = len(CONSUMERS) + 6
+MOST_STEPS = len(CONSUMERS) + 6
 """The most steps that an event's consequences take: each agent, some of them again, and the state index."""
 POLL_SECONDS = 0.05
 
 
 async def group_of(part: str, cluster: Cluster, state_index: StateIndex) -> str:
-    """A part is an agent, or the copying of state into the state index."""
+    """The consumer group of a part, which is an agent or the state copy."""
     return await copying_group(cluster, state_index) if part == STATE_COPY else cluster.names.group(part)
 
 
 async def backlogs(
-    cluster: Cluster, state_index: StateIndex, *, but_for: Collection[Topic] = ()
+    cluster: Cluster, state_index: StateIndex, *, ignored: Collection[Topic] = ()
 ) -> AsyncGenerator[dict[str, int], None]:
-    """Yields how far parts are behind, until they have handled what the log holds now and what follows.
+    """Yields each part's lag, until the present events and those that they lead to are handled.
 
-    A log that never rests is followed for one chain, and without the pages that are fetched meanwhile.
+    During a crawl new events never stop. It then ends after `MOST_STEPS`, and ignores newly fetched pages.
     """
     inputs = {
         name: cluster.partitions_of(
-            cluster.names.topic(topic) for topic in agent.reads if topic not in but_for
+            cluster.names.topic(topic) for topic in agent.reads if topic not in ignored
         )
         for name, agent in CONSUMERS.items()
     }
@@ -35,14 +35,14 @@ async def backlogs(
     visits = cluster.partitions_of([cluster.names.topic(URL_VISITED)])
     observed = cluster.partitions_of([cluster.names.topic(SHOP_OBSERVED)])
     fetched = cluster.partitions_of(map(cluster.names.topic, FETCHER.writes))
-    everywhere = list(set(fetched).union(*inputs.values()))
+    all_partitions = list(set(fetched).union(*inputs.values()))
 
     async def behind(part: str, ends: Offsets) -> tuple[str, int]:
         group = await group_of(part, cluster, state_index)
         return part, await cluster.behind(group, {place: ends[place] for place in inputs[part]})
 
-    ends = first = await cluster.ends(everywhere)
-    steps_left = LONGEST_CHAIN
+    ends = first = await cluster.ends(all_partitions)
+    steps_left = MOST_STEPS
     while steps_left:
         counts = dict.fromkeys(inputs, 1)
         while counts := {
@@ -52,7 +52,7 @@ async def backlogs(
         }:
             yield counts
             await asyncio.sleep(POLL_SECONDS)
-        before, ends = ends, await cluster.ends(everywhere)
+        before, ends = ends, await cluster.ends(all_partitions)
         if is_fetching := any(ends[place] != first[place] for place in visits):
             ends |= {place: before[place] for place in fetched}
         # History decides on a large shop in many steps, which end when nothing is fetched.

@@ -24,8 +24,8 @@ from streams.runtime.kafka.changelog import (
     OwnedState,
     PartitionState,
     discard_copies,
+    exclusive_folder,
     open_partition,
-    own_folder,
 )
 from streams.runtime.kafka.cluster import SESSION_SECONDS, Cluster, Offsets
 from streams.runtime.kafka.connection import (
@@ -36,7 +36,7 @@ from streams.runtime.kafka.connection import (
     send,
 )
 from streams.runtime.kafka.faust_app import BATCH_BYTES, Assignment, RawEvent, Subscription, subscribe
-from streams.runtime.kafka.fetching import Fetching
+from streams.runtime.kafka.fetcher_control import FetcherControl
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.runtime.tasks import in_thread, race, together
 from streams.state import State
@@ -45,24 +45,26 @@ from streams.topology import FRONTIER, SITEMAP, Agent, topic_of
 LEASE_SECONDS = SESSION_SECONDS - 2
 """A worker that the group has not confirmed for this long stops, before another can be given its work."""
 GRACE_SECONDS = 2
-"""For the batch in hand, when partitions are revoked or the worker stops. What is cut off is redone."""
+"""Time to finish a batch when partitions are revoked or the worker stops. An unfinished one is redone."""
 RETRY_SECONDS = 1.0
-GATHERING_SECONDS = 0.25
+BATCH_INTERVAL_SECONDS = 0.25
 """The least time from one small batch to the next, since a batch costs far more than an event in it."""
 
 _BATCH_BYTES = {SITEMAP: 0, FRONTIER: 2**20}
-"""Their input swells in memory: one small sitemap can unpack to 50,000 links, and each link becomes a row."""
+"""Smaller batches for input that grows in memory: a small sitemap can hold 50,000 links, each a new row."""
 _FAULTS = (*KAFKA_FAULTS, KraulError, sqlite3.DatabaseError)
 
 
 class Runner:
+    """Runs one agent through any number of assignments and faults, until it is told to stop."""
+
     def __init__(
         self,
         cluster: Cluster,
         agent: Agent,
         handle: Handler,
         monitor: Monitor,
-        fetching: Fetching | None = None,
+        fetching: FetcherControl | None = None,
     ) -> None:
         self.cluster = cluster
         self.agent = agent
@@ -87,7 +89,7 @@ class Runner:
     async def _serve(self, subscription: Subscription, stop: asyncio.Event) -> None:
         while assignment := await subscription.next_assignment(stop):
             try:
-                await race(_AssignmentRunner(self, assignment).run(), _grace_is_over(assignment, stop))
+                await race(_AssignmentRunner(self, assignment).run(), _end_of_grace_period(assignment, stop))
             except _FAULTS:
                 # The next owner redoes the batch either way.
                 if not assignment.revoked.is_set():
@@ -116,24 +118,24 @@ class _AssignmentRunner:
         assigned_at = asyncio.get_running_loop().time()
         if partitions := self._assignment.partitions:
             self._positions = await self._cluster.positions(self._runner.group, partitions)
-            await race(self._work(), self._keep_lease(assigned_at))
+            await race(self._work(), self._renew_lease(assigned_at))
         else:
             await self._work()
 
-    async def _keep_lease(self, confirmed_at: float) -> None:
-        """The group accepts a commit only from the owner, so each one is a confirmation."""
+    async def _renew_lease(self, confirmed_at: float) -> None:
+        """Has the group confirm this worker as the owner again and again. Raises when it does not in time."""
         loop, fetching = asyncio.get_running_loop(), self._runner.fetching
         while True:
             deadline = confirmed_at + LEASE_SECONDS
             # When a frozen process thaws, overdue requests would start before a cancellation reaches them.
-            brake = loop.call_at(deadline, fetching.halt if fetching else lambda: None)
+            halting = loop.call_at(deadline, fetching.halt if fetching else lambda: None)
             try:
                 async with asyncio.timeout_at(deadline):
                     await asyncio.sleep(LEASE_SECONDS / 4)
                     confirmed_at = loop.time()
                     await self._assignment.confirm_ownership(self._positions)
             finally:
-                brake.cancel()
+                halting.cancel()
 
     async def _work(self) -> None:
         runner, assignment = self._runner, self._assignment
@@ -145,15 +147,15 @@ class _AssignmentRunner:
                 await self._handle_batches(producer)
                 return
             state = OwnedState(self._states, self._cluster.partitions)
-            async with runner.fetching.of(assignment, state, producer) as crashes:
-                runner.fetching.handled((), self._positions)
+            async with runner.fetching.running(assignment, state, producer) as crashes:
+                runner.fetching.batch_done((), self._positions)
                 await race(self._handle_batches(producer), crashes())
 
     async def _restore(self, stack: AsyncExitStack) -> None:
         runner = self._runner
         runner.report(runner.monitor.troubles.get(runner.agent.name, STARTING))
         parent = self._cluster.settings.data / "state" / runner.group
-        folder = runner.folder = stack.enter_context(own_folder(parent, runner.folder))
+        folder = runner.folder = stack.enter_context(exclusive_folder(parent, runner.folder))
 
         # Closed side by side: each takes a second while the broker hangs.
         stacks = {place.partition: AsyncExitStack() for place in self._assignment.partitions}
@@ -179,19 +181,19 @@ class _AssignmentRunner:
             # Before the commit, so that no one sees an idle fetcher and no lag while there is work.
             if runner.fetching:
                 owners = {change.owner for changes in changed.values() for change in changes}
-                runner.fetching.handled(owners, self._positions)
+                runner.fetching.batch_done(owners, self._positions)
             await self._assignment.acknowledge(batch)
             runner.monitor.batch_done(runner.agent.name, len(batch), outputs, time.monotonic() - began)
-            # The frontier stands between a shop's requests.
+            # The frontier does not wait, because a shop's next request waits for it.
             if runner.agent is not FRONTIER and not self._assignment.has_more:
-                rest = began + GATHERING_SECONDS - time.monotonic()
+                rest = began + BATCH_INTERVAL_SECONDS - time.monotonic()
                 await race(asyncio.sleep(rest), self._assignment.revoked.wait())
 
     async def _outcomes_of(self, batch: Sequence[RawEvent]) -> dict[int, Outcome]:
-        """Waits out a search server that is away."""
+        """Handles the batch, and tries again for as long as the search server is away."""
         while True:
             try:
-                outcomes = await in_thread(partial(self._decide, batch))
+                outcomes = await in_thread(partial(self._run_handler, batch))
             except KraulError as error:
                 self._runner.report(str(error))
                 await asyncio.sleep(RETRY_SECONDS)
@@ -199,25 +201,25 @@ class _AssignmentRunner:
                 self._runner.report(None)
                 return outcomes
 
-    def _decide(self, batch: Sequence[RawEvent]) -> dict[int, Outcome]:
+    def _run_handler(self, batch: Sequence[RawEvent]) -> dict[int, Outcome]:
         runner = self._runner
         by_partition: dict[int, list[Message]] = defaultdict(list)
         for event in batch:
             place, key, value = event.message.tp, event.message.key, event.message.value
-            # Without a value it is a tombstone, which speaks only to Kafka's compaction.
+            # A message without a value is a tombstone for Kafka's compaction, and no event.
             if value is not None:
                 message = Message(runner.topics[place.topic], (key or b"").decode(errors="replace"), value)
                 by_partition[place.partition if runner.agent.keeps_state else 0].append(message)
         outcomes = {}
         for number, messages in by_partition.items():
             state = self._states.get(number)
-            handle = partial(self._in_partition, number) if state else runner.handle
+            handle = partial(self._handle_in_partition, number) if state else runner.handle
             with state.snapshot() if state else nullcontext(OwnedState({}, 1)) as store:
                 outcomes[number] = run_batch(runner.agent, handle, messages, store)
         return outcomes
 
-    def _in_partition(self, number: int, events: Sequence[Event], state: State) -> list[Event]:
-        """An event that another producer has put in the wrong partition would give its shop two owners."""
+    def _handle_in_partition(self, number: int, events: Sequence[Event], state: State) -> list[Event]:
+        """Refuses an event that a producer put in the wrong partition, or its key would have two owners."""
         for event in events:
             key = topic_of(event).key(event)
             if (proper := partition_of(key, self._cluster.partitions)) != number:
@@ -226,7 +228,7 @@ class _AssignmentRunner:
 
 
 def _with_size_limit(handle: Handler, limit: int, events: Sequence[Event], state: State) -> list[Event]:
-    """An output that Kafka would refuse for ever must be the fault of the event that led to it."""
+    """Raises if an output is too large for Kafka, so that the event behind it becomes a dead letter."""
     outputs = handle(events, state)
     for output in outputs:
         if (size := len(topic_of(output).encode(output))) > limit:
@@ -234,7 +236,7 @@ def _with_size_limit(handle: Handler, limit: int, events: Sequence[Event], state
     return outputs
 
 
-async def _grace_is_over(assignment: Assignment, stop: asyncio.Event) -> None:
+async def _end_of_grace_period(assignment: Assignment, stop: asyncio.Event) -> None:
     await race(assignment.revoked.wait(), stop.wait())
     assignment.revoke()
     await asyncio.sleep(GRACE_SECONDS)

@@ -1,4 +1,4 @@
-"""Lets a command's events take effect: it waits for the workers, and stands in where there is none."""
+"""Waits until a command's events have taken effect. Parts that have no worker run inside the command."""
 
 import asyncio
 import time
@@ -12,40 +12,42 @@ from streams.runtime.kafka.state_index import StateIndex
 from streams.runtime.service.monitor import STARTING, Monitor
 from streams.topology import FETCHER, FRONTIER, Topic
 
-PATIENCE_SECONDS = 60
-"""For parts that handle nothing at all. It outlasts a worker's death and the change of owner after it."""
-PATIENCE_IN_TROUBLE_SECONDS = 15
-"""For a part that runs here, and says why it cannot work."""
+TIMEOUT_SECONDS = 60
+"""How long to wait while no event is handled. That is enough for another worker to replace a dead one."""
+TIMEOUT_WITH_CAUSE_SECONDS = 15
+"""The same for a part that runs inside the command, and says why it cannot work."""
 
 
 async def settle(cluster: Cluster, state_index: StateIndex, published: Set[Topic]) -> None:
     # Pausing a shop must not wait for the thousands of pages that a running crawl has yet to extract.
     is_crawling = await cluster.has_members(cluster.names.group(FRONTIER.name))
     unrelated = set(FETCHER.writes) - published if published and is_crawling else set()
-    waits = backlogs(cluster, state_index, but_for=unrelated)
-    async with _StandIns(cluster, state_index) as stand_ins, aclosing(waits):
+    waits = backlogs(cluster, state_index, ignored=unrelated)
+    async with _TemporaryWorker(cluster, state_index) as temporary, aclosing(waits):
         before, moved_at = None, 0.0
         async for backlog in waits:
             for part in backlog:
-                await stand_ins.cover(part)
+                await temporary.run_if_unattended(part)
             # Restoring a large state, or one large batch, takes as long as it takes.
             troubles = {
-                part: cause for part, cause in stand_ins.monitor.troubles.items() if cause != STARTING
+                part: cause for part, cause in temporary.monitor.troubles.items() if cause != STARTING
             }
-            is_busy_here = not troubles and backlog.keys() <= stand_ins.running.keys()
+            is_busy_here = not troubles and backlog.keys() <= temporary.running.keys()
             if backlog != before or is_busy_here:
                 before, moved_at = backlog, time.monotonic()
-            patience = PATIENCE_IN_TROUBLE_SECONDS if troubles else PATIENCE_SECONDS
-            if time.monotonic() - moved_at > patience:
-                part = min(troubles or backlog.keys() - stand_ins.running.keys())
+            timeout = TIMEOUT_WITH_CAUSE_SECONDS if troubles else TIMEOUT_SECONDS
+            if time.monotonic() - moved_at > timeout:
+                part = min(troubles or backlog.keys() - temporary.running.keys())
                 cause = troubles.get(part, "its workers' /readyz says why").rstrip(".")
                 raise KraulError(
-                    f"The {part} has handled nothing for {patience} s: {cause}."
-                    " The change is stored, and takes effect once that is mended."
+                    f"The {part} has handled nothing for {timeout} s: {cause}."
+                    " The change is stored, and takes effect once that is fixed."
                 )
 
 
-class _StandIns(AsyncExitStack):
+class _TemporaryWorker(AsyncExitStack):
+    """Runs parts inside a command, until it is closed."""
+
     def __init__(self, cluster: Cluster, state_index: StateIndex) -> None:
         super().__init__()
         self.monitor = Monitor()
@@ -55,8 +57,8 @@ class _StandIns(AsyncExitStack):
         self.running: dict[str, asyncio.Task[None]] = {}
         self.push_async_callback(self._end)
 
-    async def cover(self, part: str) -> None:
-        """Asked again and again, since the part's last worker may leave at any time."""
+    async def run_if_unattended(self, part: str) -> None:
+        """Starts the part if its group has no member. Its last worker may leave at any time."""
         if task := self.running.get(part):
             if task.done():
                 task.result()

@@ -31,6 +31,8 @@ _CONFIGS = {
 
 
 class Names(NamedTuple):
+    """The names of a namespace's topics and consumer groups."""
+
     namespace: str | None
 
     def topic(self, topic: Topic) -> str:
@@ -47,7 +49,7 @@ class Names(NamedTuple):
         return f"{self.namespace or 'kraul'}-{name}"
 
     def retentions(self) -> dict[str, Retention]:
-        """Of every topic and changelog."""
+        """Every topic and changelog, with how long it keeps its events."""
         changelogs = (self.changelog(agent) for agent in CONSUMERS.values() if agent.keeps_state)
         topics = {self.topic(topic): topic.retention for topic in TOPICS.values()}
         return topics | dict.fromkeys([*changelogs, self.format_marker()], Retention.LATEST_PER_KEY)
@@ -62,7 +64,7 @@ def config_for(retention: Retention, message_bytes: int = MAX_MESSAGE_BYTES) -> 
 
 
 def mismatch(retention: Retention, actual: Mapping[str, str]) -> str | None:
-    """Names a setting that would lose events. All else is the operator's to tune."""
+    """Describes a setting of the topic that would lose events, if there is one."""
     wanted = config_for(retention, _SMALLEST_MESSAGE_SIZE)
     exact = [
         "cleanup.policy",

@@ -1,4 +1,4 @@
-"""A set of agents in one process, and how to tell that they have nothing left to do."""
+"""A worker: several agents in one process. For `kraul crawl`, it also tells when the crawl is finished."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ from streams.agents.frontier.schedule import Wait, next_step
 from streams.errors import KraulError
 from streams.runtime.kafka.bulk_reader import BulkReader
 from streams.runtime.kafka.cluster import Cluster, connect
-from streams.runtime.kafka.fetching import Fetching
+from streams.runtime.kafka.fetcher_control import FetcherControl
 from streams.runtime.kafka.parts import run_part
 from streams.runtime.kafka.progress import POLL_SECONDS, backlogs
 from streams.runtime.kafka.state_copy import STATE_COPY
@@ -36,7 +36,7 @@ class Worker:
         self._cluster = cluster
         self._agents = agents
         self._monitor = monitor
-        self._fetching = Fetching(cluster, monitor, follow=follow)
+        self._fetching = FetcherControl(cluster, monitor, follow=follow)
         self._started_at = datetime.now(UTC)
 
     async def run(self, until: Coroutine[Any, Any, object]) -> None:
@@ -55,9 +55,9 @@ class Worker:
         """Waits until nothing is due for this worker's shops, nor for these, whoever owns them."""
         while True:
             with suppress(KraulError):
-                mark = await self._mark_of_rest(shops, state_index)
-                if mark and await self._drains_while_idle(state_index):
-                    if mark == await self._mark_of_rest(shops, state_index):
+                counts = await self._idle_visit_counts(shops, state_index)
+                if counts and await self._drains_while_idle(state_index):
+                    if counts == await self._idle_visit_counts(shops, state_index):
                         return
                     continue
             await asyncio.sleep(5 * POLL_SECONDS if self._fetching.idle else POLL_SECONDS)
@@ -69,16 +69,16 @@ class Worker:
                     return False
         return True
 
-    async def _mark_of_rest(self, shops: Sequence[str], state_index: StateIndex) -> list[object] | None:
-        """None while there is work. Two equal marks mean that no request was made between them."""
+    async def _idle_visit_counts(self, shops: Sequence[str], state_index: StateIndex) -> list[object] | None:
+        """Counts of visits, or None while there is work. Equal results show that no request came between."""
         if not self._fetching.idle:
             return None
         own = self._fetching.visits
         elsewhere = [shop for shop in shops if not self._fetching.owns(shop)]
-        theirs = await in_thread(lambda: self._visits_at_rest(elsewhere, state_index)) if elsewhere else {}
+        theirs = await in_thread(lambda: self._visits_if_idle(elsewhere, state_index)) if elsewhere else {}
         return None if theirs is None else [own, theirs]
 
-    def _visits_at_rest(self, shops: Sequence[str], state_index: StateIndex) -> dict[str, int | None] | None:
+    def _visits_if_idle(self, shops: Sequence[str], state_index: StateIndex) -> dict[str, int | None] | None:
         state_index.refresh()
         store, visits = BulkReader(state_index), {}
         for name in shops:
@@ -110,7 +110,7 @@ class Worker:
 
 
 async def run_worker(settings: Settings, agents: Collection[Agent]) -> None:
-    """Until SIGTERM or Ctrl-C."""
+    """Runs these agents, with metrics and health checks, until SIGTERM or Ctrl-C."""
     monitor = Monitor()
     monitor.trouble("connection", STARTING)
     with stop_signals() as stop:

@@ -1,1 +1,1 @@
-"""What a process that runs for ever needs on either runtime: metrics, health, logs and a clean stop."""
+"""Metrics, health checks, logs and stop signals for a long-running process, on either runtime."""

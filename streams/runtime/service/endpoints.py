@@ -1,4 +1,4 @@
-"""`/metrics`, `/healthz` and `/readyz`."""
+"""A worker's HTTP server for `/metrics`, `/healthz` and `/readyz`."""
 
 import errno
 import logging
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def serving(monitor: Monitor, settings: Settings) -> AsyncIterator[None]:
-    """Serves from the agents' own event loop, so that `/healthz` falls silent when that is stuck."""
+    """Serves from the agents' own event loop, so that `/healthz` does not answer if that is stuck."""
 
     async def alive(_: web.Request) -> web.Response:
         return web.json_response({"alive": True})
@@ -46,7 +46,7 @@ async def _listen(runner: web.AppRunner, host: str, port: int) -> None:
     try:
         await web.TCPSite(runner, host, port).start()
     except OSError as error:
-        # A second worker on one machine should just start; a port that was chosen is needed as it is.
+        # A second worker on one machine takes a free port, unless the user has chosen one.
         if error.errno == errno.EADDRINUSE and port == Settings().metrics_port:
             return await _listen(runner, host, 0)
         raise KraulError(

@@ -22,7 +22,7 @@ def set_up_logging(settings: Settings) -> None:
 
 
 class Formatter(logging.Formatter):
-    """Blanks out secrets, since what a library puts into an exception is not in Kraul's hands."""
+    """Formats a record and blanks out secrets, which a library may have put into an exception."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Counts what the agents do, and knows what keeps them from working."""
+"""Counts what the agents do, and records why one cannot work."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,7 @@ STARTING = "starting"
 
 
 class Monitor:
-    """No metric has a shop or a URL as a label, so their number is bounded."""
+    """Metrics and readiness. No label holds a shop or a URL, so the number of series is bounded."""
 
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
@@ -28,7 +28,7 @@ class Monitor:
         self._written = counter("events_written", "Events written to the log.", "topic")
         self._dead = counter("dead_letters", "Events that an agent could not handle.", "agent")
         self._visits = counter("visits", "Visits to shops, by class of status or by failure.", "outcome")
-        self._gone = counter("pages_gone", "Verdicts that take a page out of the index.", "reason")
+        self._gone = counter("pages_gone", "Pages taken out of the index.", "reason")
         self._skipped = counter("links_skipped", "Links that were not followed.", "reason")
         self._visit_seconds = Histogram("kraul_visit_seconds", "How long shops take.", registry=registry)
         self._batch_seconds = Histogram(
@@ -39,7 +39,7 @@ class Monitor:
         )
         self._ready = Gauge("kraul_ready", "1 while this part can work.", ["part"], registry=registry)
         self._held = Gauge("kraul_fetching_held", "1 while fetching waits for extraction.", registry=registry)
-        # An alert on an increase would miss the first dead letter of a counter that starts with it.
+        # These start at 0, or an alert on an increase would miss the first dead letter.
         for agent in CONSUMERS:
             self._dead.labels(agent)
             self._handled.labels(agent)

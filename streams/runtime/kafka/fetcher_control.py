@@ -1,4 +1,4 @@
-"""Ties the fetcher to the frontier's partitions: it works on a shop only while this worker owns it."""
+"""Starts and stops the fetcher, so that it requests a shop only while this worker owns it."""
 
 import asyncio
 import itertools
@@ -19,15 +19,17 @@ from streams.runtime.kafka.faust_app import Assignment
 from streams.runtime.kafka.message_size import SizeLimitedClient
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.tasks import race
-from streams.topology import SHOP_CHANGED, URL_VISITED, topic_of
+from streams.topology import SHOP_CHANGED, SHOP_EDITED, URL_VISITED, topic_of
 
 
 def must_hold(backlog: int, limit: int, *, is_held: bool) -> bool:
-    """Once held, fetching waits until half of the backlog is gone, so that it does not flutter."""
+    """Whether fetching must wait for the extractor: from above the limit until the backlog is half that."""
     return backlog > (limit // 2 if is_held else limit)
 
 
-class Fetching:
+class FetcherControl:
+    """Runs one fetcher for each assignment of the frontier's partitions."""
+
     def __init__(self, cluster: Cluster, monitor: Monitor, *, follow: bool) -> None:
         self._cluster = cluster
         self._monitor = monitor
@@ -35,14 +37,15 @@ class Fetching:
         self._is_held = False
         self._fetcher: Fetcher | None = None
         self._state = OwnedState({}, cluster.partitions)
-        self._inherited: list[str] = []
-        self._left_behind: Offsets | None = None
+        self._taken_over_shops: list[str] = []
+        self._takeover_offsets: Offsets | None = None
+        """How far the frontier must read before fetching starts. None once it has."""
         self.visits = 0
 
     @property
     def idle(self) -> bool:
         """Whether this worker knows which shops it owns, and none of them has anything due or in flight."""
-        return self._fetcher is not None and self._left_behind is None and self._fetcher.idle
+        return self._fetcher is not None and self._takeover_offsets is None and self._fetcher.idle
 
     def owns(self, shop: str) -> bool:
         return self._state.holds(shop)
@@ -54,16 +57,16 @@ class Fetching:
             self._fetcher.hold(self._is_held)
 
     def halt(self) -> None:
-        """No request starts any more, until the next assignment."""
+        """Lets no request start until the next assignment."""
         if self._fetcher:
             self._fetcher.hold(True)
         self._fetcher = None
 
     @asynccontextmanager
-    async def of(
+    async def running(
         self, assignment: Assignment, state: OwnedState, producer: AIOKafkaProducer
     ) -> AsyncIterator[Callable[[], Coroutine[Any, Any, object]]]:
-        """Yields a function that raises when the fetcher crashes."""
+        """Runs a fetcher for this assignment. Yields a function that raises when the fetcher crashes."""
 
         async def emit(events: Sequence[Event]) -> None:
             # Kafka keeps no order between topics, so each waits for the one before it.
@@ -77,15 +80,14 @@ class Fetching:
             self.halt()
             await asyncio.Event().wait()
 
-        urgent = {self._cluster.names.topic(topic) for topic in (URL_VISITED, SHOP_CHANGED)}
+        urgent = {self._cluster.names.topic(topic) for topic in (URL_VISITED, SHOP_EDITED, SHOP_CHANGED)}
         places = [place for place in assignment.partitions if place.topic in urgent]
-        self._left_behind = await self._cluster.ends(places) if places else {}
-        self._state, self._inherited = state, list(state.owners(SHOPS.name))
+        self._takeover_offsets = await self._cluster.ends(places) if places else {}
+        self._state, self._taken_over_shops = state, list(state.owners(SHOPS.name))
+        limit = self._cluster.max_event_bytes
         async with (
             AiohttpClient(self._cluster.settings) as http,
-            Fetcher(
-                state, emit, SizeLimitedClient(http, self._cluster.max_event_bytes), follow=self._follow
-            ) as fetcher,
+            Fetcher(state, emit, SizeLimitedClient(http, limit), follow=self._follow) as fetcher,
         ):
             fetcher.hold(self._is_held)
             self._fetcher = fetcher
@@ -94,13 +96,16 @@ class Fetching:
             finally:
                 self.halt()
 
-    def handled(self, shops: Iterable[str], positions: Offsets) -> None:
-        """Fetching starts once the frontier knows the former owner's last visits, and any `Retry-After`."""
+    def batch_done(self, shops: Iterable[str], positions: Offsets) -> None:
+        """Wakes the fetcher for these shops.
+
+        After a takeover, it first waits for the former owner's last visits, which may hold a `Retry-After`.
+        """
         if self._fetcher is None:
             return
-        if self._left_behind is None:
+        if self._takeover_offsets is None:
             self._fetcher.wake(shops)
-        elif all(positions[place] >= end for place, end in self._left_behind.items()):
-            self._left_behind = None
-            self._fetcher.adopt(self._inherited)
+        elif all(positions[place] >= end for place, end in self._takeover_offsets.items()):
+            self._takeover_offsets = None
+            self._fetcher.adopt(self._taken_over_shops)
             self._fetcher.wake(self._state.owners(SHOPS.name))
