@@ -2,6 +2,7 @@ import json
 import re
 import signal
 import urllib.request
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -70,6 +71,16 @@ def test_the_demo_can_be_repeated_and_keeps_to_its_own_folder(kraul):
         assert "1. Kaffeemaschine Aroma" in kraul("demo").stdout
     assert [path.name for path in kraul.folder.iterdir()] == ["kraul-demo"]
     assert len(kraul.lines("search", "--kind", "shop", "--json", "--data", "kraul-demo")) == 3
+
+    changes = [change for change in kraul.lines("changes", "--json", "--data", "kraul-demo") if change["old"]]
+    times = sorted(datetime.fromisoformat(change["observed_at"]) for change in changes)
+    assert times[-1] - times[0] > timedelta(weeks=8)
+    assert "OutOfStock" in {change["old"]["availability"] for change in changes}
+
+    compared = kraul.lines("compare", "kraul-demo/meine-artikel.csv", "--json", "--data", "kraul-demo")
+    grades = {row["sku"]: [match["confidence"] for match in row["matches"]] for row in compared}
+    # One of the three offers of K-103 has no GTIN, and a title of its own.
+    assert (grades["K-103"], grades["K-105"], grades["U-203"]) == (["sure"] * 3, ["likely"], [])
 
 
 def test_the_demo_never_empties_a_folder_with_a_real_crawl(kraul, shop):

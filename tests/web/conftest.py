@@ -143,3 +143,16 @@ def visit(browser, server, shops):
         context.close()
     assert complaints == []
     assert [url for url in requested if not url.startswith((server.url, *shops))] == []
+
+
+@pytest.fixture
+def tab(browser):
+    """A page on a phone. Its script may raise no error, and break no security policy."""
+    context = browser.new_context(locale="en-GB", viewport={"width": 360, "height": 740})
+    tab, complaints = context.new_page(), []
+    tab.on("pageerror", complaints.append)
+    tab.on("console", lambda message: "Security Policy" in message.text and complaints.append(message.text))
+    tab.clock.install()
+    yield tab
+    context.close()
+    assert complaints == []

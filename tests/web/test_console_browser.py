@@ -4,49 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.shop import Reply, page, product
+from tests.teaching.shops import misread_shop
+from tests.web.phone import LONG, fits, press, unfold, updates_until
 from tests.web.serving import Server
 
 pytestmark = pytest.mark.browser
-
-LONG = "Donaudampfschifffahrtsgesellschaftskapitänsmützenfachgeschäft" * 2
-
-
-@pytest.fixture
-def tab(browser):
-    """A page on a phone. Its script may raise no error, and break no security policy."""
-    context = browser.new_context(locale="en-GB", viewport={"width": 360, "height": 740})
-    tab, complaints = context.new_page(), []
-    tab.on("pageerror", complaints.append)
-    tab.on("console", lambda message: "Security Policy" in message.text and complaints.append(message.text))
-    tab.clock.install()
-    yield tab
-    context.close()
-    assert complaints == []
-
-
-def fits(tab):
-    return tab.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def press(tab, name, role="button"):
-    """By keyboard. Each page that is left must have fitted the screen."""
-    assert fits(tab), tab.url
-    with tab.expect_navigation():
-        tab.get_by_role(role, name=name).first.press("Enter")
-
-
-def unfold(tab, title):
-    tab.locator("summary", has_text=title).press("Enter")
-
-
-def updates_until(tab, selector, text):
-    """Lets the page's timer run, and never reloads it."""
-    for _ in range(600):
-        if text in " ".join(tab.locator(selector).all_inner_texts()):
-            return
-        tab.clock.fast_forward(5000)
-        tab.wait_for_timeout(150)
-    pytest.fail(f"{selector} never showed {text!r}")
 
 
 def test_from_an_empty_folder_to_a_running_crawl_without_a_terminal(tab, kraul, open_shop):
@@ -127,3 +89,27 @@ def test_a_form_on_another_site_changes_nothing(tab, shop, serve_here):
         tab.get_by_role("button").click()
     expect(tab.locator("h1")).to_contain_text("Nothing was changed")
     assert server.installation.shops() == {}
+
+
+def test_a_shop_that_needs_teaching_is_taught_from_its_page(tab, kraul, shop, serve_here):
+    shop.pages = misread_shop()
+    kraul.crawl(shop)
+    assert "6 products all have the same price" in kraul("report", shop.name).stdout
+    server = serve_here()
+
+    def price():
+        return server.get("/api/search", q="Feigensenf").json["results"][0]["records"][0]["product"]["price"]
+
+    tab.goto(f"{server.url}/operator/shop?shop={shop.name}")
+    expect(tab.locator(".alarm")).to_contain_text("6 products all have the same price")
+    tab.get_by_label("URL of a page").fill(f"{shop.url}/honig")
+    tab.get_by_label("Right value").fill("7,55")
+    press(tab, "Teach")
+    expect(tab.locator("#outcome")).to_contain_text("not on the stored page")
+    tab.get_by_label("Right value").fill("7,50")
+    press(tab, "Teach")
+    expect(tab.locator("#outcome")).to_contain_text("It has changed 6 pages")
+    expect(tab.locator(".alarm")).to_have_count(0)
+    assert price() == "3.20"
+    press(tab, "Remove the rule")
+    assert price() == "1.11"
