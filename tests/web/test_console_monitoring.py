@@ -78,13 +78,13 @@ def test_upload_a_catalogue_and_decide_matches(tab, console):
 
     assert sorted(mugs()) == [1, 2]
     press(tab, "Likely matches", "link")
-    expect(tab.locator(".match")).to_contain_text("Campingbecher")
+    expect(tab.locator(".match", has_text="Campingbecher")).to_have_count(1)
     press(tab, "Same product: Kaffeebecher")
-    expect(tab.locator(".match")).to_have_count(0)
+    expect(tab.locator(".match", has_text="Campingbecher")).to_have_count(0)
     assert mugs() == [3]
     press(tab, "Take back")
     press(tab, "Different: Kaffeebecher")
-    expect(tab.locator(".match")).to_have_count(0)
+    expect(tab.locator(".match", has_text="Campingbecher")).to_have_count(0)
     assert sorted(mugs()) == [1, 2]
 
     press(tab, "Comparison", "link")

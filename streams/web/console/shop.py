@@ -53,7 +53,7 @@ def _shop(site: Site, query: Mapping[str, str]) -> Context:
         "sitemap_flaws": list(sitemap_flaws(frontier)) if frontier else [],
         "sources": [source for source in (sources.feed, sources.api) if source] if sources else [],
         "needs": teaching_needs(frontier) if frontier else [],
-        "requests": recent_requests(getattr(shop, "requests_by_day", {}) if shop else {}, now.date()),
+        "requests": recent_requests(shop.requests_by_day if shop else {}, now.date()),
         "changes": site.recent_changes.of(config.shop),
         "hidden": _hidden_urls(config, shop.scope.origin if shop else None),
     }
