@@ -113,7 +113,7 @@ def document_of(record: Record) -> Document:
     if record.product:
         terms |= {Field.CODE: _codes(product), Field.MATCH: index_terms(record)}
     return Document(
-        {field: found for field, values in terms.items() if (found := sorted(set(values) - {""}))},
+        {field: found for field, values in terms.items() if (found := list(set(values) - {""}))},
         numbers_of(record),
         2 ** (4 * _importance(record)) - 2,
     )

@@ -21,6 +21,9 @@ _AFTER_SUBJECT = re.compile(
     r"(?<=\S)\W+(für|fuer|f\.|passend|kompatibel|for|fits|compatible|mit|inkl|inklusive|ohne|with|incl)(?!\w)",
     re.IGNORECASE,
 )
+_DIGIT = re.compile(r"\d")
+# Numbers that are near each other, and enough text after them to hold a unit.
+_NUMBERS_IN_TEXT = re.compile(r"\d(?:\D{0,10}+\d)*+\D{0,15}")
 _FEATURES = re.compile(r", |[|(+]")
 _MIXED = re.compile(r"[&,/+]| und | and ")
 _ACCESSORY_HEADS = stem_set("""
@@ -41,8 +44,7 @@ def word_terms(record: Record, categories: Sequence[str]) -> dict[Field, list[st
     subject, own_category = (
         _subject_and_category(titles, categories[-1] if categories else "") if record.product else (name, [])
     )
-    text = _other_text(record, product)
-    text_words = words(text)
+    codes = words(" ".join(filter(None, (product.sku, product.mpn, product.gtin)))[:_MAX_NAME_LENGTH])
     terms = {
         Field.SUBJECT: [stem(word) for word in subject],
         Field.SUBJECT_HEAD: [head for word in subject for head in parts(word).heads],
@@ -53,17 +55,17 @@ def word_terms(record: Record, categories: Sequence[str]) -> dict[Field, list[st
         Field.ENDING: [ending for word in name for ending in short_endings(word)],
         Field.PATH: [],
         Field.MIXED_CATEGORY: [],
-        Field.TEXT: _with_heads(set(text_words) - STOP_WORDS) + _number_terms(text, text_words),
+        Field.TEXT: _text_terms(_other_text(record, product)) + list(map(stem, codes)),
         Field.SPELLING: name + brand,
         Field.MODEL: [],
     }
     for category in categories:
         terms[Field.MIXED_CATEGORY if _MIXED.search(category) else Field.PATH] += _category_terms(category)
     for title in titles:
-        title_words = words(title)
-        terms[Field.SPELLING] += word_pairs(title_words)
-        terms[Field.NAME] += _number_terms(title, title_words)
-        terms[Field.MODEL] += model_codes(plain(title))
+        if _DIGIT.search(title):
+            terms[Field.NAME] += _number_terms(title)
+            terms[Field.MODEL] += model_codes(plain(title))
+        terms[Field.SPELLING] += word_pairs(words(title))
     return terms
 
 
@@ -91,14 +93,26 @@ def measure_term(measure: Measure) -> str:
     return measure.term if measure.packs == 1 else f"{measure.packs}*{measure.term}"
 
 
-def _number_terms(text: str, spelled: Sequence[str]) -> list[str]:
-    terms = number_pairs(spelled)
+def _text_terms(text: str) -> list[str]:
+    """Piece by piece, because descriptions repeat their words and amounts, and pieces can be cached."""
+    numbers = map(_number_terms, _NUMBERS_IN_TEXT.findall(text))
+    return [*chain.from_iterable(map(_chunk_terms, set(text.split()))), *chain.from_iterable(numbers)]
+
+
+@lru_cache(maxsize=100_000)
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    return tuple(_with_heads(word for word in words(chunk) if word not in STOP_WORDS))
+
+
+@lru_cache(maxsize=10_000)
+def _number_terms(text: str) -> tuple[str, ...]:
+    terms = number_pairs(words(text))
     for measure in measures(plain(text)):
         if measure.unit:
             terms.append(measure.term)
         if measure.packs > 1:
             terms += measure_term(measure), f"{measure.packs}{PIECES}"
-    return terms
+    return tuple(terms)
 
 
 @lru_cache(maxsize=20_000)
@@ -165,7 +179,6 @@ def _other_text(record: Record, product: Product) -> str:
     businesses = [business for business in (record.business, *record.stores) if business]
     pieces = [
         (product.description or "")[:_MAX_TEXT_LENGTH],
-        *(product.sku, product.mpn, product.gtin),
         *(variant.name for variant in product.variants),
         *(piece for business in businesses for piece in (business.name, business.postal_code, business.city)),
         record.shop if record.kind is Kind.SHOP else None,

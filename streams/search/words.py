@@ -7,6 +7,7 @@ back ends, so that all back ends find the same. A change to `words` or `stem` ne
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 MAX_WORD_LENGTH = 48
 
@@ -83,7 +84,13 @@ def spell_out(word: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return list(map(spell_out, typed_words(text)))
+    """The words in lower case and spelled out."""
+    return list(chain.from_iterable(map(_words_of_chunk, text.split())))
+
+
+@lru_cache(maxsize=50_000)
+def _words_of_chunk(chunk: str) -> tuple[str, ...]:
+    return tuple(map(spell_out, typed_words(chunk)))
 
 
 def fold(text: str) -> str:
