@@ -201,6 +201,9 @@ def _numbers(text: str, loose: bool) -> Iterator[_Span]:
     for sizes in _SIZES.finditer(text):
         if pairs := number_pairs(words(sizes[0])):
             yield _Span(*sizes.span(), in_name_or_text(pairs), replaces_words=True)
+        # Width and length are often swapped.
+        if loose and len(pairs) == 1 and "/" not in sizes[0]:
+            yield _Span(*sizes.span(), in_name_or_text(number_pairs(words(sizes[0])[::-1])))
     for measure in measures(text):
         if measure.unit:
             # The same words also count where they were not read as an amount, as in "KDL-40W".

@@ -28,8 +28,10 @@ _FILLER_STEMS = stem_set("""
 _FILLERS = word_set("""
     kaufen kaufe bestellen bestelle shoppen suche suchen brauche moechte will finde finden gesucht online shop
     internet ich wo was man kann gibt es gibts bitte jetzt sale buy order price prices deal deals where
+    groesse
 """)
 
+_CHILDREN = re.compile(r"\b(?:kinder|kleinkinder|babys|kids|children)\Z", re.IGNORECASE)
 _CURRENCY = "|".join(map(re.escape, sorted(CURRENCY_NAMES, key=len, reverse=True)))
 _NUMBER = r"\d[\d.,]{0,12}(?<![.,])(?:[.,]-)?"
 _AT_MOST = r"bis\szu|bis|max\.?|maximal|höchstens|hoechstens|up\sto|<="
@@ -65,8 +67,8 @@ def with_price_filter(index: SearchIndex, query: Query) -> Query:
     for phrase in _PRICE_PHRASE.finditer(text):
         rest = " ".join(f"{text[: phrase.start()]} {text[phrase.end() :]}".split())
         currency = CURRENCY_NAMES.get((phrase["before"] or phrase["after"] or "").lower())
-        # Without a currency, "bis 22" may be a weight, and "ab 3" an age.
-        is_price = currency or (phrase["below"] and phrase.end() == len(text) and len(phrase["amount"]) > 1)
+        # Without a currency, "bis 22" may be a weight, and "Kinder unter 3" an age.
+        is_price = currency or (phrase["below"] and phrase.end() == len(text) and not _CHILDREN.search(rest))
         if not is_price or _have_words(index, Field.NAME, phrase[0], rest, query):
             continue
         try:

@@ -9,7 +9,7 @@ from streams.search.compounds import split_points
 from streams.search.document import document_of
 from streams.search.index import SearchIndex
 from streams.search.ranking import SCORES, match_text
-from streams.search.words import spell_out, stem, typed_words
+from streams.search.words import STOP_WORDS, spell_out, stem, typed_words
 
 MIN_WORD_LENGTH = 4
 
@@ -89,7 +89,7 @@ def _one_edit_away(word: str) -> dict[str, str]:
         front + letter + back[skip:] for front, back in splits for letter in _LETTERS for skip in (0, 1)
     ]
     # Uncached, or a few typos would push every real word out of the cache.
-    return {edit: stem.__wrapped__(spell_out.__wrapped__(edit)) for edit in edits}
+    return {edit: stem.__wrapped__(spell_out.__wrapped__(edit)) for edit in edits if edit not in STOP_WORDS}
 
 
 def _evidence(sample: Sequence[Record]) -> Counter[str]:

@@ -73,6 +73,7 @@ def headings(results):
         ("Powerbank 10000", ["Powerbank 10.000 mAh"]),
         ("140x200", ["Matratze 140×200"]),
         ("Matratze 140 x 200 cm", ["Matratze 140×200"]),
+        ("Matratze 200x140", ["Matratze 140×200"]),
         ("Laken 90x190", ["Laken"]),
         ("62/45/8", ["Dichtring 62/45/8"]),
         ("ecam22110b", [MACHINE]),
