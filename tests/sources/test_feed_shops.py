@@ -35,6 +35,24 @@ def test_a_shop_that_needs_javascript_gets_its_products_from_the_feed(monkeypatc
     assert shop.page(SHOP, f"{ORIGIN}/p1").found_on == "the shop's feed"
 
 
+def test_the_feed_takes_over_a_day_after_a_relaunch_with_javascript():
+    shop = ListedShop(4).start(feed=FEED)
+    shop.needs_javascript = True
+    shop.after(refresh_requested_at=shop.now)
+    shop.prices["/p1"] = "5.00"
+    shop.run(days=3)
+    assert (shop.indexed_prices, shop.told) == (shop.prices, {"changed": 1})
+
+
+def test_an_error_page_is_tried_again_and_not_replaced_by_the_feed():
+    shop = ListedShop(8)
+    shop.special |= dict.fromkeys(shop.prices, "SQLSTATE[08004] Too many connections")
+    assert shop.start(feed=FEED).products == {}
+    shop.special.clear()
+    shop.run(hours=6)
+    assert {found.sources["price"] for found in shop.products.values()} == {"json-ld"}
+
+
 def test_its_changes_are_told_without_a_visit(shop):
     shop.prices |= {"/p1": "5.00", "/p77": "7.00"}
     del shop.prices["/p2"]

@@ -1,6 +1,7 @@
 """Lists and APIs, with the real agents on an injected clock."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
@@ -76,6 +77,19 @@ def test_a_price_check_ends_although_the_way_to_the_home_page_is_broken():
     assert shop.start().check_prices() == ["/", "/start"]
     shop.special["/"] = Reply(status=404)
     assert shop.check_prices().count("/") == 1
+
+
+@pytest.mark.parametrize("system", [None, "woocommerce"])
+def test_sources_work_after_the_clock_was_ahead(system):
+    shop = ListedShop(10, system=system).start()
+    present = shop.now
+    shop.now += timedelta(days=300)
+    shop.check_prices()
+    shop.now = present
+    shop.run(minutes=20)
+    shop.prices["/p1"] = "1.00"
+    shop.check_prices()
+    assert shop.indexed_prices == shop.prices
 
 
 def test_a_hidden_list_is_not_requested():

@@ -33,9 +33,9 @@ _SAME_VISIT = timedelta(hours=1)
 """Two pages that differ within this time are different products. Later, one may have been edited."""
 
 
-def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, page: PageState) -> None:
+def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, page: PageState, now: datetime) -> None:
     """Follows each extraction of a page."""
-    url, facts, now = batch.source, page.facts, batch.fetched_at
+    url, facts = batch.source, page.facts
     if facts is None or facts.record_digest:
         return
     marker = language_marker(url, frontier.shop.scope.root)

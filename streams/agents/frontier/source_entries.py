@@ -142,7 +142,7 @@ def _tie(last: LastEntry, facts: PageFacts) -> None:
 
 
 def _can_confirm(frontier: ShopFrontier, sources: Sources, page: PageState, last: LastEntry) -> bool:
-    is_sound = page.status is Status.LIVE and page.is_routine and not (page.failures or page.obstacle)
+    is_sound = page.status is Status.LIVE and page.is_routine and not (page.is_failing or page.obstacle)
     # A source that used to show the page's price and now differs is ahead of a cached page, or behind it.
     is_at_odds = last.is_exact and last.price != last.page_price
     return (
@@ -155,10 +155,11 @@ def _can_confirm(frontier: ShopFrontier, sources: Sources, page: PageState, last
 
 
 def _put_off(frontier: ShopFrontier, sources: Sources, url: str, page: PageState, now: datetime) -> None:
-    if not (page.is_routine and page.due_at and page.seen_at) or page.failures:
+    if not (page.is_routine and page.due_at and page.seen_at) or page.is_failing:
         return
     interval = round_interval(sources.moves, sources.offers_a_request, has_feed=sources.feed is not None)
     latest = (page.visited_at or page.seen_at) + freshness.longest_interval(frontier.shop)
+    latest = min(latest, (page.facts and page.facts.unavailable_after) or latest)
     if page.due_at < min(now + (_ROUNDS_OF_GRACE - 1) * interval, latest):
         page.due_at = min(now + _ROUNDS_OF_GRACE * interval, latest)
         frontier.save_details(url, page)

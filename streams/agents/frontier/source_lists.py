@@ -12,7 +12,7 @@ from streams.events import Entry, PriceSource, UrlsDiscovered
 from streams.sources.lists import list_page
 
 
-def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, *, is_category: bool) -> None:
+def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, now: datetime, *, is_category: bool) -> None:
     """Follows the extraction of a page that is no product's."""
     state, name, scope = frontier.state, frontier.name, frontier.shop.scope
     if not (batch.tiles or is_category or state.get(LISTS, name, batch.source) is not None):
@@ -22,7 +22,7 @@ def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, *, is_category: boo
     if is_first and batch.trail != (state.get(LIST_TRAILS, name, list_url) or ()):
         state.put(LIST_TRAILS, name, list_url, batch.trail or None)
     entries = tuple(replace(tile, url=scope.respell(tile.url)) for tile in batch.tiles if tile.url in scope)
-    _take(frontier, batch.source, entries, batch.fetched_at)
+    _take(frontier, batch.source, entries, now)
 
 
 def confirm(frontier: ShopFrontier, url: str, now: datetime) -> None:

@@ -22,6 +22,8 @@ _PAGES_FOR_A_VERDICT = 5
 """When so many product pages could not be read and none could, the others are not visited first."""
 _RECORDS_AT_ONCE = 500
 _FEWEST_FOR_THE_BRAKE = 3
+_LASTING_OBSTACLES = {Obstacle.BOT_CHALLENGE, Obstacle.CONSENT_WALL}
+"""After an error or a maintenance page, the next try will probably show the product."""
 _TICK = timedelta(milliseconds=1)
 
 
@@ -99,9 +101,16 @@ def forget(frontier: ShopFrontier, url: str) -> None:
 
 def _is_readable(page: PageState) -> bool:
     facts = page.facts
-    if facts is None or facts.kind is not Kind.PRODUCT or facts.record_digest:
+    if facts is None or facts.kind is not Kind.PRODUCT or facts.record_digest or _has_lost_its_product(page):
         return False
     return facts.has_price or facts.obstacle is not Obstacle.NEEDS_JAVASCRIPT
+
+
+def _has_lost_its_product(page: PageState) -> bool:
+    """Whether a product's page has shown something else for a day, as after a relaunch with JavaScript."""
+    if page.obstacle is not Obstacle.NOT_THE_PRODUCT or not (page.failing_since and page.visited_at):
+        return False
+    return page.visited_at - page.failing_since >= HOLDING_TIME
 
 
 def _is_unreadable(frontier: ShopFrontier, page: PageState) -> bool:
@@ -109,8 +118,11 @@ def _is_unreadable(frontier: ShopFrontier, page: PageState) -> bool:
     facts = page.facts
     if facts is None:
         # A page that a script fills looks like the shop's answer for a missing one.
-        return page.obstacle is not None or (page.reason is GoneReason.SOFT_404 and _reads_no_price(frontier))
+        return page.obstacle in _LASTING_OBSTACLES or (
+            page.reason is GoneReason.SOFT_404 and _reads_no_price(frontier)
+        )
     shows_nothing = facts.kind is Kind.PAGE or facts.obstacle is Obstacle.NEEDS_JAVASCRIPT
+    shows_nothing |= _has_lost_its_product(page)
     return page.status in {Status.LIVE, Status.DUPLICATE} and shows_nothing and not _is_readable(page)
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from streams.agents.frontier import (
+    clock,
     copies_learning,
     source_entries,
     source_files,
@@ -83,11 +84,12 @@ def note_visit(frontier: ShopFrontier, visit: UrlVisited) -> None:
 
 
 def note_batch(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
-    url, now, page = batch.source, batch.fetched_at, frontier.page(batch.source)
+    url, page = batch.source, frontier.page(batch.source)
+    now = clock.real_time(frontier.shop, batch.fetched_at)
     if batch.page is None:
         source_sitemaps.note_batch(frontier, batch)
         return
-    if page and page.read_at == now:
+    if page and page.read_at == batch.fetched_at:
         is_replay = batch.origin is Origin.REPLAY
         is_sound = page.facts and not (page.obstacle or page.status in SUSPECTED)
         if batch.page.looks_missing:
@@ -95,10 +97,12 @@ def note_batch(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
         elif is_sound and batch.page.kind is Kind.PRODUCT:
             source_entries.note_page(frontier, url, page, now, is_replay=is_replay)
         elif is_sound and not is_replay:
-            source_lists.note_page(frontier, batch, is_category=batch.page.kind is Kind.CATEGORY)
-        copies_learning.note_page(frontier, batch, page)
+            source_lists.note_page(frontier, batch, now, is_category=batch.page.kind is Kind.CATEGORY)
+        copies_learning.note_page(frontier, batch, page, now)
         source_records.note_page(frontier, url, page, now)
-    if (request := source_queue.answered_by(frontier, url, now)) and request.kind is PriceSource.LIST:
+    if (
+        request := source_queue.answered_by(frontier, url, batch.fetched_at)
+    ) and request.kind is PriceSource.LIST:
         _finish(frontier, url, now)
         source_rounds.go_on(frontier, now)
     if batch.page.system in apis.KIND_BY_SYSTEM and _follow_config(frontier, now):
