@@ -22,7 +22,7 @@ from streams.crawl.sessions import without_session
 from streams.crawl.urls import Url, normalise, same_page
 from streams.events import GoneReason, Link, Origin, PageFacts, PageFetched, UrlsDiscovered
 from streams.extract import Draft, Extraction, extract
-from streams.records import Kind, Product, Record, Variant
+from streams.records import Kind, Obstacle, Product, Record, Variant
 from streams.sources.lists import entries_of
 
 MAX_LINKS_PER_PAGE = 10_000
@@ -108,6 +108,8 @@ def _outcome(page: PageFetched, facts: PageFacts, draft: Draft) -> Draft | GoneR
 def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
     canonical = page_url(found.canonical, found.system, listed=True) if found.canonical else None
     is_like_the_probe = found.fingerprint is not None and found.fingerprint == page.missing_fingerprint
+    # A shop that needs JavaScript sends the same for every URL, whether or not it exists.
+    is_like_the_probe &= found.obstacle is not Obstacle.NEEDS_JAVASCRIPT
     product = record.product
     return PageFacts(
         kind=record.kind,

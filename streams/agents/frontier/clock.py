@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from streams.agents.frontier import root, sitemaps
+from streams.agents.frontier import root, sitemaps, source_clock
 from streams.agents.frontier.rows import SITEMAPS, Probe, ShopState, SitemapState
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.pacing import LONG_AGO, Forbidden, Pace
@@ -44,6 +44,7 @@ def rewind(frontier: ShopFrontier, now: datetime) -> None:
         is_queued_ahead = known.due_at and known.due_at > now and not known.is_routine
         if is_queued_ahead or max(known.visited_at or now, known.lastmod or now) > now:
             _rewind_page(frontier, url, now)
+    source_clock.rewind(frontier, now)
 
 
 def _rewind_page(frontier: ShopFrontier, url: str, now: datetime) -> None:
