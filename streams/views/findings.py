@@ -77,10 +77,10 @@ def _occurrences(frontier: FrontierView) -> Iterator[Occurrence]:
 
 def _page_flaws(url: str, page: PageState) -> Iterator[Occurrence]:
     facts = page.facts if page.is_live else None
-    if page.failures:
-        yield Occurrence(ShopFlaw.FAILING_PAGES, url, page.answer or "")
-    elif page.obstacle:
+    if page.obstacle and not page.failures:
         yield Occurrence(ShopFlaw.UNREADABLE_PAGES, url, page.obstacle)
+    elif page.is_failing:
+        yield Occurrence(ShopFlaw.FAILING_PAGES, url, page.answer or "")
     elif facts and facts.kind is Kind.PRODUCT and not facts.has_price:
         yield Occurrence(ShopFlaw.NO_PRICE, url, facts.obstacle or "")
     yield from (Occurrence(finding, url) for finding in (facts.findings if facts else ()))

@@ -83,8 +83,8 @@ def test_held_removals_and_a_move_lead_the_overview_until_they_are_decided(kraul
     ]
     held, moved = (anchor.attributes["href"] for anchor in overview.select(".alarm a"))
     assert server.submit(held, "confirm").texts("#outcome") == ["The removals are confirmed."]
-    assert len(server.get("/operator").select(".alarm")) == 2
     assert server.submit(moved, "accept_move").texts(".phase") == ["waiting for a crawl"]
+    assert server.get("/operator", lang="en").texts(".alarm h2") == ["No crawl is running"]
     assert server.get("/api/search", q="Tee").json["total"] < 30
     assert server.installation.shops()[moving.name].accepted_move == f"{target.url}/"
 
