@@ -142,7 +142,8 @@ def _phase(shop: ShopState, config: ShopChanged, *, is_deferred: bool, now: date
 
 def _cause(shop: ShopState, phase: Phase) -> Cause | None:
     counts = shop.counts
-    if shop.problem:
+    # A move that has been accepted stays the problem until the next request.
+    if shop.problem and shop.problem.detail != shop.config.accepted_move:
         name = NoPrices.ROBOTS_TXT if shop.problem.kind is ProblemKind.DISALLOWED else shop.problem.kind.value
         return Cause(name, wording.describe(shop.problem, shop.config.shop), shop.problem.detail)
     if counts.priced or phase not in {Phase.DONE, Phase.FAILED}:
