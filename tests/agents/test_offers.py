@@ -282,16 +282,49 @@ def test_a_url_that_is_given_to_another_product_starts_a_new_offer():
     assert monitor.prices("/aktion") == ["29.00"]
 
 
+def test_two_products_that_swap_their_urls_keep_their_offers():
+    sencha, kanne = offer("Sencha", image="/s.jpg"), offer("Kanne", "29.00", image="/k.jpg")
+    monitor = after({"/1": sencha, "/2": kanne}).visit({"/1": kanne, "/2": sencha})
+    assert monitor.told(details=True) == [("moved", "/1", "29.00"), ("moved", "/2", "8.90")]
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        Reply(status=500),
+        Reply(status=403),
+        Reply(status=429, headers={"Retry-After": "7200"}),
+        Reply(""),
+        Reply("SQLSTATE[HY000] [2002] Connection refused"),
+        redirect("/kaputt", 302),
+    ],
+    ids=lambda reply: f"{reply.status} {reply.body[:8]}",
+)
+def test_a_page_or_sitemap_in_trouble_does_not_hold_up_the_feed(trouble):
+    monitor = Monitor()
+    monitor.pages = {"/": page("/a"), "/a": offer("Assam").replace("</h1>", '</h1><a href="/kaputt">x</a>')}
+    monitor.pages["/kaputt"] = trouble
+    monitor.start()
+    assert monitor.told() == [("new", "/a", "8.90")]
+    monitor.pages |= {"/": page("/a", "/b"), "/b": offer("Bancha")}
+    monitor.pages["/sitemap.xml"] = Reply(status=500)
+    monitor.pages["/kaputt"] = page()
+    monitor.run(hours=3)
+    monitor.ask("refresh_requested_at")
+    assert monitor.told() == [("new", "/b", "8.90")]
+
+
 def test_a_copy_takes_over_from_a_gone_main_page_only_if_it_is_still_there():
     pages = dict.fromkeys(["/a/x", "/bb/x"], offer("Sencha")) | dict.fromkeys(
         ["/a/y", "/bb/y"], offer("Assam")
     )
-    monitor = after(pages)
-    monitor.show({"/bb/x": offer("Sencha")})
+    others = {f"/{name}": offer(name) for name in ("Kanne", "Sieb", "Tasse")}
+    monitor = after(pages | others)
+    monitor.show({"/bb/x": offer("Sencha")} | others)
     monitor.publish([refetch(monitor, "/a/x"), refetch(monitor, "/a/y")])
     monitor.run(minutes=10)
     assert monitor.told(details=True) == [("moved", "/bb/x", "8.90"), ("removed", "/a/y", "8.90")]
-    assert list(monitor.products) == ["/bb/x"]
+    assert monitor.products.keys() == {"/bb/x", *others}
 
 
 def test_a_cached_copy_causes_no_entry_but_one_that_keeps_its_own_price_is_another_offer():
@@ -306,7 +339,8 @@ def test_a_removal_waits_for_the_urls_that_are_still_to_be_visited_but_not_longe
     monitor = after({"/weg": offer("Weg")})
     monitor.change(SHOP, delay=1800)
     monitor.publish([refetch(monitor, "/weg")])
-    monitor.visit({f"/info{n}": page(h1=f"Info {n}") for n in range(90)}).run(hours=20)
+    withdrawn = {"/weg": offer("Weg", head='<meta name="robots" content="noindex">')}
+    monitor.visit(withdrawn | {f"/info{n}": page(h1=f"Info {n}") for n in range(90)}).run(hours=20)
     assert (monitor.told(), monitor.products) == ([], {})
     monitor.run(hours=9)
     assert monitor.state.counts.waiting

@@ -125,14 +125,18 @@ def has_own_price(page: ProductPage) -> bool:
 
 
 def _look_alike(a: ProductPage, b: ProductPage) -> bool:
-    """For pages with one name. Where neither has a picture, the end of their addresses must agree."""
+    """For pages with one name. Where neither has a picture, a description or the URLs' end must agree."""
     one, other = a.sighting, b.sighting
     if one.image or other.image:
-        has_one_face = sameness.share_a_picture(one, other)
+        are_alike = sameness.share_a_picture(one, other)
     else:
-        has_one_face = _slug(a.url) == _slug(b.url)
+        are_alike = _share_a_description(one, other) or _slug(a.url) == _slug(b.url)
     has_one_text = one.description == other.description or sameness.languages_differ(one, other)
-    return has_one_face and has_one_text and not _prices_differ(a, b)
+    return are_alike and has_one_text and not _prices_differ(a, b)
+
+
+def _share_a_description(one: Sighting, other: Sighting) -> bool:
+    return one.description is not None and one.description == other.description
 
 
 def _slug(url: str) -> tuple[str, str]:

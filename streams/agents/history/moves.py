@@ -46,12 +46,8 @@ def _is_renamed(old: Sighting, new: Sighting) -> bool:
 
 def _is_redirected_to_itself(old: Sighting, new: Sighting) -> bool:
     """Shops also redirect a discontinued product to its successor."""
-    if sameness.is_replacement(old, new):
-        return False
-    if sameness.share_a_gtin(old, new) or sameness.share_a_sku(old, new):
-        return True
-    is_unrelated = sameness.pictures_differ(old, new) and not sameness.names_overlap(old, new)
-    return not (is_unrelated or sameness.measures_differ(old, new))
+    share_a_code = sameness.share_a_gtin(old, new) or sameness.share_a_sku(old, new)
+    return not sameness.is_replacement(old, new) and (share_a_code or not sameness.measures_differ(old, new))
 
 
 _CLUES = (

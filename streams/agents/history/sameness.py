@@ -122,4 +122,7 @@ def are_different(a: Sighting, b: Sighting) -> bool:
 
 def is_replacement(old: Sighting, new: Sighting) -> bool:
     """Whether an address now leads to another product than before, and not to the same one renamed."""
-    return codes_differ(old, new) and name_of(old) != name_of(new)
+    if share_a_gtin(old, new) or name_of(old) == name_of(new):
+        return False
+    is_unrelated = pictures_differ(old, new) and not (names_overlap(old, new) or languages_differ(old, new))
+    return codes_differ(old, new) or (is_unrelated and not share_a_sku(old, new))
