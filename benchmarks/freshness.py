@@ -82,13 +82,13 @@ def measure(kinds, products, seed):
         for days in DAYS_BETWEEN_CHANGES
         for lastmod in kinds
     }
-    crawl = Simulation(lambda url, now: shops[shop_of(url)].answer(pattern_of(url), _day(now)))
+    crawl = Simulation(lambda url, now: shops[shop_of(url)].answer(pattern_of(url), day_of(now)))
     for name in shops:
         crawl.add(name)
     crawl.run(days=DAYS)
     visits = defaultdict(list)
     for visit in crawl.visits:
-        visits[visit.url].append(_day(visit.at))
+        visits[visit.url].append(day_of(visit.at))
     changes = {shop.origin + path: days for shop in shops.values() for path, days in shop.changes.items()}
     assert changes.keys() <= crawl.index.live().keys()
     adaptive = sum(stale_days(days, visits[url]) for url, days in changes.items())
@@ -104,7 +104,7 @@ def measure(kinds, products, seed):
     return len(crawl.visits), f"{adaptive / whole:.2%}", f"{fixed / whole:.2%}", round(adaptive / fixed, 2)
 
 
-def _day(moment):
+def day_of(moment):
     return (moment - START) / timedelta(days=1)
 
 

@@ -1,5 +1,6 @@
 """Turns a fetched sitemap into batches of clean URLs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -24,6 +25,8 @@ from streams.events import (
 from streams.state import State
 
 _LINKS_PER_BATCH = 1000
+# This sitemap holds no products, but the cart and the checkout, whatever they are called.
+_WORDPRESS_PAGES = re.compile(r"posts-page-|/page-sitemap|sitemap-subtype=page")
 _CLOCK_ERROR = timedelta(days=1)
 
 
@@ -37,13 +40,18 @@ def handle(events: Sequence[SitemapFetched | SourceFetched], _: State) -> list[E
 
 def _batches(event: SitemapFetched) -> Iterator[UrlsDiscovered]:
     sitemap = read_sitemap(unpacked(event.body))
+    lists_goods = not _WORDPRESS_PAGES.search(event.url)
     links: list[Link] = []
     skipped: Counter[str] = Counter()
     for entry in sitemap.entries:
         is_absolute = entry.url.startswith("http")
-        url = entry.url if is_absolute and not entry.is_sitemap else safe_url(entry.url, base=event.url)
+        url = (
+            entry.url
+            if is_absolute and not entry.is_sitemap
+            else safe_url(entry.url, base=event.url, is_offered=True)
+        )
         if isinstance(url, str) and not entry.is_sitemap:
-            url = page_url(url, event.system, listed=True)
+            url = page_url(url, event.system, listed=True, is_offered=lists_goods)
         if isinstance(url, Skip):
             skipped[url.value] += 1
         else:

@@ -16,37 +16,50 @@ def _words(pattern: str) -> re.Pattern[str]:
 _VERB = "(add|remove|delete|update|change|clear|edit|toggle|switch)"
 _LIST = "(cart|basket|warenkorb|wish-list|compare|comparison|favou?rites?|merk(zettel|liste)|watch-list)"
 
-# No shop names a range of goods like this, so these count anywhere in a path.
-_PRIVATE = _words(
+# These do something when they are requested, wherever they stand in a path.
+_ACTION = _words(
     rf"""
+    (wp-)?log-(out|off) sign-out abmelden {_VERB}-(to-|from-)?{_LIST}(-list)? {_LIST}-{_VERB}
+    to-(basket|cart|compare-list|notice-list|wish-list) in-den-warenkorb buy-now add-(product|article|item)
+    remove-item create-guest uenc wp-admin
+    """
+)
+# These name a visitor's own pages, wherever they stand, unless the shop presents the URL as one of its goods.
+_PRIVATE = _words(
+    r"""
     (shopping-|view-|show-|my-|ajax-)?cart (shopping|view|show|my)-basket (mein-)?warenkorb einkaufswagen
     checkout(_\w+)? bestellvorgang bestellabschluss zur-kasse
     (my-)?wish-lists? (meine?-)?(merk|wunsch)(zettel|liste) watch-list
     (products?-)?compare compare-(products?|list) products?-comparison
     (produkt|artikel)vergleich vergleichsliste
     (my-|create-|customer-)?account account_\w+ (mein-|kunden|benutzer)konto address_book\w*
-    (wp-)?log-(in|out|off) sign-(in|out|up) anmelden abmelden registrieren passwort-vergessen
+    (wp-)?log-in sign-(in|up) anmelden registrieren passwort-vergessen
     (forgot|lost)-password password-(forgotten|recovery|double-opt)
-    {_VERB}-(to-|from-)?{_LIST} {_LIST}-{_VERB} to-(basket|cart|compare-list|notice-list|wish-list)
-    in-den-warenkorb buy-now add-(product|article|item) remove-item create-guest uenc wp-admin
     """
 )
+_ALSO_GOODS = _words("einkaufswagen (shopping-)?basket bag kasse register")
 # A shop may sell baskets, tills or registers, so these count only at the start of a path or before a verb.
 _PRIVATE_AT_THE_START = _words(
     "basket bag kasse konto register order bestellung favou?rites favoriten vergleich quickview popup"
 )
 _LIST_BEFORE_A_VERB = _words(f"{_LIST} bag note")
 _VERB_ALONE = _words(rf"{_VERB}(-?(article|product|item))?")
-_PREFIX = _words(r"[a-z]{2}(-[a-z]{2})? shop store index")
+_PREFIX = re.compile(r"[a-z]{2}([-_][a-z]{2})?|shop|store|index")
 _SEARCH = _words(r"search suche catalogsearch suggest advanced-search(-result)?")
 
 _PRIVATE_BY_SYSTEM = {
     System.SHOPWARE_5: _words("note address widgets listing tracking"),
     System.SHOPWARE_6: _words("widgets"),
+    System.WOOCOMMERCE: _words("kasse basket einkaufswagen"),
     System.PRESTASHOP: _words("address addresses identity order-history bestellungsverlauf"),
 }
 
-_ACTION_PARAMETER = _words(r"buyproducts-id fnc vla vlplo wc-ajax -wpnonce s-add s-delete")
+_ACTION_PARAMETER = _words(
+    r"buyproducts-id fnc vla vlplo wc-ajax -wpnonce s-add s-delete wish-list-action yith(?!_wcan).*"
+)
+_ACTION_VALUE = re.compile(
+    rf"yith|(?:{_VERB}|notify|buy|(?:un)?subscribe)(?![a-z])|(?:.*[^a-z])?{_words(_LIST).pattern}(?![a-z])"
+)
 _SEARCH_PARAMETER = _words(r"s?-search(-?(param|term|query))? suche such(begriff|wort) qs keywords")
 _SEARCH_PARAMETER_BY_SYSTEM = {System.SHOPWARE_5: "q", System.WOOCOMMERCE: "s", System.SHOPIFY: "q"}
 _VERB_PARAMETER = _words("a[ck]tion act do task cmd func(tion)? op")
@@ -55,14 +68,15 @@ _ROUTE_TO_AN_ACCOUNT = _words("user payment forgotpwd authentication")
 _EXTENSION = re.compile(r"\.(php|html?|aspx?|jsp|do|js|json)(?=/|$)")
 
 
-def is_private(url: Url, system: System | None) -> bool:
-    if _is_private_path(url.path, system):
+def is_private(url: Url, system: System | None, *, is_offered: bool = False) -> bool:
+    """`is_offered` says that a sitemap, a feed or a priced tile names the URL."""
+    if _is_private_path(url.path, system, is_offered=is_offered):
         return True
     for name, value in _pairs(url):
-        if _ACTION_PARAMETER.fullmatch(name) or _PRIVATE.fullmatch(name):
+        if _ACTION_PARAMETER.fullmatch(name) or _ACTION.fullmatch(name) or _PRIVATE.fullmatch(name):
             return True
         acts = _VERB_PARAMETER.fullmatch(name)
-        if acts and (_VERB_ALONE.fullmatch(value) or re.search(rf"(?<![a-z]){_LIST}(?![a-z])", value)):
+        if acts and (_VERB_ALONE.fullmatch(value) or _ACTION_VALUE.match(value)):
             return True
         if (acts or _ROUTE_PARAMETER.fullmatch(name)) and (
             _is_private_path(value, None) or _ROUTE_TO_AN_ACCOUNT.fullmatch(value)
@@ -80,17 +94,22 @@ def is_search(url: Url, system: System | None) -> bool:
     )
 
 
-def _is_private_path(path: str, system: System | None) -> bool:
+def _is_private_path(path: str, system: System | None, *, is_offered: bool = False) -> bool:
     segments = _segments(path)
     first = _first(segments)
     of_the_system = _PRIVATE_BY_SYSTEM.get(system) if system else None
-    return bool(
-        any(map(_PRIVATE.fullmatch, segments))
-        or _PRIVATE_AT_THE_START.fullmatch(first)
-        or (of_the_system and of_the_system.fullmatch(first))
-        or (first == "detail" and segments[-1] == "switch")
+    if (
+        any(map(_ACTION.fullmatch, segments))
         or any(map(_is_verb_on_a_list, segments, segments[1:]))
-    )
+        or (first == "detail" and segments[-1] == "switch")
+        or (of_the_system and of_the_system.fullmatch(first))
+    ):
+        return True
+    is_private_start = bool(_PRIVATE.fullmatch(first) or _PRIVATE_AT_THE_START.fullmatch(first))
+    if is_offered:
+        # Sitemaps list the real cart too, and a mini cart looks like a tile. It is at the top of the site.
+        return is_private_start and not _ALSO_GOODS.fullmatch(first)
+    return is_private_start or any(map(_PRIVATE.fullmatch, segments))
 
 
 def _is_verb_on_a_list(noun: str, verb: str) -> bool:

@@ -48,23 +48,30 @@ _FILE = re.compile(
 )
 
 
-def safe_url(url: str, system: System | None = None, *, base: str | None = None) -> str | Skip:
+def safe_url(
+    url: str, system: System | None = None, *, base: str | None = None, is_offered: bool = False
+) -> str | Skip:
     """The rules that hold for every request: no session id and no action."""
     spelt = normalise(url, base)
     if spelt is None:
         return Skip.INVALID
     if len(spelt) > MAX_URL_LENGTH or spelt.count("/") + spelt.count("&") > MAX_URL_PARTS:
         return Skip.TOO_LONG
-    parts = without_session(Url.split(spelt))
+    parts = without_session(Url.split(spelt), is_offered=is_offered)
     if hides_session(parts):
         return Skip.SESSION_ID
-    return Skip.ACTION if actions.is_private(parts, system) else str(parts)
+    return Skip.ACTION if actions.is_private(parts, system, is_offered=is_offered) else str(parts)
 
 
 @lru_cache(maxsize=16384)
-def page_url(url: str, system: System | None = None, *, listed: bool = False) -> str | Skip:
-    """`listed` says that the shop names the URL as a page, in a sitemap or as a canonical."""
-    safe = safe_url(url, system)
+def page_url(
+    url: str, system: System | None = None, *, listed: bool = False, is_offered: bool = False
+) -> str | Skip:
+    """`listed` says that the shop names the URL as a page, in a sitemap or as a canonical.
+
+    `is_offered` says that a sitemap, a feed or a priced tile names it, which outweighs a suspicious word.
+    """
+    safe = safe_url(url, system, is_offered=is_offered)
     if isinstance(safe, Skip):
         return safe
     parts = Url.split(safe)
@@ -72,6 +79,8 @@ def page_url(url: str, system: System | None = None, *, listed: bool = False) ->
         return Skip.FILE
     if traps.repeats_itself(parts):
         return Skip.TRAP
+    if variants.has_negative_page(parts):
+        return Skip.NEGATIVE_PAGE
     if not listed and traps.is_calendar_sheet(parts):
         return Skip.CALENDAR
     if not listed and actions.is_search(parts, system):
@@ -82,11 +91,13 @@ def page_url(url: str, system: System | None = None, *, listed: bool = False) ->
 
 
 def redirect_target(source: str, location: str, system: System | None) -> str | Skip:
-    safe = safe_url(location, system, base=source)
+    # A page that was crawled in spite of its suspicious path passes that on, say to its form with a slash.
+    is_offered = safe_url(source, system) != source
+    safe = safe_url(location, system, base=source, is_offered=is_offered)
     if isinstance(safe, Skip):
         return safe
     if safe == source:
         return Skip.REDIRECT_LOOP
-    clean = page_url(safe, system, listed=True)
+    clean = page_url(safe, system, listed=True, is_offered=is_offered)
     # A shop that insists on a variant, say of the currency, gets it.
     return safe if clean == source else clean

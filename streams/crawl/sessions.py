@@ -14,14 +14,23 @@ _SHORT_NAME = r"(?:sid|sess)"
 _ID = r"(?:(?=[a-z]*\d)[a-z\d]+|[a-z]{16,}|x)"
 _ANY_NAME = rf"(?:{_NAME}|{_SHORT_NAME}|session)"
 
-_IN_PATH = re.compile(
-    rf"(?:[;&,]|%3B){_ANY_NAME}(?:=|%3D)[^/;&]*"
-    rf"|/{_ANY_NAME}=[^/]*"
-    rf"|/{_NAME}[/,:_-][^/]+"
-    rf"|/{_SHORT_NAME}[/,:_-]{_ID}(?=/|$)"
-    r"|/\((?:[a-z]\([\w-]+\))+\)(?=/|$)",  # ASP.NET: /(S(id))/
-    re.IGNORECASE,
-)
+_LONG_ID = r"[a-z\d]{16,}"
+
+
+def _in_path(short_id: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"(?:[;&,]|%3B){_ANY_NAME}(?:=|%3D)[^/;&]*"
+        rf"|/{_ANY_NAME}=[^/]*"
+        rf"|/{_NAME}[/,:_-][^/]+"
+        rf"|/{_SHORT_NAME}[/,:_-]{short_id}(?=/|$)"
+        r"|/\((?:[a-z]\([\w-]+\))+\)(?=/|$)",  # ASP.NET: /(S(id))/
+        re.IGNORECASE,
+    )
+
+
+_IN_PATH = _in_path(_ID)
+# /SID-1001 is an article number if the shop offers it as one.
+_IN_AN_OFFERED_PATH = _in_path(_LONG_ID)
 # "amp;" is what remains of a link that was escaped twice; a semicolon is an old separator.
 _PARAMETER = re.compile(rf"^(?:amp(?:;|%3B))*{_ANY_NAME}(?:=[^;]*;?|$)|[;?]{_ANY_NAME}=[^;]*", re.IGNORECASE)
 # Quick to find, and part of whatever `_IN_PATH` matches.
@@ -29,13 +38,13 @@ _HINT = re.compile(r"sess|sid|zenid|jtlshop|token|scoreid|cfid|\(")
 _ANYWHERE = re.compile(rf"[?&;/]{_ANY_NAME}=", re.IGNORECASE)
 
 
-def without_session(url: Url) -> Url:
+def without_session(url: Url, *, is_offered: bool = False) -> Url:
     if not url.query and not _HINT.search(url.path.lower()):
         return url
     parameters = [rest for parameter in url.parameters if (rest := _PARAMETER.sub("", parameter))]
-    path = url.path
+    path, pattern = url.path, _IN_AN_OFFERED_PATH if is_offered else _IN_PATH
     # What is left may be another id, or a step out of the shop: /laden/..;sid=1/admin.
-    while (shorter := _IN_PATH.sub("", path)) != path:
+    while (shorter := pattern.sub("", path)) != path:
         path = Url.split(normalise(f"{url.origin}/{shorter.removeprefix('/')}") or "").path
     return Url(url.origin, path, "&".join(parameters))
 

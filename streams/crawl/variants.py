@@ -23,7 +23,7 @@ _PRESENTATION = _names(
     listing_(sort|count) product_list_\w+ view[-_]?mode ldtype _artperpage s?per[-_]?page page[-_]?size
     (items|results|products)[-_]?per[-_]?page limit ansicht print tpl section_id
     (id_|submit|__)?currency curr? switch_country ___?(shop|store|from_store)
-    (attr)?filter[^=]* facets? query_type_\w+ rating_filter
+    (attr)?filter[^=]* yith_wcan facets? query_type_\w+ rating_filter
     (min|max)[-_]?price price[-_]?(min|max|from|to)
     """
 )
@@ -41,6 +41,14 @@ _CHOICE = _names(
 _DATE = re.compile(
     r"(?:.*[\W_])?(?:date|datum|day|week|woche|kw|month|monat|year|jahr)\]?=\d[\d./-]*$", re.IGNORECASE
 )
+_RETURN = _names(
+    r"""
+    (?:go|link)?[-_]?back([-_]?(to|url|link))? (return|redirect)([-_]?(to|ur[il]|path|parameters))? redir
+    referr?er came_from zur(ue|ü)ck retour terug volver ritorno
+    """
+)
+_ADDRESS = re.compile(r"[^=]*=(?:https?(?::|%3A)|//|aHR0c)", re.IGNORECASE)
+_PATH = re.compile(r"(?!path=)[^=]*=(?:/|%2F)", re.IGNORECASE)
 _CHOICE_BY_SYSTEM = {
     System.SHOPWARE_5: _names("o n s f c min max free delivery cf var l number group"),
     System.SHOPWARE_6: _names("manufacturer rating shipping-free"),
@@ -57,6 +65,7 @@ _FACET_PATH_BY_SYSTEM = {
 _SHOPIFY_COLLECTION = re.compile(r"/collections/[^/]+(?=/products/)")
 
 _PAGE_NUMBER = _names("p page paged pg pgnr seite spage start offset product-page")
+_NEGATIVE_PAGE_PATH = re.compile(r"/(?:p|page|seite)/-\d+/?$", re.IGNORECASE)
 _FIRST_PAGE = re.compile(r"(p|page|seite|spage)=1$|pgnr=0$", re.IGNORECASE)
 _IDENTIFIER = _names(r"\w*id cl cat(egory)? cpath kat(egorie)? product artikel info route controller a k")
 _LIST_JOINT = re.compile(r",|%2C|%7C")
@@ -69,18 +78,40 @@ def plain(url: Url, system: System | None, *, listed: bool) -> Url:
         url = url._replace(path=_SHOPIFY_COLLECTION.sub("", url.path))
     if not url.query:
         return url
-    unwanted = [_PRESENTATION]
+    unwanted = [_PRESENTATION, _RETURN]
     # Joomla routes by `view`.
     if "option=com_" not in url.query:
         unwanted.append(_LAYOUT)
     if not _routes_by_query(url):
         unwanted.append(_FIRST_PAGE)
     if not listed:
-        unwanted += [_CHOICE, _DATE]
+        unwanted += [_CHOICE, _DATE, _ADDRESS]
         if system in _CHOICE_BY_SYSTEM:
             unwanted.append(_CHOICE_BY_SYSTEM[system])
     kept = [p for p in url.parameters if not any(pattern.match(unquote(p)) for pattern in unwanted)]
+    if not listed:
+        kept = [p for p in kept if not _is_path_to_return_to(url, p, kept)]
     return url.with_parameters(list(dict.fromkeys(kept)))
+
+
+def _is_path_to_return_to(url: Url, parameter: str, parameters: list[str]) -> bool:
+    """A path in a parameter of any name, unless it is what selects the page."""
+    if not _PATH.match(unquote(parameter)):
+        return False
+    # An address with a query of its own is one that a page has copied from the request.
+    if "?" in unquote(unquote(parameter)):
+        return True
+    is_the_route = _IDENTIFIER.match(parameter) or (_routes_by_query(url) and parameter == parameters[0])
+    return not is_the_route
+
+
+def has_negative_page(url: Url) -> bool:
+    """Some lists link to the page before the first, and from there to the one before that."""
+    if "/-" in url.path and _NEGATIVE_PAGE_PATH.search(url.path):
+        return True
+    return "=-" in url.query and any(
+        _PAGE_NUMBER.match(p) and re.search(r"=-\d+$", p) for p in url.parameters
+    )
 
 
 def has_facet_path(url: Url, system: System | None) -> bool:

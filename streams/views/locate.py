@@ -15,7 +15,7 @@ def locate(installation: Installation, typed: str) -> tuple[FrontierView, str]:
     shop = frontier.shop
     spellings = [url]
     if shop.scope.has_site(Url.split(url)):
-        cleaned = (page_url(url, shop.system, listed=listed) for listed in (True, False))
+        cleaned = (page_url(url, shop.system, listed=listed, is_offered=listed) for listed in (True, False))
         spellings += [shop.scope.respell(clean) for clean in cleaned if isinstance(clean, str)]
     candidates = (*spellings, *map(_with_or_without_slash, spellings))
     return frontier, next(filter(frontier.page, candidates), spellings[-1])

@@ -20,6 +20,7 @@ from streams.agents.fetcher.http import AiohttpClient
 from streams.crawl.robots import MAX_ROBOTS_BYTES
 from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES
 from streams.events import Purpose
+from streams.extract import extract
 from streams.settings import Settings
 from tests.faults.rogue import Raw, endless, head, once
 from tests.support.command import wait_until
@@ -160,6 +161,50 @@ def test_huge_headers_are_named(get, reply):
 )
 def test_what_real_servers_get_wrong_is_read(get, reply):
     assert unpacked(get(reply).body).read() == PAGE
+
+
+def ask_twice(url):
+    async def run():
+        async with AiohttpClient(Settings(allow_private=True, timeout=60)) as http:
+            return [await http.get(url, Purpose.PAGE) for _ in range(2)][1]
+
+    return asyncio.run(run())
+
+
+@cases(
+    length_twice=once(head(*[f"Content-Length: {len(PAGE)}"] * 2), PAGE),
+    length_as_a_list=once(head(f"Content-Length: {len(PAGE)}, {len(PAGE)}"), PAGE),
+    space_before_a_colon=once(head("X-Laden : Tee", "Content-Encoding : gzip"), gzip.compress(PAGE)),
+    x_gzip=once(head("Content-Encoding: x-gzip"), gzip.compress(PAGE)),
+    bytes_after_gzip=once(head("Content-Encoding: gzip"), gzip.compress(PAGE) + b"<!-- 0.2 s -->"),
+    chunks_and_a_length=once(
+        head(CHUNKED, "Content-Length: 5"), b"%x\r\n%b\r\n0\r\n\r\n" % (len(PAGE), PAGE)
+    ),
+)
+def test_what_only_browsers_accept_is_read_at_the_second_try(shop, reply):
+    shop.pages["/x"] = reply
+    assert unpacked(ask_twice(f"{shop.url}/x").body).read() == PAGE
+
+
+@pytest.mark.parametrize(
+    ("reply", "failure"),
+    [
+        (once(head("Content-Length: 5", "Content-Length: 6"), PAGE), "broken-response"),
+        (once(head("X : y", "Content-Length: 99999"), PAGE), "broken-response"),
+        (once(head("X : y", "Content-Encoding: gzip"), PAGE), "broken-response"),
+        (endless(head("X : y"), MEGABYTE), "too-large"),
+        (deflated_for_ever("x-gzip", 31), "too-large"),
+    ],
+)
+def test_the_limits_hold_at_the_second_try_too(shop, reply, failure):
+    shop.pages["/x"] = reply
+    assert ask_twice(f"{shop.url}/x").failure == failure
+
+
+def test_of_a_cookie_only_the_name_is_kept(get):
+    response = get(once(head("Set-Cookie: MODsid=geheim; path=/", "Set-Cookie: geheim"), PAGE))
+    assert [value for name, value in response.headers if name == "set-cookie"] == ["MODsid", ""]
+    assert extract(PAGE, None, response.headers).system == "modified"
 
 
 def test_a_page_of_just_the_limit_is_read(get):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from streams import topology
 from streams.agents.bodies import pack
-from streams.agents.fetcher.http import Response
+from streams.agents.fetcher.responses import Response
 from streams.agents.fetcher.visit_events import events_of
 from streams.agents.frontier.rows import PAGES, SHOPS
 from streams.agents.frontier.schedule import Wait, next_step

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
-from streams.agents.fetcher.http import HttpClient, Response
+from streams.agents.fetcher.http import HttpClient
+from streams.agents.fetcher.responses import Response
 from streams.agents.fetcher.visit_events import events_of
 from streams.agents.frontier.queries import shop_state
 from streams.agents.frontier.rows import ShopState

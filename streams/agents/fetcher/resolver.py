@@ -4,15 +4,17 @@ import asyncio
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 _LIFETIME = 300
+_SHORT_WAIT = 5
 
 
 class Resolver(AbstractResolver):
-    """With threads of its own: a few dead name servers would block the loop's, on which the agents run."""
+    """Has threads of its own, since a few dead name servers would block those on which the agents run."""
 
     def __init__(self, at_once: int) -> None:
         self._threads = ThreadPoolExecutor(at_once, "lookup")
@@ -26,6 +28,14 @@ class Resolver(AbstractResolver):
             addresses = {str(address[0]): family for family, *_, address in found}
             self._known[host] = (time.monotonic() + _LIFETIME, addresses)
         return addresses
+
+    async def addresses_if_known(self, host: str) -> list[str]:
+        """For use behind a proxy, where this machine may have no name server for the outside world."""
+        with suppress(OSError):
+            async with asyncio.timeout(_SHORT_WAIT):
+                return list(await self.addresses(host))
+        self._known[host] = (time.monotonic() + _LIFETIME, {})
+        return []
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import asdict
 
 from streams.agents.bodies import unpacked
-from streams.agents.fetcher.http import Response
+from streams.agents.fetcher.responses import Response
 from streams.agents.frontier.answers import Answer, answer_to
 from streams.agents.frontier.schedule import Request
 from streams.crawl.pacing import parse_retry_after
