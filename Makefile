@@ -43,11 +43,15 @@ browser:
 	@if [ -z "$$CHROMIUM" ] && ! command -v chromium > /dev/null && command -v apt-get > /dev/null && [ $$(id -u) = 0 ]; \
 	then apt-get update -qq && apt-get install -qq --no-install-recommends chromium > /dev/null; fi
 
-# For the tests behind a reverse proxy. It is only unpacked, because installing it would start a web server.
+# For the tests behind a reverse proxy and of KRAUL_PROXY. Both are only unpacked, because installing starts a server.
 proxy: $(READY_TO_DEVELOP)
 	@if ! command -v nginx > /dev/null && [ ! -d .venv/nginx ] && command -v apt-get > /dev/null; then \
 		[ $$(id -u) != 0 ] || apt-get update -qq; \
 		cd .venv && apt-get download -qq nginx 2> /dev/null && dpkg --extract nginx_*.deb nginx && rm nginx_*.deb || true; fi
+	@if ! command -v tinyproxy > /dev/null && [ ! -d .venv/tinyproxy ] && command -v apt-get > /dev/null; then \
+		[ $$(id -u) != 0 ] || apt-get update -qq; \
+		cd .venv && apt-get download -qq tinyproxy-bin 2> /dev/null && dpkg --extract tinyproxy-bin_*.deb tinyproxy && \
+		rm tinyproxy-bin_*.deb || true; fi
 
 schemas: $(READY)
 	$(BIN)/python -m streams.schemas schemas

@@ -61,6 +61,8 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     contact_url: Contact | None = None
     allow_private: bool = False
+    proxy: Secret | None = None
+    """A URL, which may hold a password."""
     timeout: Annotated[float, Meta(ge=0.1, le=600)] = 30.0
     requests_per_address: Count = 4
     requests_at_once: Count = 256

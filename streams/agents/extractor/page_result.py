@@ -106,7 +106,11 @@ def _outcome(page: PageFetched, facts: PageFacts, draft: Draft) -> Draft | GoneR
 
 
 def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
-    canonical = page_url(found.canonical, found.system, listed=True) if found.canonical else None
+    canonical = (
+        page_url(found.canonical, found.system, listed=True, is_offered=record.product is not None)
+        if found.canonical
+        else None
+    )
     is_like_the_probe = found.fingerprint is not None and found.fingerprint == page.missing_fingerprint
     # A shop that needs JavaScript sends the same for every URL, whether or not it exists.
     is_like_the_probe &= found.obstacle is not Obstacle.NEEDS_JAVASCRIPT
@@ -147,7 +151,7 @@ def without_session_ids(record: Record) -> Record:
 
     def clean(url: str | None) -> str | None:
         spelt = url and normalise(url)
-        stripped = spelt and str(without_session(Url.split(spelt)))
+        stripped = spelt and str(without_session(Url.split(spelt), is_offered=spelt == record.url))
         return url if stripped == spelt else stripped
 
     product = record.product and replace(
@@ -161,11 +165,12 @@ def without_session_ids(record: Record) -> Record:
 
 def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, int]]:
     """One link for each clean URL, with the best of its texts."""
-    site = shop_of(source)
+    site, tiles = shop_of(source), {tile.url for tile in found.tiles}
     best: dict[str, LinkLabel | None] = {}
     skipped: Counter[str] = Counter()
     for link in found.links:
-        url = Skip.NOFOLLOW if found.nofollow or link.nofollow else page_url(link.url, found.system)
+        is_nofollow = found.nofollow or link.nofollow
+        url = Skip.NOFOLLOW if is_nofollow else page_url(link.url, found.system, is_offered=link.url in tiles)
         if isinstance(url, str) and url not in best:
             if shop_of(url) != site:
                 url = Skip.OFF_SHOP
