@@ -71,12 +71,13 @@ def _as_offer(article: Article) -> Offer:
 def _claims(products: Products, articles: list[Offer]) -> list[list[_Claim]]:
     products.load(articles)
     products.candidates.count_words(article.features for article in articles)
-    sure = [products.sure_matches(article) for article in articles]
-    products.groups([offer.record for matches in sure for offer in matches])
-    return [_claims_of(products, *each) for each in zip(articles, sure, strict=True)]
+    judged = [{offer: products.judge(each, offer) for offer in products.near(each)} for each in articles]
+    products.groups([offer.record for near in judged for offer, verdict in near.items() if verdict.is_sure])
+    return [_claims_of(products, *each) for each in zip(articles, judged, strict=True)]
 
 
-def _claims_of(products: Products, article: Offer, sure: dict[Offer, Verdict]) -> list[_Claim]:
+def _claims_of(products: Products, article: Offer, near: dict[Offer, Verdict]) -> list[_Claim]:
+    sure = {offer: verdict for offer, verdict in near.items() if verdict.is_sure}
     beyond_doubt = _agreeing(
         products, article, [each for each in sure if not has_rival(each, sure, products.judge)]
     )
@@ -85,10 +86,10 @@ def _claims_of(products: Products, article: Offer, sure: dict[Offer, Verdict]) -
         for offer in beyond_doubt
     ]
     settled = {offer.shop for offer in beyond_doubt}
-    near = (offer for offer in products.near(article) if offer.shop not in settled)
+    unsettled = (offer for offer in near if offer.shop not in settled)
     return claims + [
         _Claim(article, _member(article, offer, verdict), verdict._replace(confidence=Confidence.LIKELY))
-        for offer, verdict in products.best_of_each_shop(article, near).items()
+        for offer, verdict in products.best_of_each_shop(article, unsettled).items()
     ]
 
 

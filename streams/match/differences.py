@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from streams.match import vocabulary
-from streams.match.codes import Likeness, compare_codes
+from streams.match.codes import Likeness, compare_codes, is_model
 from streams.match.features import Features
 from streams.match.names import words_of
 from streams.match.pairs import Pair
@@ -176,9 +176,15 @@ def _may_be_accessory(pair: Pair) -> bool:
 
 def _may_be_one_of_a_series(pair: Pair) -> bool:
     """A short code often names a series, whose members differ by a word or a colour."""
-    if pair.part_number or len(pair.codes.shared) >= LONG_CODE:
+    if pair.part_number:
         return False
     a, b = pair.a.name, pair.b.name
+    cores = [code.core for code in (*a.codes, *b.codes) if pair.codes.shared in code.spellings]
+    # Neither writes "Type 405" or "Anno 1688" as a code.
+    if len(cores) > 1 and all(core.isdigit() and not is_model(core) for core in cores):
+        return True
+    if len(pair.codes.shared) >= LONG_CODE:
+        return False
     if a.purpose and b.purpose and a.purpose.isdisjoint(b.purpose):
         return True
     only_a, only_b = pair.unshared_words

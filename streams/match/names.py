@@ -42,12 +42,13 @@ class Name:
             text = f"{text[: measure.start]}{_GAP}{text[measure.end :]}"
         self._text = text
         self._tokens = _TOKEN.findall(text)
-        self._kept = [token for token in self._tokens if token not in _UNSAID]
-        self.words = tuple(map(_word, self._kept))
+        self.written = [token for token in self._tokens if token not in _UNSAID]
+        """Its words and plain numbers with their endings."""
+        self.words = tuple(map(_word, self.written))
         """Stems and plain numbers in their order. A colour has its English name."""
         self.word_set = frozenset(self.words)
-        self.letters = "".join(self._kept)
-        """All words in a row, as written."""
+        self.letters = "".join(self.written)
+        """All words in a row."""
         self.measures = tuple(each for each in self._amounts if each.unit != PIECES)
         # "Case for iPad - BX332" has a subject, a purpose, and then its own code.
         self._subject, *rest = vocabulary.FITS.split(text, maxsplit=1)
@@ -91,7 +92,7 @@ class Name:
 
     @cached_property
     def colours(self) -> frozenset[str]:
-        return frozenset(colour for token in self._kept for colour in _colours(token))
+        return frozenset(colour for token in self.written for colour in _colours(token))
 
     @cached_property
     def sizes(self) -> frozenset[str]:
@@ -128,10 +129,10 @@ class Name:
         """The two or three neighbouring words that would be this one if they were written as one."""
         for start in (*self._places.get(compound[:2], ()), *self._places.get(compound[0], ())):
             for end in range(start + 2, min(start + 3, len(self.words)) + 1):
-                joined = "".join(self._kept[start:end])
+                joined = "".join(self.written[start:end])
                 # The E of "Vitamin E" would pass for an ending.
                 if joined.isalpha() and compound == (
-                    _word(joined) if len(self._kept[end - 1]) > 2 else joined
+                    _word(joined) if len(self.written[end - 1]) > 2 else joined
                 ):
                     return self.words[start:end]
         return ()
@@ -140,7 +141,7 @@ class Name:
     def _places(self) -> dict[str, list[int]]:
         """Of the words, by their first two letters."""
         places: dict[str, list[int]] = {}
-        for place, (token, word) in enumerate(zip(self._kept, self.words, strict=True)):
+        for place, (token, word) in enumerate(zip(self.written, self.words, strict=True)):
             for start in {token[:2], word[:2]}:
                 places.setdefault(start, []).append(place)
         return places

@@ -39,7 +39,7 @@ class Pair:
     def same_brand(self) -> bool:
         """A name's first word stands in for a brand that is not stated."""
         if self.a.brand or self.b.brand:
-            return any(_has_brand(other, one.brand) for one, other in self.both_ways if one.brand)
+            return any(_has_brand_of(other, one) for one, other in self.both_ways if one.brand)
         return any(
             len(first) > 1
             and first.isalpha()
@@ -127,10 +127,14 @@ def _codes(one: Features, other: Features) -> tuple[Code, ...]:
     return one.name.codes
 
 
-def _has_brand(features: Features, brand: str) -> bool:
-    if len(brand) <= 3:
-        return brand == features.brand or brand in features.name.word_set
-    return brand in features.brand or brand in features.name.letters
+def _has_brand_of(one: Features, other: Features) -> bool:
+    """As its own brand, or in its name. "Bosch" and "Bosch Professional" are one brand."""
+    if one.brand.startswith(other.brand) and (len(other.brand) > 3 or one.brand == other.brand):
+        return True
+    name = one.name
+    if not one.brand and name.words and name.words[0] in other.brand_words:
+        return True
+    return other.brand_words <= name.word_set or (len(other.brand) > 5 and other.brand in name.letters)
 
 
 def _has_measure(name: Name, measure: Measure) -> bool:

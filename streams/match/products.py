@@ -81,7 +81,7 @@ class Products:
         urls = {member.record.url for member in product.members}
         guests = [
             Member(other.record, variant, verdict.reason, verdict.evidence)
-            for other, verdict in self.sure_matches(offer).items()
+            for other, verdict in self._sure_matches(offer).items()
             if other.url not in urls and (variant := other.variant_for(offer.features))
             if not any(self._is_refused(other, member) for member in product.members)
         ]
@@ -113,10 +113,10 @@ class Products:
         return self._verdicts[pair]
 
     def load(self, offers: Iterable[Offer]) -> None:
-        """Fetches at once what `sure_matches` needs for all of them."""
+        """Fetches at once the offers that share a key with any of them."""
         self.candidates.load(key for offer in offers for key in self._keys(offer))
 
-    def sure_matches(self, offer: Offer) -> dict[Offer, Verdict]:
+    def _sure_matches(self, offer: Offer) -> dict[Offer, Verdict]:
         """Judged pair by pair. Some may lose to a rival."""
         verdicts = ((other, self.judge(offer, other)) for other in self._holders(offer))
         return {other: verdict for other, verdict in verdicts if verdict.is_sure}
@@ -151,7 +151,7 @@ class Products:
         matches: dict[Offer, dict[Offer, Verdict]] = {}
         while offers:
             self.load(offers)
-            matches |= {offer: self.sure_matches(offer) for offer in offers}
+            matches |= {offer: self._sure_matches(offer) for offer in offers}
             offers = {other for offer in offers for other in matches[offer]} - matches.keys()
         # An offer that has left the index since it was read still finds its matches, but they not it.
         for offer, sure in matches.items():

@@ -1,18 +1,21 @@
 """Judges one pair of offers, with no regard to any other offer."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
 from streams.match import vocabulary
 from streams.match.differences import LONG_CODE, Difference, contradiction, doubt
 from streams.match.features import Features
-from streams.match.names import words_of
+from streams.match.names import Name, words_of
 from streams.match.pairs import Pair
 from streams.match.scoring import WEIGHTS, Weights, letter_similarity, score
 
 SURE_SCORE = 0.5
 LIKELY_SCORE = 0.2
 
+_NOUN_LENGTH = 8
+"""A first word with a shorter stem is taken for the brand: "Bosch", but not "Wasserkocher"."""
 _WORD_PART = 5
 _GENERAL_WORDS = words_of(vocabulary.GENERAL_WORDS)
 _SPECIFIC_NAME = 3
@@ -116,11 +119,13 @@ def _share_a_word(pair: Pair) -> bool:
     a, b = pair.a, pair.b
     if not all(pair.unshared_words):
         return True
-    brand = a.brand_words | b.brand_words or set(a.name.words[:1]) & set(b.name.words[:1])
+    brand = a.brand_words | b.brand_words
+    if not brand and a.name.words[0] == b.name.words[0] and len(a.name.words[0]) < _NOUN_LENGTH:
+        brand = frozenset(a.name.words[:1])
     if pair.shared_words - brand - a.name.colours - _GENERAL_WORDS:
         return True
     return any(
-        part in other.name.letters or any(part in other_word for other_word in other.name.word_set - brand)
+        any(part in word or part in written for word, written in _beside_brand(other.name, brand))
         for (_, other), unshared in zip(pair.both_ways, pair.unshared_words, strict=True)
         for word in unshared - brand
         if len(word) >= _WORD_PART - 1
@@ -128,11 +133,16 @@ def _share_a_word(pair: Pair) -> bool:
     )
 
 
+def _beside_brand(name: Name, brand: frozenset[str]) -> Iterator[tuple[str, str]]:
+    return (
+        (word, written) for word, written in zip(name.words, name.written, strict=True) if word not in brand
+    )
+
+
 def _is_same_title(pair: Pair) -> bool:
     a, b = pair.a, pair.b
-    only_a, only_b = pair.unshared_words
     return (
-        not (only_a - a.brand_words or only_b - b.brand_words or any(pair.unshared_measures))
+        not (any(pair.unshared_words) or any(pair.unshared_measures))
         and bool(a.name.words and b.name.words)
         and (a.name.pieces or 1) == (b.name.pieces or 1)
         and a.name.amount_digits == b.name.amount_digits

@@ -115,7 +115,7 @@ ACCESSORY = re.compile(
 
 NO_MODEL = re.compile(
     r"""\d{3,4}[pi] | \d+x\d+\w* | 80211\w* | \d+in\d | (?:19|20)\d\d | \d+(?:st|nd|rd|th)
-      | \d{1,4}[a-z]{3,} | \d{1,2}[a-z]+ | \d+(?:k|va|db|ch) | cl\d+
+      | \d{1,4}[a-z]{3,} | \d{1,2}[a-z]+ | \d+(?:k|va|db|ch) | cl\d+ | (?:[^aeiou\d]*[aeiou]){3}[a-z]*\d\d?
       | (?:usb|hdmi|g?ddr|lpddr|sata|cat|wifi|wlan|mpeg|dect|ipx?|rj|class|win|windows|ios|android|iphone|ipad
           |pcie|lsf|spf|gu)\d\d?[a-z]?
       | (?:g?ddr|pc)\d{4,6}[a-z]? | (?:lga|socket|sockel|din|iso|ieee|rtx|gtx)\d+[a-z]{0,2} | xbox360

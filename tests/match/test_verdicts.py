@@ -130,6 +130,8 @@ NOT_SURE = pairs("""
     Canon EOS 2000D Gehäuse <> Canon EOS 2000D Kit 18-55mm
     Michelin Primacy 4 205/55 R16 91V <> Michelin Primacy 4 205/55 R16 94V
     Schiesser Damen Bademantel Frottee <> Schiesser Herren Bademantel Frottee
+    Aurora Dinkelmehl Type 1050 1kg <> Aurora Weizenmehl Type 1050 1kg
+    Odol-med3 Zahncreme Original 75ml <> Odol-med3 Zahncreme White&Shine 75ml
     Hoodie <> Hoodie
     Bananen 1kg <> Bananen 1000 g
 """)
@@ -189,6 +191,10 @@ def test_a_brand_counts_in_the_name_or_beside_it():
     assert judged(oro, "Lavazza Qualità Oro 1kg").is_sure
     assert judged(features("Nutella 450g", brand="Ferrero"), "Ferrero Nutella 450 g").is_sure
     assert judged(oro, features("Qualità Oro 1kg", brand="Segafredo")).confidence is None
+    plain, organic = (
+        features(f"{brand} Apfelsaft 1l", brand=brand) for brand in ("REWE Feine Welt", "REWE Bio")
+    )
+    assert not judged(plain, organic).is_sure
 
 
 def test_a_part_number_needs_its_brand_and_a_sku_is_no_part_number():
