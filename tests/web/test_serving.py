@@ -23,7 +23,7 @@ def test_a_damaged_index_is_a_503_that_names_its_cause_only_in_the_log(crawled, 
 
     overview = server.get("/operator", lang="en")
     assert "The search index is damaged" in overview.texts(".alarm h2")
-    assert server.get(overview.select("tbody th a")[0].attributes["href"]).status == 200
+    assert server.submit(overview.select("tbody th a")[0].attributes["href"], "pause").texts(".phase") == ["paused"]
     assert server.get("/report", shop=overview.texts("tbody th a")[0]).status == 200
 
 
