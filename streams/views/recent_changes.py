@@ -28,7 +28,7 @@ class RecentChanges:
     def of(self, shop: str) -> list[FeedEntry] | None:
         """Newest first. None while a long feed is still being read."""
         with self._round_done:
-            if self._reader is None:
+            if not (self._reader and self._reader.is_alive()):
                 self._reader = threading.Thread(target=self._read_when_wanted, name="changes", daemon=True)
                 self._reader.start()
             self._wanted.set()

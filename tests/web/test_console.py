@@ -23,7 +23,7 @@ def test_operators_see_each_shop_and_can_ask_about_a_url(server, shops):
     assert "indexer" in overview.texts(".figures dt")
     assert server.get("/operator", find="herd HEIM").texts("tbody th a") == ["Herd & Heim"]
     cart = server.get("/operator/explain", url=f"{shops[0]}?add-to-cart=1")
-    assert cart.texts(".panel h2") == ["Nicht im Index: Warenkorb, Merkliste, Vergleich oder Konto."]
+    assert cart.texts("#explanation h2") == ["Nicht im Index: Warenkorb, Merkliste, Vergleich oder Konto."]
     for wrong, told in (("tee laden", "keine Webadresse"), ("other.example/x", "nicht gelistet")):
         answer = server.get("/operator/explain", url=wrong)
         assert (answer.status, told in answer.texts("main .problem:not([hidden])")[0]) == (400, True)
@@ -59,7 +59,9 @@ def test_every_count_leads_to_its_urls_and_each_url_to_its_explanation(kraul, sh
 
     failing = server.get(link(shop_page, "a[href*='count=failing']"))
     assert failing.texts("tbody th, tbody td")[:2] == [f"{shop.url}/kaputt", "HTTP 400"]
-    assert server.get(link(failing, "tbody a")).texts(".panel h2") == ["Not in the index: its visits fail."]
+    assert server.get(link(failing, "tbody a")).texts("#explanation h2") == [
+        "Not in the index: its visits fail."
+    ]
     total, per_product = shop_page.texts("#requests dd")[:2]
     assert (int(total), float(per_product)) == (len(shop.requests), len(shop.requests) / 2)
 

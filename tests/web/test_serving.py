@@ -7,7 +7,9 @@ from aiohttp.test_utils import TestClient, TestServer
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.web import app
+from streams.web.console import PAGES
 from streams.web.site import Site
+from tests.support.command import wait_until
 from tests.support.shop import page, product
 from tests.web.serving import Server
 
@@ -23,8 +25,12 @@ def test_a_damaged_index_is_a_503_that_names_its_cause_only_in_the_log(crawled, 
 
     overview = server.get("/operator", lang="en")
     assert "The search index is damaged" in overview.texts(".alarm h2")
-    assert server.submit(overview.select("tbody th a")[0].attributes["href"], "pause").texts(".phase") == ["paused"]
+    assert server.submit(overview.select("tbody th a")[0].attributes["href"], "pause").texts(".phase") == [
+        "paused"
+    ]
     assert server.get("/report", shop=overview.texts("tbody th a")[0]).status == 200
+    assert server.submit("/operator", "rebuild").texts("#outcome") == ["Der Index ist neu aufgebaut."]
+    assert server.get("/api/search", q="Sencha").json["total"] == 1
 
 
 def test_a_port_in_use_is_named(server, crawled):
@@ -41,12 +47,13 @@ def test_every_page_answers_on_either_runtime(kraul, shop):
     assert server.get("/product", url=url).texts("tbody .number") == ["8,90 €"]
     assert server.get("/report", shop=shop.name).texts(".figures dd") == ["2", "1", "1"]
     assert "Kein Standort bekannt" in server.get("/operator").text
-    assert server.get("/operator/explain", url=url).texts(".panel h2") == ["Im Index."]
+    assert server.get("/operator/explain", url=url).texts("#explanation h2") == ["Im Index."]
     assert server.get("/operator/urls", shop=shop.name, count="priced").texts("tbody th") == [url]
     assert server.get("/operator").texts(".alarm h2") == ["Es läuft kein Crawl"]
 
     shop_page = f"/operator/shop?shop={shop.name}"
-    assert "Sencha neu, 8,90" in server.get(shop_page).texts("#changes li")[0]
+    wait_until(lambda: "Sencha neu, 8,90" in server.get(shop_page).texts("#changes")[0])
+    assert {server.get(path, shop=shop.name).status for path in PAGES} == {200}
     assert server.submit(shop_page, "pause").texts(".phase") == ["pausiert"]
     assert "1 bekannte Seite" in server.submit(shop_page, "hide", url=url).texts("#outcome")[0]
     assert server.get("/api/search", q="Sencha").json["total"] == 0

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from streams.agents.frontier.rows import ProblemKind
 from streams.crawl.shop_list import MAX_LIST_BYTES, ShopList, read_shop_list
+from streams.operations.replay import rebuild_index
 from streams.operations.shops import apply_edits, plan_additions
 from streams.views.alarms import AlarmName
 from streams.views.overview import Overview, quick_overview
@@ -74,4 +75,9 @@ def _add_shops(site: Site, form: Form) -> Done:
     return Done(len(added), [*typed.notes, *listed.notes, *left_out], go_to=("/operator", {}))
 
 
-PAGE = Page("overview.html", _overview, {"add": _add_shops})
+def _rebuild_index(site: Site, _: Form) -> Done:
+    rebuild_index(site.installation)
+    return Done()
+
+
+PAGE = Page("overview.html", _overview, {"add": _add_shops, "rebuild": _rebuild_index})
