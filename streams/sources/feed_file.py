@@ -129,7 +129,9 @@ class FeedFile:
     def _lines(self, texts: Iterator[str]) -> Iterator[str]:
         rest = ""
         for text in texts:
-            *lines, rest = re.split(r"\r\n?|\n", rest + text.replace("\0", "").replace("\x1a", ""))
+            *lines, rest = (
+                rest + text.replace("\0", "").replace("\x1a", "").replace("\r\n", "\n").replace("\r", "\n")
+            ).split("\n")
             yield from (f"{line}\n" for line in lines)
             if len(rest) > MAX_LINE_LENGTH:
                 raise UnusableSourceError(SourceProblem.UNKNOWN_FORMAT)

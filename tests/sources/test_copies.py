@@ -3,6 +3,7 @@
 import pytest
 
 from streams.agents.frontier import copies
+from streams.events import PageFetched
 from tests.support.listed_shop import ORIGIN, ListedShop, tile, tile_list
 from tests.support.shop import canonical, page, product, urlset
 
@@ -38,6 +39,17 @@ def test_a_pattern_of_copies_is_learned_during_the_first_crawl(canonicals):
     shop.check_prices()
     assert len(product_requests(shop)) == 1
     assert shop.told == {"changed": 1}
+
+
+def test_requests_wait_for_the_extractor_while_a_pattern_is_being_learned():
+    shop = shop_with_copies(canonicals=True)
+    shop.add(ORIGIN)
+    while not product_requests(shop):
+        shop.run(seconds=1)
+    publish = shop.publish
+    shop.publish = lambda events: publish([event for event in events if not isinstance(event, PageFetched)])
+    shop.run(seconds=20)
+    assert len(product_requests(shop)) == 3
 
 
 def test_known_copies_are_visited_only_every_few_weeks():
@@ -94,6 +106,13 @@ def test_variants_with_their_parents_sku_make_no_pattern():
             own = product(f"Tee {path[2:]} {folder[1:]}", price)
             shop.special[folder + path] = own.replace('"name"', f'"sku": "T{path[2:]}", "name"')
     assert len(shop.start().products) == 30
+
+
+def test_a_changed_price_refutes_no_pattern():
+    shop = shop_with_copies(canonicals=False, products=10).start()
+    shop.prices["/p0"] = "1.00"
+    shop.after(refresh_requested_at=shop.now)
+    assert "/sale/p9" not in shop.paths
 
 
 def test_a_sample_refutes_a_wrong_pattern(monkeypatch):

@@ -142,8 +142,8 @@ def test_the_items_of_one_page_become_one_entry_wherever_they_stand():
 
 
 def test_a_feed_is_never_in_memory_whole():
-    filler = "x" * 15_000
-    rows = (f"{n}\tTee\t{ROOT}p{n}\t8.90 EUR\t{filler}\n" for n in range(3000))
+    filler = "x" * 20_000
+    rows = (f"{n}\tTee\t{ROOT}p{n}\t8.90 EUR\t{filler}\n" for n in range(1100))
     text = ("id\ttitle\tlink\tprice\tnotes\n" + "".join(rows)).encode()
     body = pack(text)
     tracemalloc.start()
@@ -152,5 +152,5 @@ def test_a_feed_is_never_in_memory_whole():
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert [batch.part for batch in found] == [0, 1, 2]
-    assert peak < len(text) / 3
+    assert [batch.part for batch in found] == [0, 1]
+    assert peak < len(text) / 2

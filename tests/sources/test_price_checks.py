@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from streams.events import SourceFetched
+from streams.events import PageFetched, SourceFetched
 from streams.sources import limits
 from tests.support.listed_shop import ORIGIN, WOO_API, ListedShop, tile, tile_list, woo_product
 from tests.support.shop import Reply, page, redirect, urlset
@@ -239,6 +239,24 @@ def test_a_price_check_goes_on_if_the_entries_never_come():
     shop.prices["/p1"] = "1.00"
     shop.check_prices()
     assert shop.indexed_prices == shop.prices
+
+
+def test_a_page_that_awaits_its_extraction_is_not_visited_again_for_a_new_entry():
+    shop = ListedShop(10, system="woocommerce")
+    shop.special["/sitemap.xml"] = urlset(*(ORIGIN + path for path in shop.prices))
+    late, publish = [], shop.publish
+    shop.publish = lambda events: publish(
+        [e for e in events if not isinstance(e, PageFetched) or late.append(e)]
+    )
+    shop.add(ORIGIN)
+    shop.run(seconds=30)
+    home, *products = late
+    shop.publish = publish
+    publish([home])
+    shop.run(seconds=30)
+    publish(products)
+    shop.run(minutes=5)
+    assert (shop.visited_products, shop.indexed_prices) == (sorted(shop.prices), shop.prices)
 
 
 def test_entries_may_come_before_their_visit_and_twice():

@@ -25,6 +25,7 @@ EXAMPLES_FOR_A_PATTERN = 3
 
 _MAX_PATTERNS = 50
 _MAX_HURRIED = 30
+_LEARNING_TIME = timedelta(seconds=30)
 _MAX_DEAD_ENDS = 10
 _LOOK_FOR_TWINS_AT = {1, 16, 256, 4096}
 """Numbers of products. Each look reads all tiles, so there are few."""
@@ -49,7 +50,7 @@ def note_page(frontier: ShopFrontier, batch: UrlsDiscovered, page: PageState, no
             _note_example(frontier, Pattern(language=language, is_direct=False), facts.identity, now)
         if not translations:
             _note_language_sample(frontier, url)
-        _test_patterns(frontier, url, page, facts, now)
+        _test_patterns(frontier, url, page, now)
         _learn(frontier, url, facts, now)
         if frontier.shop.counts.products in _LOOK_FOR_TWINS_AT and not facts.canonical:
             _hurry_twins(frontier, now)
@@ -151,7 +152,7 @@ def _hurry(frontier: ShopFrontier, url: str, now: datetime) -> None:
     """A page to learn from would wait behind all the copies that the pattern is to save."""
     row, page = frontier.state.get(COPIES, frontier.name) or Copies(), frontier.page(url)
     if page and page.visited_at is None and not page.is_urgent and row.hurried < _MAX_HURRIED:
-        row.hurried += 1
+        row.hurried, row.learning_until = row.hurried + 1, now + _LEARNING_TIME
         frontier.state.put(COPIES, frontier.name, "", row)
         with frontier.editing(url) as page:
             page.make_due(now, urgent=True)
@@ -225,9 +226,7 @@ def _requeue(frontier: ShopFrontier, pattern: Pattern, url: str, now: datetime) 
         labelling.publish_label(frontier, target)
 
 
-def _test_patterns(
-    frontier: ShopFrontier, url: str, page: PageState, facts: PageFacts, now: datetime
-) -> None:
+def _test_patterns(frontier: ShopFrontier, url: str, page: PageState, now: datetime) -> None:
     for learned in copies.established(frontier):
         pattern = learned.pattern
         if pattern.language or (key := pattern.key_of(url)) is None:
@@ -236,18 +235,19 @@ def _test_patterns(
         if not pattern.is_direct:
             copies.note_spelling(frontier, key, url)
         other = frontier.page(original) if original and original != url else None
-        if other and _is_another_product(page, other, names_it_canonical=facts.canonical == original):
+        if other and _is_another_product(page, other):
             _refute(frontier, learned, now)
 
 
-def _is_another_product(page: PageState, other: PageState, *, names_it_canonical: bool) -> bool:
+def _is_another_product(page: PageState, other: PageState) -> bool:
     one, two = page.facts, other.facts
     if not (one and two and two.identity and page.seen_at and other.seen_at):
         return False
     differences = (one.identity != two.identity, one.name_digest != two.name_digest)
-    if abs(page.seen_at - other.seen_at) > _SAME_VISIT:
+    # A page that history has placed before is visited again because something has been edited.
+    if page.assignment or abs(page.seen_at - other.seen_at) > _SAME_VISIT:
         return all(differences)
-    return any(differences) or (one.price != two.price and not names_it_canonical)
+    return any(differences) or (one.price != two.price and not (one.canonical or two.canonical))
 
 
 def _note_language_sample(frontier: ShopFrontier, url: str) -> None:

@@ -68,12 +68,14 @@ def note_page(frontier: ShopFrontier, url: str, page: PageState, now: datetime, 
     entries, facts = frontier.state.get(LAST_ENTRIES, frontier.name, url), page.facts
     if entries is None or facts is None:
         return
-    for last in entries.by_source.values():
+    for key, last in entries.by_source.items():
         # A replay corrects the page's price, which is no change that the source has missed.
         if last.page_offer is None or is_replay:
             _tie(last, facts)
-            if last.price != facts.price:
+            if last.price != facts.price and not (is_replay or _is_variant(key, last)):
                 copies.doubt(frontier, last.link, url, now)
+                # The price may have changed between the page's fetch and the entry's.
+                call_up(frontier, url, last.read_at)
             frontier.state.put(LAST_ENTRIES, frontier.name, url, entries)
     # The next round should come before the next visit, also for a page that changes often.
     sources = frontier.state.get(SOURCES, frontier.name)
@@ -95,6 +97,10 @@ def is_overdue(frontier: ShopFrontier, page: PageState, now: datetime) -> bool:
     return page.seen_at is None or page.seen_at + freshness.longest_interval(frontier.shop) <= now
 
 
+def _is_variant(key: str, last: LastEntry) -> bool:
+    return last.kind is not PriceSource.LIST and key != last.kind
+
+
 def _remember(entries: LastEntries, key: str, last: LastEntry) -> None:
     entries.by_source[key] = last
     lists = {name: own.read_at for name, own in entries.by_source.items() if own.kind is PriceSource.LIST}
@@ -108,6 +114,9 @@ def _needs_a_visit(
     """Also notes in `new` how the entry relates to the page, and judges the source."""
     facts = page.facts
     has_moved = old is None or old.digest != new.digest
+    if page.awaits_extraction and old is None:
+        # `note_page` compares the two.
+        return False
     if facts is None:
         return has_moved
     is_stock_equal = None in {entry.in_stock, facts.in_stock} or entry.in_stock == facts.in_stock

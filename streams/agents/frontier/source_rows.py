@@ -165,6 +165,8 @@ class Copies(Struct, kw_only=True, omit_defaults=True):
     patterns: list[LearnedPattern] = []
     hurried: int = 0
     """How many pages were visited ahead of their turn, to learn from."""
+    learning_until: datetime | None = None
+    """Until then, requests do not run ahead of the extractor, since a pattern may be about to show."""
     doubts: int = 0
     """How many supposed copies were visited because their tile showed another price."""
 

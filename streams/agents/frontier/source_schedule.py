@@ -8,6 +8,7 @@ from streams.agents.frontier.rows import ShopState
 from streams.agents.frontier.source_rows import (
     AWAITED_FILE_LANE,
     AWAITED_LIST_LANE,
+    COPIES,
     LISTS,
     PLANNED_LANE,
     SOURCE_REQUESTS,
@@ -17,6 +18,7 @@ from streams.events import PriceSource, Purpose, ShopChanged, SourceRecord
 from streams.records import Kind
 from streams.state import State, Store
 
+_PAGES_AHEAD = 1
 _PURPOSES = {None: Purpose.PAGE, PriceSource.LIST: Purpose.PAGE, PriceSource.FEED: Purpose.FEED}
 
 
@@ -24,7 +26,7 @@ class SourceVisits(NamedTuple):
     visits: list[tuple[str, Purpose, datetime, bool]]
     """Each with its purpose, when it is due, and whether it is routine."""
     pages_wait_until: datetime | None = None
-    """Set while an API or a feed is being read, whose entries may make visits needless."""
+    """Set while an API or a feed is being read, or a pattern of copies learned. Both make visits needless."""
     rechecks_wait_until: datetime | None = None
     """The same for lists, which can only make routine visits needless."""
 
@@ -46,6 +48,12 @@ def source_visits(store: Store, state: State, shop: ShopState) -> SourceVisits:
             visits.append((shop.root.next_hop, Purpose.ROOT, due_at, lane == PLANNED_LANE))
         else:
             visits.append((url, purpose, due_at, lane == PLANNED_LANE))
+    if (
+        shop.counts.unextracted > _PAGES_AHEAD
+        and (copies := state.get(COPIES, name))
+        and copies.learning_until
+    ):
+        awaited.setdefault(AWAITED_FILE_LANE, copies.learning_until)
     return SourceVisits(visits, awaited.get(AWAITED_FILE_LANE), max(awaited.values(), default=None))
 
 
