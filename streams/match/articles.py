@@ -69,9 +69,10 @@ def _as_offer(article: Article) -> Offer:
 
 
 def _claims(products: Products, articles: list[Offer]) -> list[list[_Claim]]:
-    products.load(articles)
-    products.candidates.count_words(article.features for article in articles)
-    judged = [{offer: products.judge(each, offer) for offer in products.near(each)} for each in articles]
+    judged = [
+        {offer: products.judge(article, offer) for offer in near}
+        for article, near in zip(articles, products.near(articles), strict=True)
+    ]
     products.groups([offer.record for near in judged for offer, verdict in near.items() if verdict.is_sure])
     return [_claims_of(products, *each) for each in zip(articles, judged, strict=True)]
 

@@ -1,25 +1,27 @@
 """Takes the offers that are worth comparing from the index, and remembers them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import accumulate
 
 from more_itertools import constrained_batches
 
 from streams.match.features import Features
 from streams.match.offers import Offer
-from streams.match.terms import word_terms
+from streams.match.terms import max_holders, reference_key, word_terms
 from streams.records import Record
-from streams.search.clauses import AnyTerm, Best, Every, Field
+from streams.search.clauses import AnyTerm, Best, Clause, Every, Field
 from streams.search.index import SearchIndex
 
-MAX_HOLDERS = 500
-"""A key that more offers have is a placeholder or a common word, and identifies nothing."""
-
 _RECORDS_AT_ONCE = 5_000
-_SIMILAR_OFFERS = 12
+_REQUESTS_AT_ONCE = 4
+_SIMILAR_OFFERS = 10
 _POSTINGS = 3_000
 """A search for similar offers starts from the rarest words, as far as this many offers have them."""
 _COMMON = 1_000_000
+"""A word that so many offers have counts next to nothing."""
 
 
 class Candidates:
@@ -38,46 +40,40 @@ class Candidates:
 
     def load(self, keys: Iterable[str]) -> None:
         """Fetches the holders of many keys at once."""
-        wanted = sorted(set(keys) - self._holders.keys())
+        wanted = sorted({key for key in keys if key not in self._holders})
         counts = self._index.frequencies(Field.MATCH, wanted) if wanted else {}
         self._holders |= {key: [] for key in wanted}
-        usable = (key for key in wanted if 0 < counts.get(key, 0) <= MAX_HOLDERS)
+        usable = (key for key in wanted if 0 < counts.get(key, 0) <= max_holders(key))
         for batch in constrained_batches(usable, _RECORDS_AT_ONCE, get_len=counts.__getitem__):
             asked = set(batch)
             # With room for offers that have arrived since they were counted.
             limit = sum(map(counts.__getitem__, batch)) + 100
             for offer in map(self.offer, self._index.top(AnyTerm(Field.MATCH, batch), limit).records):
-                for key in asked.intersection(offer.keys):
+                for key in asked.intersection((*offer.keys, *map(reference_key, offer.references))):
                     self._holders[key].append(offer)
 
     def holders(self, keys: Iterable[str]) -> set[Offer]:
         """Of keys that were loaded."""
         return {offer for key in keys for offer in self._holders[key]}
 
-    def count_words(self, many: Iterable[Features]) -> None:
-        """Prepares `similar` for all of them with one request."""
-        if wanted := sorted({term for each in many for term in word_terms(each)} - self._frequencies.keys()):
-            self._frequencies |= dict.fromkeys(wanted, 0) | self._index.frequencies(Field.MATCH, wanted)
+    def similar(self, many: Sequence[Features], shop: str | None = None) -> list[list[Offer]]:
+        """For each, the offers of this shop, or of any, that share the most and the rarest words with it."""
+        terms = list(map(word_terms, many))
+        if wanted := sorted({term for each in terms for term in each if term not in self._frequencies}):
+            self._frequencies |= self._index.frequencies(Field.MATCH, wanted)
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+            each = threads.map if len(many) > 1 else map
+            found = list(each(partial(self._search, shop=shop), terms))
+        return [list(map(self.offer, records)) for records in found]
 
-    def similar(self, features: Features, shops: tuple[str, ...] = ()) -> list[Offer]:
-        """The offers, of these shops or any, that share the most and the rarest words."""
-        self.count_words([features])
-        counts = sorted((self._frequencies[term], term) for term in word_terms(features))
-        words = [
-            (count, AnyTerm(Field.MATCH, (term,), math.log(_COMMON / count + 1)))
-            for count, term in counts
-            if count
-        ]
-        if not words:
+    def _search(self, terms: set[str], shop: str | None) -> list[Record]:
+        counts = sorted((count, term) for term in terms if (count := self._frequencies.get(term, 0)))
+        if not counts:
             return []
-        rare: list[str] = []
-        postings = 0
-        for count, word in words:
-            postings += count
-            if postings > _POSTINGS and rare:
-                break
-            rare.append(word.terms[0])
-        required = [Best(tuple(AnyTerm(Field.MATCH, (term,)) for term in rare))]
-        in_shops = [AnyTerm(Field.SHOP, shops)] if shops else []
-        clause = Every((*required, *in_shops), tuple(word for _, word in words))
-        return [self.offer(record) for record in self._index.top(clause, _SIMILAR_OFFERS).records]
+        postings = accumulate(count for count, _ in counts)
+        rare = counts[: max(1, sum(total <= _POSTINGS for total in postings))]
+        required: list[Clause] = [Best(tuple(AnyTerm(Field.MATCH, (term,)) for _, term in rare))]
+        if shop:
+            required.append(AnyTerm(Field.SHOP, (shop,)))
+        scored = (AnyTerm(Field.MATCH, (term,), math.log(_COMMON / count + 1)) for count, term in counts)
+        return self._index.top(Every(tuple(required), tuple(scored)), _SIMILAR_OFFERS).records

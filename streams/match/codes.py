@@ -1,16 +1,19 @@
 """Finds the model codes in a name, and compares those of two names."""
 
 import re
-from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from streams.match import vocabulary
 from streams.match.measures import code_spellings
 
+LONG_CODE = 7
+"""A code of this length names one model, and two makers seldom choose the same."""
+
+_MAX_CODES = 8
 _SHORTEST_CODE = 4
 _SHORTEST_NUMBER = 5
-_LONGEST_SUFFIX = 3
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 _DIGITS = re.compile(r"\d+")
 _NUMBER_AND_LETTER = re.compile(r"\d+[a-z]")
@@ -62,7 +65,7 @@ def read_codes(text: str) -> tuple[Code, ...]:
         ):
             is_suffix = len(after) <= 2 and after.isalpha() and after not in vocabulary.SHORT_NOUNS
             codes.append(Code(core.lstrip("0"), spellings, after if is_suffix else ""))
-    return tuple(codes)
+    return tuple(dict.fromkeys(codes))[:_MAX_CODES]
 
 
 def _is_abbreviation(before: str, core: str) -> bool:
@@ -84,8 +87,11 @@ def without_suffix(code: str) -> str:
     return stem if len(stem) >= _SHORTEST_CODE else code
 
 
-def compare_codes(left: Iterable[Code], right: Iterable[Code], colours: frozenset[str]) -> CodeComparison:
+@lru_cache(maxsize=2_000)
+def compare_codes(left: tuple[Code, ...], right: tuple[Code, ...], colours: frozenset[str]) -> CodeComparison:
     """`colours` are those that both names state. A suffix that only repeats one makes no difference."""
+    if not (left and right):
+        return CodeComparison("", Likeness.UNRELATED, both_have_others=False)
     suffixes = {suffix for colour in colours for suffix in vocabulary.COLOUR_SUFFIXES.get(colour, ())}
     suffixes |= colours
     pairs = [(a, b, _shared(a, b, suffixes)) for a in left for b in right]
@@ -115,6 +121,7 @@ def _uncoloured(code: Code, suffixes: set[str]) -> frozenset[str]:
     return frozenset(filter(is_model, shortened))
 
 
+@lru_cache(maxsize=10_000)
 def _likeness(a: Code, b: Code) -> Likeness:
     if not (is_model(a.core) or is_model(b.core)):
         return Likeness.UNRELATED

@@ -15,6 +15,8 @@ class Decisions:
 
     def same(self, left: tuple[str, ...], right: tuple[str, ...]) -> bool | None:
         """The latest word on this pair, under any URL or id that its two sides have had."""
+        if not self._by_reference:
+            return None
         said = [event for other, event in self._about(left) if not set(other).isdisjoint(right)]
         return max(said, key=lambda event: event.decided_at).same if said else None
 

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from streams.match import vocabulary
-from streams.match.codes import Likeness, compare_codes, is_model
+from streams.match.codes import LONG_CODE, Likeness, compare_codes, is_model
 from streams.match.features import Features
 from streams.match.names import words_of
 from streams.match.pairs import Pair
-
-LONG_CODE = 7
-"""A code of this length names one model, and two makers seldom choose the same."""
 
 _SHORT_CODE = re.compile(r"....|[a-z]\d{4}")
 _IMITATIONS = words_of(vocabulary.IMITATIONS)
@@ -56,7 +53,7 @@ def _differ(a: frozenset[str], b: frozenset[str]) -> bool:
 
 def _other_size(pair: Pair) -> bool:
     a, b = pair.a.name, pair.b.name
-    return _differ(a.sizes, b.sizes) or bool(a.measures and b.measures and pair.differing_units & _SIZE_UNITS)
+    return bool(a.measures and b.measures and pair.differing_units & _SIZE_UNITS) or _differ(a.sizes, b.sizes)
 
 
 def _other_pack(pair: Pair) -> bool:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from streams.match.decisions import Decisions
 from streams.match.features import Features, record_features
-from streams.match.terms import keys, reference_key, references
+from streams.match.terms import keys, references
 from streams.match.verdicts import Confidence, Reason, Verdict, judge
 from streams.records import Record, Variant
 
@@ -25,7 +25,7 @@ class Offer:
 
     @cached_property
     def keys(self) -> set[str]:
-        return keys(self.features) | set(map(reference_key, self.references))
+        return keys(self.features)
 
     def variant_for(self, other: Features) -> Variant | None:
         """The one variant that the other is: by its GTIN, or else by a name that adds to the offer's."""
@@ -58,5 +58,5 @@ def judge_offers(a: Offer, b: Offer, decisions: Decisions) -> Verdict:
 
 
 def _fitting(offer: Offer, other: Offer) -> Features:
-    variant = None if other.variants else offer.variant_for(other.features)
+    variant = offer.variant_for(other.features) if offer.variants and not other.variants else None
     return record_features(offer.record, variant) if variant else offer.features

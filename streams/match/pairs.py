@@ -30,7 +30,7 @@ class Pair:
     @cached_property
     def part_number(self) -> str:
         """One that both state under one brand. A shop's SKU counts if it is the other's part number."""
-        if not (self.same_brand and not self.other_brand):
+        if not ((self.a.part_number or self.b.part_number) and self.same_brand):
             return ""
         shared = (one.part_number for one, other in self.both_ways if one.part_number in _stated(other))
         return max(shared, default="")
@@ -78,6 +78,8 @@ class Pair:
     @cached_property
     def unshared_measures(self) -> tuple[list[Measure], list[Measure]]:
         """Those of `a` and those of `b`, allowing for rounding."""
+        if not (self.a.name.measures or self.b.name.measures):
+            return [], []
         only_a, only_b = (
             [each for each in one.name.measures if not _has_measure(other.name, each)]
             for one, other in self.both_ways
@@ -87,6 +89,8 @@ class Pair:
     @cached_property
     def differing_units(self) -> set[str]:
         """The units in which each states an amount that the other does not."""
+        if not all(self.unshared_measures):
+            return set()
         only_a, only_b = (
             {(each.unit, len(each.amounts)) for each in side} for side in self.unshared_measures
         )
@@ -146,7 +150,7 @@ def _is_about(a: Measure, b: Measure) -> bool:
         return False
     if not (a.unit and b.unit):
         return sorted(a.numbers) == sorted(b.numbers)
-    if len(a.amounts) > 1:
+    if a.amounts == b.amounts or len(a.amounts) > 1:
         return sorted(a.amounts) == sorted(b.amounts)
     # Ten bars of 21 g are a pack of 210 g.
     return any(

@@ -63,7 +63,9 @@ class Products:
     def groups(self, records: Sequence[Record]) -> list[Product]:
         """The product of each record. No offer is in two of them."""
         offers = [self.candidates.offer(record) for record in records]
-        matches = self._explore({offer for offer in offers if offer.record.product} - self._products.keys())
+        matches = self._explore(
+            {each for each in offers if each.record.product and each not in self._products}
+        )
         for links in group(matches, self.judge):
             members = _members(links)
             self._products |= dict.fromkeys(members, _product(members.values()))
@@ -93,7 +95,7 @@ class Products:
             return []
         offer, members = self.candidates.offer(record), self.of(record).members
         settled = {member.record.shop for member in members}
-        others = (other for other in self.near(offer) if other.shop not in settled)
+        others = (other for other in self.near([offer])[0] if other.shop not in settled)
         return [
             Member(
                 other.record,
@@ -112,18 +114,18 @@ class Products:
             self._verdicts[pair] = judge_offers(*pair, self.decisions)
         return self._verdicts[pair]
 
-    def load(self, offers: Iterable[Offer]) -> None:
-        """Fetches at once the offers that share a key with any of them."""
-        self.candidates.load(key for offer in offers for key in self._keys(offer))
-
-    def _sure_matches(self, offer: Offer) -> dict[Offer, Verdict]:
-        """Judged pair by pair. Some may lose to a rival."""
-        verdicts = ((other, self.judge(offer, other)) for other in self._holders(offer))
-        return {other: verdict for other, verdict in verdicts if verdict.is_sure}
-
-    def near(self, offer: Offer) -> set[Offer]:
-        """The offers that share a key or many words with it."""
-        return self._holders(offer) | set(self.candidates.similar(offer.features)) - {offer}
+    def near(self, offers: Sequence[Offer], shop: str | None = None) -> list[set[Offer]]:
+        """For each, the offers of this shop, or of any, that share a key or many words with it."""
+        self._load(offers)
+        similar = self.candidates.similar([offer.features for offer in offers], shop)
+        return [
+            {
+                other
+                for other in (*self._holders(offer), *others)
+                if other is not offer and shop in {None, other.shop}
+            }
+            for offer, others in zip(offers, similar, strict=True)
+        ]
 
     def best_of_each_shop(self, offer: Offer, others: Iterable[Offer]) -> dict[Offer, Verdict]:
         best: dict[str, tuple[Offer, Verdict]] = {}
@@ -135,13 +137,9 @@ class Products:
 
     def _is_best_for(self, other: Offer, offer: Offer) -> bool:
         """Whether the choice is mutual: no offer of the same shop fits the other better."""
-        self.load([other])
-        rivals = {*self._holders(other), *self.candidates.similar(other.features, (offer.shop,))}
         rank = self.judge(offer, other).rank
-        return not any(
-            verdict.confidence and verdict.rank < rank
-            for verdict in (self.judge(other, rival) for rival in rivals if rival.shop == offer.shop)
-        )
+        verdicts = (self.judge(other, rival) for rival in self.near([other], offer.shop)[0])
+        return not any(verdict.confidence and verdict.rank < rank for verdict in verdicts)
 
     def _is_refused(self, offer: Offer, member: Member) -> bool:
         return self.decisions.same(offer.references, self.candidates.offer(member.record).references) is False
@@ -150,18 +148,26 @@ class Products:
         """The sure matches of these offers, of their matches, and so on. No other offer can affect them."""
         matches: dict[Offer, dict[Offer, Verdict]] = {}
         while offers:
-            self.load(offers)
+            self._load(offers)
             matches |= {offer: self._sure_matches(offer) for offer in offers}
-            offers = {other for offer in offers for other in matches[offer]} - matches.keys()
+            offers = {other for offer in offers for other in matches[offer] if other not in matches}
         # An offer that has left the index since it was read still finds its matches, but they not it.
         for offer, sure in matches.items():
             for other, verdict in list(sure.items()):
                 matches[other].setdefault(offer, verdict)
         return matches
 
+    def _load(self, offers: Iterable[Offer]) -> None:
+        """Fetches at once the offers that share a key with any of them."""
+        self.candidates.load(key for offer in offers for key in self._keys(offer))
+
+    def _sure_matches(self, offer: Offer) -> dict[Offer, Verdict]:
+        """Judged pair by pair. Some may lose to a rival."""
+        verdicts = ((other, self.judge(offer, other)) for other in self._holders(offer))
+        return {other: verdict for other, verdict in verdicts if verdict.is_sure}
+
     def _keys(self, offer: Offer) -> set[str]:
-        own = {key for key in offer.keys if not key.startswith(reference_key(""))}
-        return own | set(map(reference_key, self.decisions.partners(offer.references)))
+        return offer.keys | set(map(reference_key, self.decisions.partners(offer.references)))
 
     def _holders(self, offer: Offer) -> set[Offer]:
         return self.candidates.holders(self._keys(offer)) - {offer}

@@ -7,11 +7,13 @@ what these functions return needs a new `INDEX_FORMAT`.
 import zlib
 from collections.abc import Iterable
 
-from streams.match.codes import is_model, without_suffix
+from streams.match.codes import LONG_CODE, is_model, without_suffix
 from streams.match.features import Features, record_features
 from streams.records import Record
 
-_MOST_CODES = 6
+MAX_HOLDERS = 500
+
+_MAX_HOLDERS_OF_A_SHORT_CODE = 20
 # Endings, and the letters that two spellings of a word most often differ in.
 _UNSTABLE_LETTERS = str.maketrans("cy", "ki", "ehnrs")
 
@@ -34,17 +36,23 @@ def keys(features: Features) -> set[str]:
     found = {f"g:{gtin}" for gtin in features.gtins}
     codes = [
         spelling
-        for code in features.name.codes[:_MOST_CODES]
+        for code in features.name.codes
         for spelling in code.spellings
         if spelling.endswith(code.core) or not is_model(code.core)
     ]
-    found |= {f"m:{without_suffix(code)}" for code in (*codes, features.part_number) if is_model(code)}
+    for code in map(without_suffix, filter(is_model, (*codes, features.part_number))):
+        found |= _code_keys(code, features)
     if features.brand:
         found |= {f"p:{features.brand}:{code}" for code in (features.part_number, features.sku) if code}
     if words := features.name.word_set:
         # One shop puts the brand into the name, and another only into the markup.
-        found |= {_name_key(features, some) for some in (words, _with_brand(features), _no_brand(features))}
+        found |= {_name_key(features, some) for some in {words, _with_brand(features)}}
     return found
+
+
+def max_holders(key: str) -> int:
+    """A key that more offers have is a placeholder or a common word, and identifies nothing."""
+    return _MAX_HOLDERS_OF_A_SHORT_CODE if key.startswith("s:") else MAX_HOLDERS
 
 
 def word_terms(features: Features) -> set[str]:
@@ -53,13 +61,17 @@ def word_terms(features: Features) -> set[str]:
     return words | {code.core for code in name.codes} | {measure.term for measure in name.measures}
 
 
+def _code_keys(code: str, features: Features) -> set[str]:
+    """Many makers use a short code, so it also comes with the brand, or the name's first word for one."""
+    if len(code) >= LONG_CODE:
+        return {f"m:{code}"}
+    brands = features.brand_words or features.name.words[:1]
+    return {f"s:{code}", *(f"m:{code}:{brand}" for brand in brands)}
+
+
 def _with_brand(features: Features) -> frozenset[str]:
     name = features.name
     return name.word_set if features.brand in name.letters else name.word_set | features.brand_words
-
-
-def _no_brand(features: Features) -> frozenset[str]:
-    return features.name.word_set - features.brand_words
 
 
 def _name_key(features: Features, words: Iterable[str]) -> str:

@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from streams.match import vocabulary
-from streams.match.differences import LONG_CODE, Difference, contradiction, doubt
+from streams.match.codes import LONG_CODE
+from streams.match.differences import Difference, contradiction, doubt
 from streams.match.features import Features
 from streams.match.names import Name, words_of
 from streams.match.pairs import Pair
@@ -16,6 +17,7 @@ LIKELY_SCORE = 0.2
 
 _NOUN_LENGTH = 8
 """A first word with a shorter stem is taken for the brand: "Bosch", but not "Wasserkocher"."""
+_ALIKE_LETTERS = 0.6
 _WORD_PART = 5
 _GENERAL_WORDS = words_of(vocabulary.GENERAL_WORDS)
 _SPECIFIC_NAME = 3
@@ -103,9 +105,9 @@ def _judge_by_gtin(pair: Pair) -> Verdict:
     is_unnamed = not (pair.a.name.words and pair.b.name.words)
     if is_unnamed or pair.part_number or pair.codes.shared:
         return Verdict(Confidence.SURE, Reason.GTIN, gtin, similarity)
-    if pair.other_brand and similarity < 0.6:
+    if pair.other_brand and similarity < _ALIKE_LETTERS:
         return Verdict(difference=Difference.BRAND)
-    if _share_a_word(pair):
+    if _share_a_word(pair) and not (pair.prices_are_far and similarity < _ALIKE_LETTERS):
         return Verdict(Confidence.SURE, Reason.GTIN, gtin, similarity)
     # Two languages, or a mistake.
     is_plausible = pair.same_brand and (pair.prices_are_close or pair.price_ratio is None)
@@ -115,7 +117,7 @@ def _judge_by_gtin(pair: Pair) -> Verdict:
 
 
 def _share_a_word(pair: Pair) -> bool:
-    """Or a part of one, as "Kaffeefilter" and "Filtertüten" do. A brand or a colour is not enough."""
+    """Other than a brand or a colour. Within a brand, a part will do: "Kaffeefilter" and "Filtertüten"."""
     a, b = pair.a, pair.b
     if not all(pair.unshared_words):
         return True
@@ -124,7 +126,7 @@ def _share_a_word(pair: Pair) -> bool:
         brand = frozenset(a.name.words[:1])
     if pair.shared_words - brand - a.name.colours - _GENERAL_WORDS:
         return True
-    return any(
+    return pair.same_brand and any(
         any(part in word or part in written for word, written in _beside_brand(other.name, brand))
         for (_, other), unshared in zip(pair.both_ways, pair.unshared_words, strict=True)
         for word in unshared - brand

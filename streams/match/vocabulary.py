@@ -24,11 +24,13 @@ ADVERTISING = re.compile(
 )
 
 USED = re.compile(
-    r"\b(?:gebraucht\w*|used|pre-?owned|second[ -]?hand|[bc][ -]ware|b-stock|open[ -]box|retoure\w*"
-    r"|\w*ruecklaeufer|vorfuehr\w+|ausstellungs\w+|aussteller|neuwertig|wie neu|like new|defekt|2\. wahl)\b"
+    r"\b(?:gebraucht\w*|used|pre-?owned|second[ -]?hand|[bc][ -]ware|b-stock|open[ -]box|defekt"
+    r"|(?:versand|kunden|leasing)?ruecklaeufer|vorfuehr\w+|ausstellungs\w+|aussteller|neuwertig"
+    r"|wie neu|like new|(?<!kostenlose )(?<!gratis )retoure\w*|2\. wahl)\b"
 )
 REFURBISHED = re.compile(
-    r"\b(?:refurb\w*|renewed|reconditioned|remanufactured|\w*ueberholt\w*|(?:wieder)?aufbereitet\w*)\b"
+    r"\b(?:refurb\w*|renewed|reconditioned|remanufactured|"
+    r"(?:general|werks|voll|wieder)?(?:ueberholt|aufbereitet)\w*)\b"
 )
 
 _PACK_WORDS = {2: "doppel zweier twin duo two", 3: "dreier three", 4: "vierer four", 6: "sechser six"}

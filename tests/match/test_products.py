@@ -4,7 +4,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from streams.events import Article
-from streams.match import candidates
+from streams.match import terms
 from streams.match.articles import match_articles
 from streams.match.products import Products
 from streams.records import Variant
@@ -139,7 +139,7 @@ def test_a_gtin_that_very_many_offers_have_ties_nothing(indexed, monkeypatch):
     records = [offer(shop, f"Kaffeemühle {shop * 4}", gtin=ORO) for shop in "abc"]
     index = indexed(*records)
     assert shops(Products(index).of(records[0]).members) == "abc"
-    monkeypatch.setattr(candidates, "MAX_HOLDERS", 2)
+    monkeypatch.setattr(terms, "MAX_HOLDERS", 2)
     assert shops(Products(index).of(records[0]).members) == "a"
 
 

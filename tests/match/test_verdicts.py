@@ -172,6 +172,7 @@ def test_what_may_be_another_product_is_never_sure(left, right):
         ("WMF Stelio Wasserkocher grau", "WMF Stelio Wasserkocher silber", True),
         ("", "Lavazza Qualità Oro 1kg", True),
         ("Lavazza Qualità Oro 1kg", "Gardena Rasendünger 1kg", False),
+        ("Lavazza Kaffeebohnen", "Melitta Kaffeekanne", False),
         ("WMF Stelio Wasserkocher", "WMF Palma Besteckset", False),
         ("Herren Lederjacke schwarz", "Herren Armbanduhr schwarz", False),
         ("Bio Olivenöl nativ 500ml", "Bio Shampoo Kamille 500ml", False),
