@@ -1,6 +1,7 @@
 """How a whole installation is doing."""
 
-from collections.abc import Mapping
+import heapq
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct, field
@@ -8,18 +9,19 @@ from msgspec import Struct, field
 from streams.agents.frontier.queries import shop_states
 from streams.agents.frontier.rows import ShopState
 from streams.errors import KraulError
+from streams.events import ShopChanged
 from streams.runtime.installation import Installation
 from streams.search import finder
 from streams.search.places import shops_without_location
 from streams.search.query import Query
 from streams.settings import Settings
-from streams.views.alarms import Alarm, alarms, loss_alarms
+from streams.views.alarms import Alarm, AlarmName, alarms, loss_alarms
 from streams.views.dead_letters import pending
 from streams.views.status import Phase, ShopStatus, shop_status, shop_statuses
 
 STALLED_AFTER = timedelta(hours=1)
 
-_STALL_CHECKS = 25
+_STALL_CHECKS = 10
 
 
 class Overview(Struct, kw_only=True):
@@ -50,37 +52,42 @@ def overview(installation: Installation, settings: Settings, stalled_after: time
 def quick_overview(installation: Installation) -> Overview:
     """An overview with a fixed number of queries, however many shops there are.
 
-    It leaves out the notes on sitemaps and the locations, and checks only the likeliest shops for a stall.
+    It leaves out the notes and the locations. A shop's own row shows whether its home page is overdue. Other
+    overdue pages take further queries, so those are looked for in the likeliest shops only.
     """
     now, store = datetime.now(UTC), installation.store
     configs, rows = installation.shops(), shop_states(store)
-    statuses = [
-        shop_status(config, rows.get(name), now)
-        for name, config in sorted(configs.items())
-        if not config.removed
-    ]
+    listed = (config for _, config in sorted(configs.items()) if not config.removed)
+    statuses = [shop_status(config, rows.get(config.shop), now) for config in listed]
     active = [status for status in statuses if status.phase is not Phase.PAUSED]
-    checked = _likeliest_to_be_stalled(active, rows, now)
-    raised = [alarm for name in checked for alarm in alarms(store, configs[name], now, STALLED_AFTER)]
-    for status in active:
-        if status.shop in rows and status.shop not in checked:
-            raised += loss_alarms(rows[status.shop], now)
+    then = now - STALLED_AFTER
+    overdue = {
+        status.shop for status in active if _home_is_due(configs[status.shop], rows.get(status.shop), then)
+    }
+    checked = _likeliest_to_be_stalled((status for status in active if status.shop not in overdue), then)
+    raised = [Alarm(name, AlarmName.STALLED, "its home page is overdue") for name in sorted(overdue)]
+    for name in (status.shop for status in active):
+        if name in checked:
+            raised += alarms(store, configs[name], now, STALLED_AFTER)
+        elif name in rows:
+            raised += loss_alarms(rows[name], now)
     return _overview(installation, statuses, raised)
 
 
-def _likeliest_to_be_stalled(
-    shops: list[ShopStatus], rows: Mapping[str, ShopState], now: datetime
-) -> list[str]:
-    """Shops with work in hand come first, and of those the ones that have waited longest for a request."""
+def _home_is_due(config: ShopChanged, shop: ShopState | None, at: datetime) -> bool:
+    if shop is None:
+        return config.changed_at < at
+    return max(shop.root.due_at, shop.pace.next_request_at(config.delay), shop.edited_at) <= at
 
-    def rank(status: ShopStatus) -> tuple[bool, datetime]:
-        row = rows.get(status.shop)
-        return status.phase not in {Phase.NEW, Phase.CRAWLING}, row.pace.last_request_at if row else now
 
-    silent = (
-        shop for shop in shops if not shop.last_request_at or shop.last_request_at < now - STALLED_AFTER
-    )
-    return [status.shop for status in sorted(silent, key=rank)[:_STALL_CHECKS]]
+def _likeliest_to_be_stalled(shops: Iterable[ShopStatus], then: datetime) -> set[str]:
+    """Of the shops with no request since then, those with waiting pages, and then the longest unvisited."""
+    silent = [
+        (not shop.waiting, shop.last_request_at, shop.shop)
+        for shop in shops
+        if shop.last_request_at and shop.last_request_at < then
+    ]
+    return {name for _, _, name in heapq.nsmallest(_STALL_CHECKS, silent)}
 
 
 def _overview(installation: Installation, shops: list[ShopStatus], raised: list[Alarm]) -> Overview:

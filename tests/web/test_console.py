@@ -125,6 +125,18 @@ def test_dead_letters_are_shown_until_they_are_discarded(serve_here):
     assert not server.get("/operator").select(".alarm a")
 
 
+def test_pages_that_are_overdue_raise_an_alarm_although_the_home_page_is_not(
+    kraul, shop, serve_here, monkeypatch
+):
+    shop.pages |= {"/": page("/tee"), "/tee": product("Tee")}
+    kraul.crawl(shop)
+    server = serve_here()
+    monkeypatch.setattr("streams.views.overview.STALLED_AFTER", timedelta(0))
+    assert not server.get("/operator").select(".alarm a")
+    server.submit(f"/operator/explain?url={shop.url}/tee", "refetch")
+    assert server.get("/operator").select(".alarm a")
+
+
 def test_the_overview_of_many_shops_is_small_and_takes_few_queries(serve_here, monkeypatch):
     server, yesterday = serve_here(), datetime.now(UTC) - timedelta(days=1)
     entries = (ShopEntry(f"laden-{number:04}.example") for number in range(1000))
@@ -140,8 +152,9 @@ def test_the_overview_of_many_shops_is_small_and_takes_few_queries(serve_here, m
 
     overview = server.get("/operator", lang="en")
     assert len(overview.text) < 100_000
-    assert 0 < queries.total() < 200
+    assert queries.total() < 100
     assert "Visits have been overdue for more than an hour" in overview.texts(".alarm h2")
+    assert "overdue 1,000" in overview.texts(".chips a")
     assert server.get("/operator", page=99).texts(".paging span") == ["Seite 20 von 20"]
     assert server.get("/operator", find="0999").texts("tbody th a") == ["laden-0999.example"]
 
