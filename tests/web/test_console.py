@@ -94,10 +94,13 @@ def test_held_removals_and_a_move_lead_the_overview_until_they_are_decided(kraul
 def test_settings_are_saved_and_a_wrong_one_keeps_what_was_typed(serve_here):
     server, path = serve_here(), "/operator/shop?shop=tee.example"
     assert "Geben Sie eine Adresse" in server.submit("/operator", "add").texts("#outcome")[0]
+    mistyped = server.submit("/operator", "add", addresses="kaffee\ntee.example")
+    assert "„kaffee“ ist keine Webadresse" in mistyped.texts("#outcome")[0]
+    assert (mistyped.texts("textarea"), server.installation.shops()) == (["kaffee tee.example"], {})
     server.submit("/operator", "add", addresses="www.tee.example\r\n\r\nkaffee.example")
 
     wrong = server.submit(path, "settings", name="Tee & Co", delay="bald")
-    assert (wrong.status, "'bald' is not a number" in wrong.texts("#outcome")[0]) == (400, True)
+    assert (wrong.status, "Die Pause „bald“ ist keine Zahl" in wrong.texts("#outcome")[0]) == (400, True)
     assert wrong.select("details[open] [name=name]")[0].attributes["value"] == "Tee & Co"
     assert server.installation.shops()["tee.example"].name is None
 

@@ -77,7 +77,7 @@ def _sorted(rows: list[Comparison], order: str) -> list[Comparison]:
 
 def _upload(site: Site, form: Form) -> Done:
     if (upload := form.upload("file")) is None:
-        raise InputError("console.wrong.no_file")
+        raise InputError("no_file")
     articles, notes = read_catalogue(upload.file.read(MAX_FILE_BYTES + 1), net=bool(form["net"]))
     name = form["name"] or PurePath(upload.filename).stem
     own_shops = [site.shop_config(form["own_shop"], fresh=True).shop] if form["own_shop"] else []

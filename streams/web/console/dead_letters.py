@@ -21,7 +21,7 @@ def _retry(site: Site, form: Form) -> Done:
     unreadable = retry(site.installation, chosen)
     site.installation.settle()
     if unreadable:
-        raise InputError("console.wrong.unreadable")
+        raise InputError("unreadable")
     return Done(len(chosen))
 
 

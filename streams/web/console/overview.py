@@ -1,10 +1,14 @@
 """The console's first page: what needs attention, all shops, and the form that adds shops."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
 from streams.agents.frontier.rows import ProblemKind
+from streams.crawl.scope import parse_address
+from streams.crawl.shop_config import ShopEntry
 from streams.crawl.shop_list import MAX_LIST_BYTES, ShopList, read_shop_list
+from streams.errors import KraulError
 from streams.operations.replay import rebuild_index
 from streams.operations.shops import apply_edits, plan_additions
 from streams.views.alarms import AlarmName
@@ -66,13 +70,21 @@ def _searched_text(status: ShopStatus, name: str) -> str:
 def _add_shops(site: Site, form: Form) -> Done:
     upload = form.upload("list")
     if not (form["addresses"] or upload):
-        raise InputError("console.wrong.no_shops")
-    typed = read_shop_list(form["addresses"].encode()) if form["addresses"] else ShopList()
+        raise InputError("no_shops")
+    typed = [_entry(address) for address in re.findall(r"[^\s,;]+", form["addresses"])]
     listed = read_shop_list(upload.file.read(MAX_LIST_BYTES + 1)) if upload else ShopList()
-    plan = plan_additions(site.installation.shops(), site.settings, typed.entries, listed.entries)
+    plan = plan_additions(site.installation.shops(), site.settings, typed, listed.entries)
     added = apply_edits(site.installation, plan.edits)
     left_out = [f"{shop} stays removed. To bring it back, type its address." for shop in plan.left_removed]
-    return Done(len(added), [*typed.notes, *listed.notes, *left_out], go_to=("/operator", {}))
+    return Done(len(added), [*listed.notes, *left_out], go_to=("/operator", {}))
+
+
+def _entry(address: str) -> ShopEntry:
+    try:
+        parse_address(address)
+    except KraulError:
+        raise InputError("address", address) from None
+    return ShopEntry(address)
 
 
 def _rebuild_index(site: Site, _: Form) -> Done:

@@ -11,17 +11,22 @@ from aiohttp import web
 
 from streams.errors import KraulError
 from streams.web.console.access import csrf_token, require_own_form
+from streams.web.language import Language
 from streams.web.rendering import language_of, render
 from streams.web.site import NotFoundError, Site
 
 Row = TypeVar("Row")
+Value = TypeVar("Value")
 Context = dict[str, object]
 
 ROWS_PER_PAGE = 50
 
 
 class InputError(Exception):
-    """Something typed is wrong. The argument is the key of the text that says what."""
+    """Something typed is wrong. The text of that name, under `console.wrong`, says what."""
+
+    def __init__(self, name: str, typed: str = "") -> None:
+        self.key, self.typed = f"console.wrong.{name}", typed[:80]
 
 
 class Form:
@@ -33,6 +38,13 @@ class Form:
     def __getitem__(self, name: str) -> str:
         value = self._fields.get(name)
         return value.strip() if isinstance(value, str) else ""
+
+    def parsed(self, name: str, parse: Callable[[str], Value]) -> Value:
+        """A parser's own message is in English, so the text with the field's name takes its place."""
+        try:
+            return parse(self[name])
+        except KraulError:
+            raise InputError(name, self[name]) from None
 
     def upload(self, name: str) -> web.FileField | None:
         value = self._fields.get(name)
@@ -69,7 +81,7 @@ class Page:
         try:
             outcome = self.actions[name](site, form)
         except (InputError, NotFoundError, KraulError) as error:
-            cause = error if isinstance(error, KraulError) else language(*error.args)
+            cause = _in_words(error, language)
             return self._render(site, request, query, HTTPStatus.BAD_REQUEST, failed=form, error=cause)
         site.clear_cache()
         path, parameters = outcome.go_to or (request.path, query)
@@ -93,6 +105,13 @@ class Page:
             status = HTTPStatus.BAD_REQUEST
         frame = {"path": request.path, "csrf": csrf_token(site.settings), "done": None, "failed": None}
         return render(request, f"console/{template}", status=status, **frame | state | context)
+
+
+def _in_words(error: InputError | NotFoundError | KraulError, language: Language) -> str | KraulError:
+    """An operation's error has only its English message."""
+    if isinstance(error, InputError):
+        return language(error.key, typed=error.typed)
+    return language(*error.args) if isinstance(error, NotFoundError) else error
 
 
 class Paged(Generic[Row]):

@@ -96,15 +96,15 @@ def _refresh(site: Site, form: Form) -> Done:
 
 def _change_settings(site: Site, form: Form) -> Done:
     if not (max_pages := whole_number(form["max_pages"], default=0)):
-        raise InputError("console.wrong.max_pages")
+        raise InputError("max_pages")
     overrides = ShopOverrides(
         name=form["name"],
         postcode=form["postcode"],
         tags=parse_tags(form["tags"]),
-        delay=parse_delay(form["delay"]),
+        delay=form.parsed("delay", parse_delay),
         max_pages=max_pages,
-        max_interval=parse_interval(form["max_interval"]),
-        feed=parse_feed(form["feed"]),
+        max_interval=form.parsed("max_interval", parse_interval),
+        feed=form.parsed("feed", parse_feed),
         api=bool(form["api"]),
         robots=RobotsMode.LENIENT if form["lenient"] else RobotsMode.STRICT,
     )

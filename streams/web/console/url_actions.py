@@ -9,18 +9,24 @@ from streams.web.console.page import Done, Form, InputError
 from streams.web.site import Site
 
 
+def _url(site: Site, form: Form) -> str:
+    """Checked here too, so that the usual mistakes are named in the operator's language."""
+    site.shop_config(form["url"], fresh=True)
+    return form["url"]
+
+
 def _refetch(site: Site, form: Form) -> Done:
-    request_refetch(site.installation, [form["url"]])
+    request_refetch(site.installation, [_url(site, form)])
     return Done()
 
 
 def _hide(site: Site, form: Form) -> Done:
-    (pattern,) = hide_pages(site.installation, [form["url"]])
+    (pattern,) = hide_pages(site.installation, [_url(site, form)])
     return Done(pattern.known_pages)
 
 
 def _unhide(site: Site, form: Form) -> Done:
-    hide_pages(site.installation, [form["url"]], undo=True)
+    hide_pages(site.installation, [_url(site, form)], undo=True)
     return Done()
 
 
@@ -28,8 +34,10 @@ def _teach(site: Site, form: Form) -> Done:
     field = next((field for field in RuleField if field == form["field"]), RuleField.PRICE)
     value = None if field is RuleField.NOT_A_PRODUCT else form["value"] or None
     if not (value or form["selector"] or field is RuleField.NOT_A_PRODUCT):
-        raise InputError("console.wrong.no_value")
-    change = teach(site.installation, form["url"], [parse_lesson(field, value, form["selector"] or None)])
+        raise InputError("no_value")
+    change = teach(
+        site.installation, _url(site, form), [parse_lesson(field, value, form["selector"] or None)]
+    )
     return Done(change.differences.changed_pages)
 
 
