@@ -7,7 +7,7 @@ from streams.crawl.urls import Url
 
 
 def pattern_of(url: str) -> str:
-    """The path and query, so that a pattern holds wherever the shop moves."""
+    """A URL's path and query. Patterns leave out the host, so that they still apply after a shop moves."""
     return url.removeprefix(Url.split(url).origin)
 
 

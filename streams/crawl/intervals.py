@@ -1,4 +1,4 @@
-"""When to look at a page again.
+"""The interval between two visits to a page or sitemap.
 
 For changes that come at random, a given number of requests keeps most prices true if each page's interval
 goes with the inverse square root of its rate of change.
@@ -17,7 +17,7 @@ MEMORY_DAYS = 60.0
 _USUAL_DAYS_BETWEEN_CHANGES = 7.0
 """Assumed until a shop shows otherwise. Such an offer is checked daily."""
 _WEIGHT_OF_THE_SHOP = 0.5
-"""In changes: how soon a page's own record outweighs that of its shop."""
+"""How many of a page's own changes weigh as much as its shop's average rate."""
 _DAYS_BY_KIND = {Kind.SHOP: 1.0, Kind.CATEGORY: 2.0, Kind.PAGE: 7.0}
 # Mild, since most shops write the same value for every page.
 _RATE_BY_CHANGEFREQ = {
@@ -29,7 +29,7 @@ _RATE_BY_CHANGEFREQ = {
     "never": 0.25,
 }
 
-_ANNOUNCEMENTS_FOR_A_VERDICT = 20
+_ANNOUNCEMENTS_TO_JUDGE_BY = 20
 _ANNOUNCEMENTS_REMEMBERED = 200
 _LEAST_TRUE_SHARE = 0.2
 _HITS_FOR_A_PROOF = 2.5
@@ -37,7 +37,7 @@ _PROVING_SHARE = 0.8
 
 
 class Rate(Struct, frozen=True, array_like=True):
-    """How often something happened in how much of something else. Old observations fade."""
+    """A count of hits among observations, such as price changes among days. Old observations fade."""
 
     hits: float = 0.0
     among: float = 0.0
@@ -48,7 +48,7 @@ class Rate(Struct, frozen=True, array_like=True):
 
 
 def interval(kind: Kind, page: Rate, shop: Rate, priority: float, changefreq: str | None) -> timedelta:
-    """The tallies are of changes to offers among days watched."""
+    """The time until the next visit. `page` and `shop` count changes of offers among the days watched."""
     days = _DAYS_BY_KIND.get(kind)
     hint = _RATE_BY_CHANGEFREQ.get(changefreq or "", 1.0)
     if days is None:
@@ -60,20 +60,20 @@ def interval(kind: Kind, page: Rate, shop: Rate, priority: float, changefreq: st
     return max(timedelta(days=days * 2 ** (0.5 - priority)), MIN_INTERVAL)
 
 
-def judge_lastmod(record: Rate, announcements: int, *, came_true: bool) -> Rate:
-    return record.observe(came_true, announcements, _ANNOUNCEMENTS_REMEMBERED)
+def judge_lastmod(accuracy: Rate, announcements: int, *, came_true: bool) -> Rate:
+    return accuracy.observe(came_true, announcements, _ANNOUNCEMENTS_REMEMBERED)
 
 
-def lastmod_is_trusted(record: Rate) -> bool:
-    """Many shops write the time at which the sitemap was made."""
-    return record.among < _ANNOUNCEMENTS_FOR_A_VERDICT or record.hits >= _LEAST_TRUE_SHARE * record.among
+def lastmod_is_trusted(accuracy: Rate) -> bool:
+    """Whether a new lastmod is worth a visit. Many shops just write the time of making the sitemap."""
+    return accuracy.among < _ANNOUNCEMENTS_TO_JUDGE_BY or accuracy.hits >= _LEAST_TRUE_SHARE * accuracy.among
 
 
-def lastmod_is_proven(record: Rate) -> bool:
-    """Where prices change fast, even a meaningless lastmod is often right. So this asks for more."""
-    return record.hits >= _HITS_FOR_A_PROOF and record.hits >= _PROVING_SHARE * record.among
+def lastmod_is_proven(accuracy: Rate) -> bool:
+    """Whether lastmod may replace rechecks. The bar is high, since even a random one is often right."""
+    return accuracy.hits >= _HITS_FOR_A_PROOF and accuracy.hits >= _PROVING_SHARE * accuracy.among
 
 
-def sitemap_interval(record: Rate) -> timedelta:
-    """A sitemap that has shown that it tells of changes is the cheapest way to learn of them."""
-    return timedelta(hours=4 if lastmod_is_proven(record) else 24)
+def sitemap_interval(accuracy: Rate) -> timedelta:
+    """The time between two reads. A proven sitemap is the cheapest way to learn of changes."""
+    return timedelta(hours=4 if lastmod_is_proven(accuracy) else 24)

@@ -22,12 +22,12 @@ class LinkLabel(Struct, frozen=True, gc=False):
 
     @property
     def merit(self) -> tuple[bool, bool, bool, int, str, str]:
-        """A total order. A card's whole text has a price in it or is long; a name's fullest form is best."""
+        """The sort key. Texts with a price or too long for a heading lose; else the longest wins."""
         is_unpriced, fits, length = _form_of(self.text)
         return (is_unpriced, fits, self.in_menu, length, self.text, self.source)
 
 
-# A shop's menu is on each of its pages.
+# Cached, because a shop's menu is on each of its pages.
 @lru_cache(maxsize=16384)
 def _form_of(text: str) -> tuple[bool, bool, int]:
     fits = len(text) <= _MAX_HEADING_LENGTH
@@ -40,7 +40,7 @@ def says_something(text: str) -> bool:
 
 
 def better_label(known: LinkLabel | None, offered: LinkLabel) -> LinkLabel:
-    # A page that has renamed its link takes the old text back.
+    # If a page has renamed its link, the new text replaces the old one.
     if known is None or known.source == offered.source:
         return offered
     if known.text == offered.text and known.in_menu == offered.in_menu:

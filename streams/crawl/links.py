@@ -51,7 +51,7 @@ _FILE = re.compile(
 def safe_url(
     url: str, system: System | None = None, *, base: str | None = None, is_offered: bool = False
 ) -> str | Skip:
-    """The rules that hold for every request: no session id and no action."""
+    """The normalised URL without a session id, unless it is an action. This applies to every request."""
     spelt = normalise(url, base)
     if spelt is None:
         return Skip.INVALID

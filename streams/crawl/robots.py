@@ -29,10 +29,10 @@ _BLANKET = re.compile(r"[/*]\**")
 @dataclass
 class _Group:
     agents: dict[str, int] = field(default_factory=dict)
-    """Each with the number of delays that stand above it, and so are not its own."""
+    """For each agent, how many Crawl-delay lines come before its name and so do not apply to it."""
     delays: list[float] = field(default_factory=list)
     rules: list[tuple[bool, str]] = field(default_factory=list)
-    """Whether each allows, and its path."""
+    """For each rule, whether it is an Allow, and its path."""
 
     def delay_of(self, agent: str) -> float:
         return max([0.0, *self.delays[self.agents[agent] :]])
@@ -57,7 +57,7 @@ def robots_text(body: bytes) -> str:
 
 
 def has_too_many_wildcards(text: str) -> bool:
-    """Each is tried on every link, which would hold up all other shops."""
+    """Whether matching the rules against every link would be so slow as to hold up other shops."""
     if text.count("*") <= MAX_WILDCARDS:
         return False
     rules = {rule for group in _parse(text)[0] for rule in group.rules}

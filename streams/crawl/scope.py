@@ -60,7 +60,7 @@ class Scope(Struct, frozen=True):
         return self.has_site(parts) and self.has_path(parts)
 
     def respell(self, url: str) -> str:
-        """A URL of the site, as the shop prefers it."""
+        """The same URL with the scheme and host spelling that the shop prefers."""
         return url if url.startswith(self.root) else str(Url.split(url)._replace(origin=self.origin))
 
 
@@ -71,7 +71,7 @@ class Move(Enum):
 
 
 def after_root_redirect(address: str, scope: Scope, target: str) -> tuple[Move, Scope]:
-    """What a redirect of the root amounts to, and the scope if it is followed."""
+    """The kind of move that a redirect of the root is, and the scope if it is followed."""
     url = Url.split(target)
     given = Scope.of_address(address)
     for known in (scope, given):

@@ -55,7 +55,7 @@ def _limited(chunks: Iterator[bytes], room: int) -> Iterator[bytes]:
 
 
 def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Not by the gzip module, which reads padding and headers of any length a byte at a time."""
+    """Removes one layer of gzip. The gzip module would read endless padding a byte at a time."""
     rest = _at_least_two_bytes(b"", chunks)
     if not rest.startswith(_GZIP_MAGIC):
         yield from chain([rest], chunks)

@@ -1,11 +1,11 @@
-"""Sets of URLs that have no end."""
+"""Recognises crawler traps: endless sets of URLs."""
 
 import re
 
 from streams.crawl.urls import Url
 
 _MAX_REPEATS_OF_A_SEGMENT = 3
-# Both must show: a shop may sell calendars, and an article number may look like a date.
+# It takes both a word and a date: a shop may sell calendars, and an article number may look like a date.
 _CALENDAR = re.compile(
     r"/(?:[a-z-]*[ck]alend[ae]r|events?|termine?|veranstaltung(?:en)?|agenda)/(?:[a-z]+/){0,2}"
     r"(?:1[89]|2\d)\d\d(?:[/-]\d\d?){1,2}/?$",
@@ -14,7 +14,7 @@ _CALENDAR = re.compile(
 
 
 def repeats_itself(url: Url) -> bool:
-    """A relative link on a page that answers at any depth makes paths grow for ever."""
+    """Whether a path repeats a segment, as a relative link does on a page that answers at any depth."""
     if url.path.count("/") <= _MAX_REPEATS_OF_A_SEGMENT:
         return False
     segments = [segment for segment in url.path.split("/") if len(segment) > 1]

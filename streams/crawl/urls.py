@@ -10,7 +10,7 @@ import ada_url
 MAX_URL_LENGTH = 2048
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
-# The escapes of all that is not ASCII are passed over if they are right: a Greek URL has hundreds.
+# Correct escapes of non-ASCII bytes are skipped for speed: a Greek URL has hundreds.
 _ESCAPE_OR_UNSAFE = re.compile(r"(?!%[89A-F][0-9A-F])(?:%([0-9A-Fa-f]{2})|[%\"<>\\^`{|}\[\] ])")
 # After its root, such a URL has nothing to respell: no escape, query or dot segment.
 _PLAIN = re.compile(r"(https?://[\w.:-]++/)(?:(?!\.)[\w.~,+-]++/?)*+", re.ASCII)
@@ -31,7 +31,7 @@ class Url(NamedTuple):
 
     @property
     def site(self) -> str:
-        """The host and port without `www.`: what names a shop."""
+        """The host and port without `www.`, which is also a shop's name."""
         return self.origin.partition("://")[2].removeprefix("www.")
 
     @property

@@ -37,7 +37,7 @@ _CHOICE = _names(
     variant varselid option_values attribute_\w+
     """
 )
-# Turns the sheets of a calendar, or picks the day of a booking.
+# Pages through a calendar, or picks the day of a booking.
 _DATE = re.compile(
     r"(?:.*[\W_])?(?:date|datum|day|week|woche|kw|month|monat|year|jahr)\]?=\d[\d./-]*$", re.IGNORECASE
 )

@@ -32,7 +32,7 @@ _HEADING_OF_A_NOTICE = listed("hinweis achtung information notice")
 
 
 def says_not_found(layout: Layout, title: str) -> bool:
-    """Whether the heading or the title says so and nothing else, unlike an article about such errors."""
+    """Whether the heading or title says only 'not found', unlike an article about such errors."""
     heading = _statement(layout.title)
     if any(map(_NOT_FOUND.fullmatch, (heading, _statement(title)))):
         return True
@@ -40,7 +40,7 @@ def says_not_found(layout: Layout, title: str) -> bool:
 
 
 def _shows_a_notice(layout: Layout) -> bool:
-    """Older shop systems put it into a box under no heading of its own, and only for a product's address."""
+    """Whether a short line says 'product not found', as older shop systems show it without a heading."""
     return any(
         len(text) <= _MAX_NOTICE
         and not text.endswith("?")

@@ -70,7 +70,8 @@ _ERROR_HEADING = re.compile(
 )
 _ERROR_MESSAGE = re.compile(
     either(r"""
-    sqlstate\[, (?:fatal|parse) error\s*:, uncaught \w*(?:exception|error), mysqli?_\w+\(\), pdoexception,
+    error establishing a database connection, sqlstate\[,
+    (?:fatal|parse) error\s*:, uncaught \w*(?:exception|error), mysqli?_\w+\(\), pdoexception,
     (?:database|db) (?:connection )?(?:error|failed), too many connections, server has gone away,
     (?:can't|cannot|could not|unable to) connect to (?:\w+ )?(?:\w+ )?(?:database|mysql|db|redis),
     datenbank-?(?:fehler|verbindung), verbindung zur datenbank, allowed memory size of,

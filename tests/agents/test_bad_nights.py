@@ -14,6 +14,7 @@ MENU = links(*(f"/p{number}" for number in range(3)), "/", "/agb", "/versand")
 WHOLE = page(h1="Sencha", head="<title>Sencha | Teehaus</title>", body="<p>Ein grüner Tee.</p>")
 NOT_THE_PRODUCT = {
     "wordpress": page(h1="Error establishing a database connection"),
+    "bare": "Error establishing a database connection",
     "php": "<br><b>Fatal error</b>: Uncaught PDOException: SQLSTATE[HY000] [2002] Connection refused",
     "in-the-layout": page(h1="Es ist ein Fehler aufgetreten", body=MENU),
     "unknown-words": page(h1="Virhe tietokantayhteydessä", body=MENU),
@@ -69,7 +70,9 @@ def test_a_page_that_is_cut_off_after_its_price_is_read(crawl):
     assert str(crawl.live["/p0"].product.price) == "9.90"
 
 
-@pytest.mark.parametrize("name", ["wordpress", "php", "in-the-layout", "blank", "cut-after-the-heading"])
+@pytest.mark.parametrize(
+    "name", ["wordpress", "bare", "php", "in-the-layout", "blank", "cut-after-the-heading"]
+)
 def test_a_first_visit_that_fails_so_is_repeated_within_hours(crawl, name):
     crawl.pages |= {"/": page("/p"), "/p": NOT_THE_PRODUCT[name]}
     crawl.start()

@@ -110,7 +110,7 @@ def _start_over(frontier: ShopFrontier, config: ShopChanged) -> None:
         frontier.state.clear(table, frontier.name)
     fresh = new_shop(config)
     fresh.offer_progress = frontier.shop.offer_progress
-    # Politeness outlives a removal.
+    # A shop that is removed and added again keeps its pause.
     fresh.pace, fresh.visits = frontier.shop.pace, frontier.shop.visits
     fresh.pace.backoff_until = min(fresh.pace.backoff_until, config.changed_at)
     frontier.shop = fresh

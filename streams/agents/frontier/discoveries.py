@@ -35,7 +35,7 @@ _MAX_OBSTACLES_IN_A_ROW = 10
 def apply(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
     config = frontier.shop.config
     if config.removed or batch.epoch != config.epoch:
-        # What the present epoch has said of the page must stay the last word.
+        # The event is from before the shop was removed. It must not undo what a later crawl has found.
         if batch.page and not ((known := frontier.page(batch.source)) and known.read_at):
             frontier.publish_gone(batch.source, GoneReason.SHOP_REMOVED, batch.fetched_at)
         if batch.page and config.removed:
@@ -88,7 +88,7 @@ def _refetch(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
 
 
 def _note_page(frontier: ShopFrontier, batch: UrlsDiscovered, facts: PageFacts) -> bool:
-    """Returns whether the batch's links are to be taken."""
+    """Applies a page's extraction. Returns whether its links are to be followed."""
     url, fetched_at, known = batch.source, batch.fetched_at, frontier.page(batch.source) or PageState()
     now = clock.real_time(frontier.shop, fetched_at)
     is_news = known.read_at is None or known.read_at < fetched_at

@@ -73,7 +73,7 @@ def observe(shop: ShopState, page: PageState, facts: PageFacts, now: datetime) -
 
 
 def note_listing(frontier: ShopFrontier, url: str, link: Link, now: datetime) -> None:
-    """Takes in what a sitemap says of a page."""
+    """Applies a page's sitemap entry: its priority, changefreq and lastmod."""
     known = frontier.page(url)
     if known is None:
         return

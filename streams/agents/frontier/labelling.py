@@ -14,7 +14,7 @@ _MAX_FORWARDS = 5
 
 
 def propose(frontier: ShopFrontier, url: str, offered: LinkLabel) -> None:
-    """What a link says about a redirect, it says about the target."""
+    """Takes a link's text as the page's label if it is the best so far, and passes it along redirects."""
     for _ in range(_MAX_FORWARDS):
         known = frontier.page(url)
         if known is None:
@@ -68,7 +68,7 @@ def publish_label(frontier: ShopFrontier, url: str) -> None:
 
 
 def _root_label(frontier: ShopFrontier) -> Label:
-    """Has no text, since links to the root say "Home" and not who the shop is."""
+    """The operator's details and the shop's stores. Link texts are left out, since they say 'Home'."""
     config = frontier.shop.config
     found = frontier.state.get(STORES, frontier.name) or []
     stores = sorted((store.business for store in found), key=msgspec.json.encode)

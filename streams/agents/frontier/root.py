@@ -148,7 +148,7 @@ def _problem(visit: UrlVisited, otherwise: ProblemKind) -> Problem:
 
 
 def _halt(frontier: ShopFrontier, problem: Problem, now: datetime) -> None:
-    """Nothing else is requested until the root has answered properly."""
+    """Stops all other requests to the shop until the root has answered properly."""
     shop, root = frontier.shop, frontier.shop.root
     shop.problem = problem
     root.next_hop, root.hops = root.entry, 0

@@ -71,7 +71,11 @@ class _DueVisit(NamedTuple):
 def next_step(
     store: Store, name: str, now: datetime, rechecks_until: datetime | None = None
 ) -> Request | Wait:
-    """A crawl that is to end passes its start as `rechecks_until`, or a large shop would never let it."""
+    """The shop's next request, or how long to wait.
+
+    A crawl that is to end passes its start as `rechecks_until`. Routine visits that come due later are left
+    out, or a large shop would always have one due.
+    """
     state = State(store)
     shop = state.get(SHOPS, name)
     if shop is None or shop.config.paused or shop.config.removed:

@@ -13,7 +13,7 @@ from streams.records import System
 
 MAX_SITEMAPS = 5000
 MAX_SITEMAP_HOPS = 10
-"""Indexes and redirects on the way to a sitemap."""
+"""How many indexes and redirects may lead to a sitemap."""
 
 
 def look_for(frontier: ShopFrontier, now: datetime) -> None:
@@ -106,7 +106,7 @@ def apply(frontier: ShopFrontier, visit: UrlVisited) -> None:
 
 
 def note_batch(frontier: ShopFrontier, batch: UrlsDiscovered) -> bool:
-    """Returns whether the batch is news."""
+    """Notes a batch of a sitemap's entries. Returns False if it has been handled before."""
     sitemap = frontier.sitemap(batch.source)
     place = (batch.fetched_at, batch.part)
     if sitemap is None or (sitemap.read_at and (sitemap.read_at, sitemap.read_part) >= place):
