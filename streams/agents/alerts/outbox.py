@@ -1,0 +1,80 @@
+"""The alerts that were raised, which of them each target still lacks, and when a shop's alerts are sent."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime, timedelta
+
+from streams.events import AlertRaised, AlertReason, AlertsSent
+
+ALL_TARGETS = "all"
+"""The key of the `AlertsSent` that ends an alert's delivery."""
+
+_LATEST_OF_A_WATCH = 20
+_SHORTEST_WAIT = timedelta(seconds=5)
+_LONGEST_WAIT = timedelta(hours=1)
+_BURST = 3
+_LOOK_AHEAD = timedelta(minutes=1)
+_LOOK_AHEAD_IN_A_BURST = timedelta(minutes=15)
+
+
+class Outbox:
+    """A fold over `alert-raised` and `alerts-sent`. Events may come twice, and either topic first."""
+
+    def __init__(self) -> None:
+        self.latest: dict[str, deque[AlertRaised]] = defaultdict(lambda: deque(maxlen=_LATEST_OF_A_WATCH))
+        """By watch, oldest first."""
+        self.errors: dict[str, str] = {}
+        """By alert, why a try to send it has failed."""
+        self._raised: set[str] = set()
+        self._pending: dict[str, AlertRaised] = {}
+        self._sent: dict[str, set[str]] = defaultdict(set)
+        self._last: dict[tuple[str, str], dict[AlertReason, AlertRaised]] = {}
+        self._recent: dict[str, deque[datetime]] = defaultdict(lambda: deque(maxlen=_BURST))
+
+    def take(self, events: Iterable[AlertRaised | AlertsSent]) -> None:
+        for event in events:
+            if isinstance(event, AlertsSent):
+                self._take_delivery(event)
+            elif event.key not in self._raised:
+                self._raised.add(event.key)
+                self.latest[event.watch].append(event)
+                self._recent[event.shop].append(event.raised_at)
+                last = self._last.setdefault((event.watch, event.offer_id), {})
+                if event.observed_at >= last.get(event.reason, event).observed_at:
+                    last[event.reason] = event
+                if event.key not in self._sent[ALL_TARGETS]:
+                    self._pending[event.key] = event
+
+    def __contains__(self, alert: AlertRaised) -> bool:
+        return alert.key in self._raised
+
+    def last_alerts(self, watch: str, offer_id: str) -> dict[AlertReason, AlertRaised]:
+        return self._last.get((watch, offer_id), {})
+
+    def pending(self, watches: Collection[str]) -> dict[str, list[AlertRaised]]:
+        """By shop, the alerts of these watches that some target may still lack."""
+        by_shop = defaultdict(list)
+        for alert in self._pending.values():
+            if alert.watch in watches:
+                by_shop[alert.shop].append(alert)
+        return by_shop
+
+    def lacking(self, target: str, alerts: Iterable[AlertRaised]) -> list[AlertRaised]:
+        return [alert for alert in alerts if alert.key not in self._sent[target]]
+
+    def is_ready(self, alerts: Sequence[AlertRaised], next_visit_at: datetime | None, now: datetime) -> bool:
+        """Whether to send one shop's alerts now. They wait while more may follow, to make one digest."""
+        times, recent = [alert.raised_at for alert in alerts], self._recent[alerts[0].shop]
+        is_burst = len(recent) == _BURST and now - min(recent) < _LOOK_AHEAD_IN_A_BURST
+        ahead = _LOOK_AHEAD_IN_A_BURST if is_burst else _LOOK_AHEAD
+        is_shop_busy = next_visit_at is not None and next_visit_at < now + ahead
+        silence = ahead if is_shop_busy else _SHORTEST_WAIT
+        return now - max(times) >= silence or now - min(times) >= _LONGEST_WAIT
+
+    def _take_delivery(self, event: AlertsSent) -> None:
+        if event.error:
+            self.errors |= dict.fromkeys(event.alerts, event.error)
+            return
+        self._sent[event.key].update(event.alerts)
+        for key in event.alerts if event.key == ALL_TARGETS else ():
+            self._pending.pop(key, None)

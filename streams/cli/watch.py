@@ -1,0 +1,169 @@
+"""`kraul watch`."""
+
+import click
+
+from streams.agents.alerts.conditions import is_below
+from streams.agents.alerts.messages import TEST_MESSAGE, amount, change_of, reason_of
+from streams.cli.options import json_option, with_settings
+from streams.cli.output import note, print_json, print_table, printable
+from streams.errors import KraulError
+from streams.events import AlertRaised, WatchKind, WatchSaved
+from streams.operations import watches as operations
+from streams.operations.targets import targets_of
+from streams.runtime.backends import open_installation
+from streams.runtime.installation import Installation
+from streams.settings import Settings
+from streams.views import watches as view
+from streams.views.history import offers
+from streams.views.watched_offers import watched_offers
+
+_OFFERS_NAMED = 5
+
+
+@click.group()
+def watch() -> None:
+    """Get a message when a price or stock changes."""
+
+
+@watch.command()
+@click.argument("urls", metavar="[URL]...", nargs=-1)
+@click.option("--product", metavar="URL|GTIN|NAME", multiple=True, help="Watch a product in all shops.")
+@click.option("--search", metavar="WORDS", multiple=True, help="Watch the products that a search finds.")
+@click.option("--catalogue", metavar="NAME", multiple=True, help="Tell when a shop undercuts your catalogue.")
+@click.option("--below", metavar="AMOUNT", help="Tell when it can be bought for less than this.")
+@click.option("--drop", metavar="PERCENT", help="Tell when the price has fallen by this much.")
+@click.option("--back-in-stock", is_flag=True, help="Tell when it is no longer sold out.")
+@click.option("--any-change", is_flag=True, help="Tell every change. This holds if nothing else is given.")
+@click.option(
+    "--every", metavar="TIME", default="1h", show_default=True, help="How often to visit the pages."
+)
+@click.option(
+    "--quiet",
+    metavar="TIME",
+    default="24h",
+    show_default=True,
+    help="Stock that comes and goes gives one message in this time.",
+)
+@with_settings
+def add(
+    settings: Settings,
+    urls: tuple[str, ...],
+    product: tuple[str, ...],
+    search: tuple[str, ...],
+    catalogue: tuple[str, ...],
+    below: str | None,
+    drop: str | None,
+    back_in_stock: bool,
+    any_change: bool,
+    every: str,
+    quiet: str,
+) -> None:
+    """Watch pages, a product, a search or a catalogue. It makes no request; `kraul crawl` does.
+
+    A page may be of a shop that is not crawled. A watch replaces an earlier one on the same thing.
+    """
+    given = zip(WatchKind, (urls, product, search, catalogue), strict=True)
+    named = [(kind, subjects) for kind, subjects in given if subjects]
+    if len(named) != 1:
+        raise click.UsageError("Give URLs, or --product, or --search, or --catalogue.")
+    conditions = operations.parse_conditions(
+        below=below, drop=drop, back_in_stock=back_in_stock, any_change=any_change
+    )
+    every_hours, quiet_hours = operations.parse_hours(every), operations.parse_hours(quiet)
+    with open_installation(settings, create=not catalogue) as installation:
+        added = operations.add_watches(
+            installation,
+            settings,
+            *named[0],
+            conditions,
+            every_hours=every_hours,
+            quiet_hours=quiet_hours,
+        )
+        for each in added:
+            click.echo(printable(f"Watch {each.key} on {each.subject}: {view.conditions_in_words(each)}."))
+            _describe_coverage(installation, each)
+    if settings.notify is None:
+        note("Tip: the crawl sends alerts to the targets in KRAUL_NOTIFY, which is not set here.")
+
+
+@watch.command(name="list")
+@json_option
+@with_settings
+def list_watches(settings: Settings, as_json: bool) -> None:
+    """List the watches, each with its last alert."""
+    with open_installation(settings) as installation:
+        statuses = view.watch_statuses(installation)
+    if as_json:
+        for status in statuses:
+            print_json(status)
+    elif statuses:
+        rows = [
+            (s.id, s.kind, s.subject, s.conditions, _time_of(s.alerts[0]) if s.alerts else "")
+            for s in statuses
+        ]
+        print_table(("Id", "Kind", "On", "Tells", "Last alert (UTC)"), rows)
+    else:
+        note("There are no watches.")
+
+
+@watch.command()
+@click.argument("names", metavar="ID|URL...", nargs=-1, required=True)
+@with_settings
+def remove(settings: Settings, names: tuple[str, ...]) -> None:
+    """Remove watches. Alerts of theirs that are not sent yet are dropped."""
+    with open_installation(settings) as installation:
+        for each in operations.remove_watches(installation, names):
+            note(f"Removed watch {each.key} on {each.subject}.")
+
+
+@watch.command()
+@json_option
+@with_settings
+def alerts(settings: Settings, as_json: bool) -> None:
+    """List all alerts, oldest first."""
+    with open_installation(settings) as installation:
+        raised = view.alerts(installation)
+    if as_json:
+        for alert in raised:
+            print_json(alert)
+    elif raised:
+        rows = [(_time_of(a), a.watch, a.name, change_of(a), reason_of(a), a.url) for a in raised]
+        print_table(("Seen (UTC)", "Watch", "Product", "Change", "Why", "URL"), rows)
+    else:
+        note("There are no alerts.")
+
+
+@watch.command()
+@with_settings
+def test(settings: Settings) -> None:
+    """Send a test message to each target in KRAUL_NOTIFY."""
+    failed = []
+    for target in targets_of(settings):
+        if target.send(TEST_MESSAGE):
+            click.echo(f"Sent to {target.name}.")
+        else:
+            failed.append(target.name)
+    if failed:
+        raise KraulError(f"Could not send to {', '.join(failed)}. Check the address and the password.")
+
+
+def _time_of(alert: AlertRaised) -> str:
+    return f"{alert.observed_at:%Y-%m-%d %H:%M}"
+
+
+def _describe_coverage(installation: Installation, added: WatchSaved) -> None:
+    """Alerts tell of changes, so what is true already is said here."""
+    covered = watched_offers(installation, added)
+    if added.kind is not WatchKind.PAGE:
+        note(f"Offers that it covers now: {sum(offer.offer_id is not None for offer in covered)}.")
+    cheap = {}
+    for offer in covered:
+        limit = offer.own_price or added.conditions.below
+        prices = offers(installation.store, offer.shop, offer.url) if limit and not offer.variant else []
+        if limit and prices and is_below(prices[-1], limit, added.conditions.currency or offer.currency):
+            cheap[offer.offer_id] = f"{offer.url} ({amount(prices[-1].price, prices[-1].currency)})"
+    if cheap:
+        more = f" and {len(cheap) - _OFFERS_NAMED} more" if len(cheap) > _OFFERS_NAMED else ""
+        note(
+            f"Cheaper already, which sends no alert: {', '.join(list(cheap.values())[:_OFFERS_NAMED])}{more}."
+        )

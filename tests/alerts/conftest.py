@@ -1,0 +1,78 @@
+"""A mail server and a webhook on loopback."""
+
+import asyncio
+import json
+import threading
+from email import message_from_bytes, policy
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from aiosmtpd.smtp import SMTP
+
+
+class Webhook(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"json://127.0.0.1:{self.server_port}/hook-secret"
+        self.messages, self.status, self.tries = [], 200, 0
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+
+    def take(self):
+        """The title and text of each message since the last call."""
+        taken, self.messages = self.messages, []
+        return [f"{message['title']}\n{message['message']}" for message in taken]
+
+    def handle_error(self, request, client_address):
+        """Tests kill the sender in the middle of a request."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        hook, message = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status = hook.status
+        hook.tries += 1
+        hook.may_answer.wait()
+        if status == 200:
+            hook.messages.append(message)
+        self.send_response(status)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+class Mailbox:
+    def __init__(self):
+        self.mails, self.url = [], None
+
+    async def handle_DATA(self, server, session, envelope):  # noqa: N802
+        self.mails.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+
+@pytest.fixture
+def webhook():
+    hook = Webhook()
+    threading.Thread(target=hook.serve_forever, args=(0.02,), daemon=True).start()
+    yield hook
+    hook.may_answer.set()
+    hook.shutdown()
+    hook.server_close()
+
+
+@pytest.fixture
+def mailbox():
+    box, loop = Mailbox(), asyncio.new_event_loop()
+    serving = loop.create_server(lambda: SMTP(box, hostname="mail.example", loop=loop), "127.0.0.1", 0)
+    server = loop.run_until_complete(serving)
+    port = server.sockets[0].getsockname()[1]
+    box.url = f"mailto://127.0.0.1:{port}?from=kraul@laden.example&to=chef@laden.example"
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    yield box
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    server.close()
+    loop.close()
