@@ -86,6 +86,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     elasticsearch_password: Secret | None = None
     elasticsearch_ca_file: Path | None = None
 
+    notify: Secret | None = None
+    """The Apprise URLs that get the alerts."""
+
     metrics_host: str = "127.0.0.1"
     metrics_port: Port = 9464
     log_json: bool = False

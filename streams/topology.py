@@ -75,6 +75,10 @@ LISTING_CHANGED = Topic("listing-changed", events.ListingChanged, "url", Retenti
 MATCH_DECIDED = Topic("match-decided", events.MatchDecided, "key", Retention.LATEST_PER_KEY)
 CATALOGUE_SAVED = Topic("catalogue-saved", events.CatalogueSaved, "key", Retention.LATEST_PER_KEY)
 DETAIL_CHANGED = Topic("detail-changed", events.DetailChanged, "url", Retention.FOR_EVER)
+WATCH_SAVED = Topic("watch-saved", events.WatchSaved, "key", Retention.LATEST_PER_KEY)
+ALERT_RAISED = Topic("alert-raised", events.AlertRaised, "key", Retention.FOR_EVER)
+ALERTS_SENT = Topic("alerts-sent", events.AlertsSent, "key", Retention.FOR_EVER)
+FEED_CHECKED = Topic("feed-checked", events.FeedChecked, "key", Retention.LATEST_PER_KEY)
 STATE_IMPORTED = Topic("state-imported", events.StateImported, "key", Retention.BRIEF)
 DEAD_LETTER = Topic("dead-letter", events.DeadLetter, "key", Retention.FOR_EVER, carries_bytes=True)
 
@@ -102,6 +106,10 @@ TOPICS = {
         DETAIL_CHANGED,
         MATCH_DECIDED,
         CATALOGUE_SAVED,
+        WATCH_SAVED,
+        ALERT_RAISED,
+        ALERTS_SENT,
+        FEED_CHECKED,
         STATE_IMPORTED,
         DEAD_LETTER,
     )
@@ -152,5 +160,7 @@ HISTORY = Agent(
     (*FEED_TOPICS, OFFERS_DECIDED, SHOP_OBSERVED),
     keeps_state=True,
 )
+NOTIFIER = Agent("notifier", (*FEED_TOPICS, WATCH_SAVED), (ALERT_RAISED, ALERTS_SENT, FEED_CHECKED))
+"""Needs a clock and the network, so it is no consumer: it reads the log as a command does."""
 
 CONSUMERS = {agent.name: agent for agent in (FRONTIER, SITEMAP, EXTRACTOR, INDEXER, HISTORY)}

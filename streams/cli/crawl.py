@@ -9,9 +9,12 @@ from streams.cli.output import note
 from streams.cli.progress import showing_progress
 from streams.cli.shop_options import NamedShops, shop_list_option, with_overrides
 from streams.cli.status import print_shops
+from streams.crawl.scope import parse_address
 from streams.crawl.shop_config import ShopOverrides
+from streams.crawl.urls import Url
 from streams.errors import KraulError
 from streams.events import ShopEdited
+from streams.operations.notifier import notifying
 from streams.operations.shops import plan_overrides_for_all, with_crawl_request
 from streams.runtime.backends import open_installation
 from streams.runtime.installation import Installation
@@ -74,11 +77,17 @@ def run_crawl(
         edits = named.edits(known, settings) if named else plan_overrides_for_all(known, overrides)
         if not edits and not follow:
             raise KraulError("There is no shop to crawl. Name one, or give --shops FILE.")
+        for address in (
+            address for address in map(parse_address, addresses) if Url.split(address).path != "/"
+        ):
+            tip = f"{address} is taken for a shop's start page. For one product: kraul watch add {address}"
+            (log.info if follow else note)(tip)
         if not settings.contact_url and not settings.allow_private:
             tip = "Tip: --contact-url (or KRAUL_CONTACT_URL) tells shop owners who is crawling them."
             (log.warning if follow else note)(tip)
         _run(
             installation,
+            settings,
             [with_crawl_request(edit, refresh=refresh, prices=prices) for edit in edits],
             follow=follow,
         )
@@ -89,9 +98,12 @@ def run_crawl(
         _insist_on_one_success([status for status in statuses if status.shop in crawled])
 
 
-def _run(installation: Installation, edits: list[ShopEdited], *, follow: bool) -> None:
+def _run(installation: Installation, settings: Settings, edits: list[ShopEdited], *, follow: bool) -> None:
     try:
-        with showing_progress(installation, follow=follow) as on_progress:
+        with (
+            notifying(installation, settings, follow=follow),
+            showing_progress(installation, follow=follow) as on_progress,
+        ):
             installation.crawl(edits, follow=follow, on_progress=on_progress)
     except KeyboardInterrupt:
         note("Interrupted. The same command resumes the crawl.")

@@ -1,14 +1,16 @@
 import asyncio
 import logging
 import sys
+from contextlib import nullcontext
 
 import click
 
 from streams.cli.options import allow_private_option, contact_url_option, service_options, with_settings
 from streams.errors import KraulError
+from streams.runtime.backends import open_installation
 from streams.runtime.service.logs import set_up_logging
 from streams.settings import Settings
-from streams.topology import CONSUMERS, FETCHER, FRONTIER, INDEXER
+from streams.topology import CONSUMERS, FETCHER, FRONTIER, HISTORY, INDEXER
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +27,7 @@ def worker(settings: Settings, agents: tuple[str, ...]) -> None:
     """Run agents on Kafka until SIGTERM or Ctrl-C. Workers with the same agent share its work.
 
     AGENT is frontier, fetcher, sitemap, extractor, indexer or history; without any, all run. The frontier and
-    the fetcher always run together.
+    the fetcher always run together. One of the history workers sends the alerts.
     """
     if not settings.kafka:
         raise KraulError(
@@ -33,6 +35,7 @@ def worker(settings: Settings, agents: tuple[str, ...]) -> None:
         )
     chosen = list(dict.fromkeys(AGENTS[name] for name in agents or AGENTS))
     # Imported late: Faust takes most of a second, which --help should not.
+    from streams.operations.notifier import notifying_apart
     from streams.runtime.kafka.installation import require_search_server
     from streams.runtime.kafka.worker import run_worker
 
@@ -40,7 +43,12 @@ def worker(settings: Settings, agents: tuple[str, ...]) -> None:
         require_search_server(settings)
     set_up_logging(settings)
     try:
-        asyncio.run(run_worker(settings, chosen))
+        with (
+            notifying_apart(lambda: open_installation(settings), settings)
+            if HISTORY in chosen
+            else nullcontext()
+        ):
+            asyncio.run(run_worker(settings, chosen))
     except KraulError as error:
         log.error("%s", error)
         sys.exit(1)

@@ -57,11 +57,12 @@ def new_edit(shop: str, now: datetime, **parts: Any) -> ShopEdited:
 def addition(known: ShopChanged | None, entry: ShopEntry, defaults: Settings, now: datetime) -> ShopEdited:
     """The edit that adds a shop, or updates it if it is there already."""
     address, values = parse_address(entry.typed), entry.overrides.given()
-    if known and not known.removed and entry.typed.strip().lower() != known.shop:
+    if known and not (known.removed or known.watched_only) and entry.typed.strip().lower() != known.shop:
         if Scope.of_address(address).path != Scope.of_address(known.address).path:
             raise KraulError(
                 f"{address} and {known.address} are on one host, and a host is one shop. "
-                f"To replace its address: kraul shops set {known.shop} --address {address}"
+                f"To replace its address: kraul shops set {known.shop} --address {address}. "
+                f"To follow one product's page: kraul watch add {address}"
             )
         values["address"] = address
     first = ShopChanged(
@@ -82,6 +83,8 @@ def fold(config: ShopChanged | None, edit: ShopEdited) -> ShopChanged:
         config = edit.create
     elif edit.create and config and config.removed:
         config = replace(edit.create, epoch=config.epoch + 1, hidden=config.hidden, rules=config.rules)
+    elif edit.create and config and config.watched_only and not edit.create.watched_only:
+        config = replace(config, address=edit.create.address, watched_only=False)
     if config is None or config.shop != edit.shop:
         raise ValueError(f"{edit.shop} is not one of the shops")
     fields = _as_json(config)

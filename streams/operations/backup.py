@@ -17,7 +17,7 @@ from streams.agents.frontier import rows
 from streams.agents.history import migration
 from streams.agents.history import rows as history
 from streams.errors import KraulError
-from streams.events import Event, PageExtracted, PageGone, StateImported, StoredRow, Version
+from streams.events import Event, FeedChecked, PageExtracted, PageGone, StateImported, StoredRow, Version
 from streams.operations.erased_pages import fetches_without_erased_bodies
 from streams.runtime.installation import Installation
 from streams.runtime.scratch import Scratch
@@ -123,6 +123,9 @@ def _below_a_new_reading(event: Event) -> Event:
     """
     if isinstance(event, PageExtracted | PageGone):
         return replace(event, version=_uncounted(event.version))
+    if isinstance(event, FeedChecked):
+        # Offsets mean nothing in another log.
+        return replace(event, bookmarks={}, restored_until=event.at)
     if isinstance(event, StateImported):
         return replace(event, rows=tuple(row for row in event.rows if row.table not in _OLD_TABLES))
     return event

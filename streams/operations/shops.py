@@ -33,7 +33,7 @@ def plan_additions(
     plan = Additions([], [])
     for entry in (*listed, *typed):
         config = configs.get(shop := entry.shop)
-        if config and config.removed and shop not in named:
+        if config and config.removed and not config.watched_only and shop not in named:
             plan.left_removed.append(shop)
         else:
             plan.edits.append(addition(config, entry, settings, now))

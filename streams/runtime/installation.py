@@ -51,6 +51,9 @@ class Installation(Protocol):
     def is_crawling(self) -> bool:
         """Whether a crawl is running now, in any process."""
 
+    def sole_role(self, name: str) -> AbstractContextManager[Callable[[], bool]]:
+        """Applies for a job that one process does at a time. The function tells whether it is ours now."""
+
     def settle(self) -> None:
         """Lets published events take effect, with no request to any shop, where no running agent will.
 

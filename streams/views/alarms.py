@@ -20,6 +20,7 @@ class AlarmName(StrEnum):
     STALLED = "stalled"
     REMOVALS_HELD = "removals-held"
     COLLAPSE = "collapse"
+    ALERTS_UNDELIVERED = "alerts-undelivered"
 
 
 class Alarm(Struct, frozen=True):

@@ -12,13 +12,17 @@ def locate(installation: Installation, typed: str) -> tuple[FrontierView, str]:
     """The shop that a URL belongs to, and the URL as that shop's crawl would spell it."""
     url = parse_address(typed)
     frontier = shop_at(installation, url)
+    return frontier, spelling_in(frontier, url)
+
+
+def spelling_in(frontier: FrontierView, url: str) -> str:
     shop = frontier.shop
     spellings = [url]
     if shop.scope.has_site(Url.split(url)):
         cleaned = (page_url(url, shop.system, listed=listed, is_offered=listed) for listed in (True, False))
         spellings += [shop.scope.respell(clean) for clean in cleaned if isinstance(clean, str)]
     candidates = (*spellings, *map(_with_or_without_slash, spellings))
-    return frontier, next(filter(frontier.page, candidates), spellings[-1])
+    return next(filter(frontier.page, candidates), spellings[-1])
 
 
 def _with_or_without_slash(url: str) -> str:

@@ -18,6 +18,7 @@ from streams.settings import Settings
 from streams.views.alarms import Alarm, AlarmName, alarms, loss_alarms
 from streams.views.dead_letters import pending
 from streams.views.status import Phase, ShopStatus, shop_status, shop_statuses
+from streams.views.watches import backlog_alarms
 
 STALLED_AFTER = timedelta(hours=1)
 
@@ -96,7 +97,7 @@ def _overview(installation: Installation, shops: list[ShopStatus], raised: list[
         shops=shops,
         lag=lag,
         dead_letters=len(pending(installation)),
-        alarms=raised,
+        alarms=[*raised, *backlog_alarms(installation, datetime.now(UTC))],
         is_crawling=installation.is_crawling(),
         trouble=_index_trouble(installation, shops, lag),
     )

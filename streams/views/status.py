@@ -127,7 +127,8 @@ def shop_status(config: ShopChanged, shop: ShopState | None, now: datetime) -> S
 
 def _phase(shop: ShopState, config: ShopChanged, *, is_deferred: bool, now: datetime) -> Phase:
     counts = shop.counts
-    root_is_due = shop.root.due_at <= now
+    # The root of a shop that is only watched stays due until the shop is crawled.
+    root_is_due = shop.root.due_at <= now and (shop.problem is not None or not config.watched_only)
     if config.paused:
         return Phase.PAUSED
     if (root_is_due or counts.waiting) and not is_deferred:
@@ -169,6 +170,8 @@ def _cause(shop: ShopState, phase: Phase) -> Cause | None:
 
 
 def _notes(shop: ShopState, deferred_until: datetime | None) -> Iterable[str]:
+    if shop.config.watched_only:
+        yield "only its watched pages are visited"
     if shop.moved_to:
         yield f"has moved to {shop.moved_to}"
     if shop.page_limit_reached:

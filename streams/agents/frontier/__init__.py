@@ -5,7 +5,7 @@ It reads no clock. Every time in its state comes from an event, so handling even
 
 from collections.abc import Sequence
 
-from streams.agents.frontier import configuration, discoveries, edits, offers, sources, visits
+from streams.agents.frontier import configuration, discoveries, edits, offers, sources, visits, watched
 from streams.agents.frontier.rows import SHOPS
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.events import (
@@ -27,6 +27,7 @@ def handle(events: Sequence[ShopEdited | ShopChanged | _News], state: State) -> 
     frontiers: dict[str, ShopFrontier] = {}
     for event in events:
         shop = state.get(SHOPS, event.shop)
+        watched_pages = event.watched if isinstance(event, ShopEdited) else None
         if isinstance(event, ShopEdited):
             if (config := edits.next_config(state, shop.config if shop else None, event)) is None:
                 continue
@@ -35,6 +36,8 @@ def handle(events: Sequence[ShopEdited | ShopChanged | _News], state: State) -> 
             frontier = ShopFrontier(state, shop or configuration.new_shop(event), outbox)
             old = shop.config if shop else None
             configuration.apply(frontier, event)
+            if watched_pages is not None and not event.removed:
+                watched.replace_all(frontier, watched_pages, event.changed_at)
             sources.note_config(frontier, old)
             offers.report_edited_pages(frontier, event.changed_at)
         elif shop:
@@ -52,10 +55,13 @@ def handle(events: Sequence[ShopEdited | ShopChanged | _News], state: State) -> 
 def _apply(frontier: ShopFrontier, event: _News) -> None:
     match event:
         case UrlVisited():
+            watched.note_visit(frontier, event)
             visits.apply(frontier, event)
+            watched.decide_on_suspects(frontier)
             offers.report_edited_pages(frontier, event.finished_at)
         case UrlsDiscovered():
             discoveries.apply(frontier, event)
+            watched.decide_on_suspects(frontier)
             offers.report_edited_pages(frontier, event.fetched_at)
         case SourceRead():
             sources.note_entries(frontier, event)

@@ -14,6 +14,8 @@ def admit(
     """Queues a URL if it is new and may be crawled. Returns whether it is known afterwards."""
     if frontier.page(url) is not None:
         return True
+    if frontier.shop.config.watched_only and not hops:
+        return False
     if reason := frontier.skip_reason(url, listed=listed):
         frontier.skip(reason)
         frontier.shop.page_limit_reached |= reason is Skip.PAGE_LIMIT

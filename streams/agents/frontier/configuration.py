@@ -56,6 +56,7 @@ def _schedule(frontier: ShopFrontier, old: ShopChanged, now: datetime) -> None:
         old.address,
         old.accepted_move,
     ) or (shop.page_limit_reached and config.max_pages > old.max_pages)
+    has_new_rules |= config.watched_only != old.watched_only
     if has_new_rules or set(old.hidden) - set(config.hidden):
         shop.reread_since = now
     if has_new_rules:

@@ -115,6 +115,8 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
     """Live pages that redirect here permanently, and leave the index once this one has answered."""
 
     priority: float = DEFAULT_PRIORITY
+    watch_hours: float | None = None
+    """The most hours between two visits, if the page is watched."""
     lastmod: datetime | None = None
     changefreq: str | None = None
     announcements: int = 0
@@ -223,4 +225,5 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
 
     def slot(self) -> Slot | None:
         lane = round((1 - self.priority) * 100) + (FIRST_RECHECK_LANE if self.is_routine else 1)
+        lane = FIRST_RECHECK_LANE if self.watch_hours and self.is_routine else lane
         return Slot(0 if self.is_urgent else lane, self.due_at) if self.due_at else None

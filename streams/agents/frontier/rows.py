@@ -197,6 +197,8 @@ SUSPECTS = Table("doubted", bool)
 CLAIMS = Table("claims", bool)
 """Keyed by "canonical page", so that a canonical finds the pages that name it."""
 STORES = Table("stores", list[FoundStore])
+WATCHED = Table("watched", float)
+"""The hours between the visits to each watched URL."""
 TABLES: tuple[Table[Any], ...] = (
     ROBOTS,
     SITEMAPS,
@@ -205,6 +207,7 @@ TABLES: tuple[Table[Any], ...] = (
     SUSPECTS,
     CLAIMS,
     STORES,
+    WATCHED,
     *SOURCE_TABLES,
     SHOPS,
 )

@@ -86,9 +86,10 @@ def next_step(
         visit
         for visit in _due_visits(store, state, shop, now)
         if not (visit.is_routine and rechecks_until and visit.due_at > rechecks_until)
+        if visit.purpose is Purpose.PAGE or not shop.config.watched_only
     ]
     nothing_else_due = all(visit.purpose is Purpose.ROOT for visit in visits if visit.due_at <= now)
-    if shop.counts.undecided:
+    if shop.counts.undecided and not shop.config.watched_only:
         # The decision on the suspects needs to know what the pages that were just fetched turn out to be.
         decide_at = shop.pace.last_request_at + _EXTRACTION_TIMEOUT if shop.counts.unextracted else now
         nothing_else_due &= decide_at <= now

@@ -164,7 +164,7 @@ def _can_confirm(frontier: ShopFrontier, sources: Sources, page: PageState, last
 
 
 def _put_off(frontier: ShopFrontier, sources: Sources, url: str, page: PageState, now: datetime) -> None:
-    if not (page.is_routine and page.due_at and page.seen_at) or page.is_failing:
+    if not (page.is_routine and page.due_at and page.seen_at) or page.is_failing or page.watch_hours:
         return
     interval = round_interval(sources.moves, sources.offers_a_request, has_feed=sources.feed is not None)
     latest = (page.visited_at or page.seen_at) + freshness.longest_interval(frontier.shop)

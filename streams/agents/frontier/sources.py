@@ -86,6 +86,8 @@ def note_visit(frontier: ShopFrontier, visit: UrlVisited) -> None:
 def note_batch(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
     url, page = batch.source, frontier.page(batch.source)
     now = clock.real_time(frontier.shop, batch.fetched_at)
+    if frontier.shop.config.watched_only:
+        return
     if batch.page is None:
         source_sitemaps.note_batch(frontier, batch)
         return
@@ -122,7 +124,8 @@ def note_entries(frontier: ShopFrontier, batch: SourceRead) -> None:
 def _follow_config(frontier: ShopFrontier, now: datetime) -> bool:
     """Sets up or drops the feed and the API, by the shop's settings and system. Returns whether it did."""
     shop, known = frontier.shop, frontier.state.get(SOURCES, frontier.name)
-    api_kind = apis.KIND_BY_SYSTEM.get(shop.system) if shop.system and shop.config.api else None
+    may_use_api = shop.config.api and not shop.config.watched_only
+    api_kind = apis.KIND_BY_SYSTEM.get(shop.system) if shop.system and may_use_api else None
     addresses = apis.first_pages(api_kind, shop.scope.root) if api_kind else []
     feed, api = (known.feed, known.api) if known else (None, None)
     has_other_feed = (feed.url if feed else "") != shop.config.feed

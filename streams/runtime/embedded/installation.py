@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from types import TracebackType
@@ -92,6 +92,20 @@ class EmbeddedInstallation:
         with suppress(filelock.Timeout), self._lock("crawl", wait=True).acquire(0.05, 0.01):
             return False
         return True
+
+    @contextmanager
+    def sole_role(self, name: str) -> Iterator[Callable[[], bool]]:
+        lock = self._lock(name, wait=False)
+
+        def is_ours() -> bool:
+            with suppress(filelock.Timeout):
+                lock.acquire()
+            return lock.is_locked
+
+        try:
+            yield is_ours
+        finally:
+            lock.release(force=True)
 
     def settle(self) -> None:
         end = self._log.last_offset(FRONTIER)

@@ -216,7 +216,8 @@ class Log:
             for topic in TOPICS.values():
                 readers = [self._reader(agent) for agent in CONSUMERS.values() if topic in agent.reads]
                 compactor = f"compactor {topic.name}"
-                start, end = self._position(compactor), min(map(self._position, readers), default=0)
+                start = self._position(compactor)
+                end = min(map(self._position, readers), default=self._end_of(topic))
                 if end > start and topic.retention in _DROP:
                     self._db.execute(
                         _DROP[topic.retention], {"topic": topic.name, "start": start, "end": end}

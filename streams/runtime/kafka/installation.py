@@ -3,7 +3,15 @@
 import asyncio
 import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, AsyncExitStack, ExitStack, closing, nullcontext, suppress
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Self, TypeVar, cast
@@ -27,6 +35,7 @@ from streams.runtime.kafka.connection import (
 )
 from streams.runtime.kafka.message_size import without_oversized_bodies
 from streams.runtime.kafka.settling import settle
+from streams.runtime.kafka.sole_role import sole_role
 from streams.runtime.kafka.state_index import StateIndex
 from streams.runtime.kafka.upgrade import upgrade
 from streams.runtime.service.monitor import Monitor
@@ -143,6 +152,14 @@ class KafkaInstallation:
     def is_crawling(self) -> bool:
         cluster = self._cluster()
         return self._call(cluster.has_members(cluster.names.group(FRONTIER.name)))
+
+    @contextmanager
+    def sole_role(self, name: str) -> Iterator[Callable[[], bool]]:
+        stack = AsyncExitStack()
+        try:
+            yield self._call(stack.enter_async_context(sole_role(self._cluster(), name)))
+        finally:
+            self._call(stack.aclose())
 
     def settle(self) -> None:
         self._call(settle(self._cluster(), self._state_index, self._published))
