@@ -1,0 +1,56 @@
+"""Watched pages, which are visited more often, and shops of which nothing else is visited."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from streams.agents.frontier import freshness, removal, suspects
+from streams.agents.frontier.rows import WATCHED
+from streams.agents.frontier.shop_frontier import ShopFrontier
+from streams.crawl.hiding import is_hidden
+from streams.events import GoneReason, Purpose, UrlVisited
+
+
+def replace_all(frontier: ShopFrontier, wanted: Mapping[str, float], now: datetime) -> None:
+    """`wanted` has the hours between visits for each of the shop's watched URLs."""
+    known = dict(frontier.state.scan(WATCHED, frontier.name))
+    for url in sorted(known.keys() | wanted.keys()):
+        if (hours := wanted.get(url)) != known.get(url):
+            frontier.state.put(WATCHED, frontier.name, url, hours)
+            _set_interval(frontier, url, hours, now)
+    if frontier.shop.config.watched_only and known.keys() - wanted.keys():
+        _drop_unwatched(frontier, wanted, now)
+
+
+def note_visit(frontier: ShopFrontier, visit: UrlVisited) -> None:
+    """Where only watched pages are visited, their answers tell what the root page tells for other shops."""
+    shop = frontier.shop
+    if shop.config.watched_only and visit.purpose is Purpose.PAGE and visit.status and visit.status < 500:
+        shop.problem, shop.troubled_since, shop.root.failures = None, None, 0
+
+
+def decide_on_suspects(frontier: ShopFrontier) -> None:
+    """For a shop of watched pages, in place of the visit to the root that leads to this decision."""
+    shop = frontier.shop
+    if shop.config.watched_only and shop.counts.undecided and not shop.counts.unextracted:
+        suspects.decide(frontier, shop.pace.last_request_at)
+
+
+def _set_interval(frontier: ShopFrontier, url: str, hours: float | None, now: datetime) -> None:
+    is_new = frontier.page(url) is None
+    if is_new and (hours is None or is_hidden(url, frontier.shop.config.hidden)):
+        return
+    with frontier.editing(url) as page:
+        page.watch_hours = hours
+        if is_new:
+            page.make_due(now, urgent=True)
+        elif page.due_at:
+            freshness.plan_recheck(frontier.shop, page)
+
+
+def _drop_unwatched(frontier: ShopFrontier, wanted: Mapping[str, float], now: datetime) -> None:
+    pages = dict(frontier.pages())
+    targets = {page.redirects_to for url, page in pages.items() if url in wanted}
+    for url in sorted(pages.keys() - wanted.keys() - targets):
+        removal.remove(frontier, url, GoneReason.OUT_OF_SCOPE, now)
+        with frontier.editing(url) as page:
+            page.due_at = None
