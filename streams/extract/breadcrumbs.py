@@ -11,7 +11,7 @@ from streams.extract.heading import leads_home
 from streams.extract.layout import Layout
 from streams.extract.markup import Markup, Source, Thing
 from streams.extract.page import Page, ancestors, attribute, names_of
-from streams.extract.text import tidy
+from streams.extract.text import is_footnote, is_hidden, name_in, tidy, without_footnote
 from streams.extract.wordlists import either
 from streams.records import Breadcrumb
 
@@ -78,7 +78,7 @@ def _listed_trail(page: Page, breadcrumb_list: Thing) -> tuple[Breadcrumb, ...]:
 
 def _step(page: Page, thing: Thing) -> Breadcrumb:
     item = thing.thing("item")
-    name = thing.text("name", "title") or item.text("name")
+    name = thing.name() or thing.text("title") or item.name()
     targets = [item.id, item.value("url"), *thing.values("item", "url")]
     target = next((target for target in targets if target and " " not in target.strip()), None)
     return Breadcrumb(name, page.resolve(target))
@@ -174,6 +174,8 @@ def _pieces(container: LexborNode) -> list[_Piece]:
             pieces.append(_Piece(""))
         elif node.is_text_node:
             pieces[-1].text += node.text_content or ""
+        elif node is not container and node.is_element_node and _is_no_step(node):
+            continue
         elif node.tag == "a":
             pieces += _Piece(_link_text(node), attribute(node, "href")), _Piece("")
         elif node.is_element_node and _may_hold_steps(node, list_depth):
@@ -183,6 +185,11 @@ def _pieces(container: LexborNode) -> list[_Piece]:
             children = [(child, list_depth + (node.tag == "li")) for child in node.iter(include_text=True)]
             pending += [*boundary, *reversed(children), *boundary]
     return pieces
+
+
+def _is_no_step(element: LexborNode) -> bool:
+    """Hidden links stay, since themes hide the middle of a trail on small screens."""
+    return is_footnote(element) or (is_hidden(element) and element.css_first("a") is None)
 
 
 def _may_hold_steps(element: LexborNode, list_depth: int) -> bool:
@@ -196,7 +203,7 @@ def _may_hold_steps(element: LexborNode, list_depth: int) -> bool:
 
 def _link_text(anchor: LexborNode) -> str:
     image = anchor.css_first("img")
-    text = tidy(anchor.text())
+    text = name_in(anchor)
     return text or attribute(anchor, "title") or (attribute(image, "alt") if image else "")
 
 
@@ -204,6 +211,7 @@ def _cleaned(steps: list[Breadcrumb]) -> tuple[Breadcrumb, ...]:
     trail: list[Breadcrumb] = []
     for step in steps:
         name = tidy(step.name if _QUOTED.search(step.name) else step.name.strip(_SEPARATORS))
+        name = without_footnote(name)
         if any(map(str.isalnum, name)) and (not trail or trail[-1] != Breadcrumb(name, step.url)):
             trail.append(Breadcrumb(name, step.url))
     return tuple(trail[:MAX_CRUMBS])

@@ -34,7 +34,7 @@ from streams.extract.markup import Markup, Source
 from streams.extract.missing import fingerprint_of, says_not_found
 from streams.extract.obstacles import is_cut_off, obstacle_of
 from streams.extract.page import Headers, Page
-from streams.extract.product.assembly import product_from
+from streams.extract.product.assembly import has_conflicting_prices, product_from
 from streams.extract.product.evidence import Evidence
 from streams.extract.product.main_product import products_in
 from streams.extract.product.offers import has_invalid_gtin
@@ -45,7 +45,7 @@ from streams.extract.text import overlap, plain, tidy
 from streams.extract.tiles import Tile, tiles_of
 from streams.records import Finding, Kind, Obstacle, Product, Record, Rule, RuleField, System
 
-GENERATION = 1
+GENERATION = 2
 """Raised by every release that changes what is extracted, so that replayed records replace older ones."""
 
 MAX_KEYWORDS = 4
@@ -194,3 +194,5 @@ class PageReader:
                 yield Finding.MICRODATA_ONLY
             if any(map(has_invalid_gtin, things[:5])):
                 yield Finding.INVALID_GTIN
+            if record.product.price is None and has_conflicting_prices(self.evidence):
+                yield Finding.CONFLICTING_PRICES

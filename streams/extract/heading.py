@@ -7,7 +7,7 @@ from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 from streams.extract.page import Page, address, ancestors, attribute, names_of
-from streams.extract.text import folded, overlap, similarity, text_of, tidy
+from streams.extract.text import folded, name_in, overlap, similarity, tidy
 from streams.records import Breadcrumb
 
 UNTITLED = "Untitled"
@@ -61,7 +61,7 @@ def own_h1s(page: Page, site_name: str) -> dict[str, LexborNode]:
     """The h1 elements by their text, without those of the logo and of dialogues."""
     found: dict[str, LexborNode] = {}
     for h1 in page.elements["h1"][:_MAX_H1]:
-        text = text_of(h1)
+        text = name_in(h1)
         if (
             text
             and folded(text) != folded(site_name)
@@ -103,7 +103,7 @@ def heading_candidates(
     # A trail or a menu often marks only the section that the page lies in.
     last = trail[-1] if trail else None
     ends_here = last and (last.url is None or page.is_here(last.url)) and not is_generic(last.name)
-    entries = (text_of(a) for a in page.tree.css(_ACTIVE_ENTRIES)[:50] if page.is_here(attribute(a, "href")))
+    entries = (name_in(a) for a in page.tree.css(_ACTIVE_ENTRIES)[:50] if page.is_here(attribute(a, "href")))
     return HeadingCandidates(
         h1s=h1s,
         breadcrumb=last.name if last and ends_here else "",
@@ -129,7 +129,7 @@ def without_shop_name(page: Page, title: str, site_name: str) -> str:
 def shop_name(page: Page, site_name: str) -> str:
     """The heading of the root page, whose h1 is more often a greeting or a slogan than a name."""
     parts = [part for part in _TITLE_SEPARATOR.split(page.title) if not is_generic(part)]
-    h1s = [text_of(h1) or _image_text(h1) for h1 in page.elements["h1"][:_MAX_H1]]
+    h1s = [name_in(h1) or _image_text(h1) for h1 in page.elements["h1"][:_MAX_H1]]
     names = [
         site_name,
         *(part for part in parts if _names_the_shop(page, part, "")),

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
+from selectolax.lexbor import LexborNode
+
 from streams.extract import wording
 from streams.extract.layout import Zone
 from streams.extract.markup import Markup, Source
-from streams.extract.page import address
+from streams.extract.page import address, ancestors
 from streams.extract.product.claims import Claim
 from streams.extract.product.evidence import Evidence
+from streams.extract.product.stock import shown_availability
 from streams.extract.text import overlap
 from streams.extract.wordlists import listed
 from streams.records import Kind
@@ -63,7 +66,8 @@ class _Page:
                 tag.place.zone & (Zone.FRAME | Zone.RECOMMENDED | Zone.CAROUSEL)
                 or tag.run > layout.recommendations_start
             )
-            if tag.run >= layout.start and not is_aside and (card := self.evidence.cards.of(tag)):
+            card = self.evidence.cards.of(tag) if tag.run >= layout.start and not is_aside else None
+            if card and not self.evidence.cards.is_in_side_column(card):
                 runs.setdefault(card.element.mem_id, tag.run)
                 if len(runs) == _MANY:
                     break
@@ -72,7 +76,9 @@ class _Page:
     @cached_property
     def is_led_by_teaser(self) -> bool:
         tag = self.evidence.shown.best or self.evidence.shown.first
-        return tag is not None and not self.claims and self.evidence.cards.is_in_teaser(tag)
+        is_teaser = tag is not None and not self.claims and self.evidence.cards.is_in_teaser(tag)
+        # The page of a discontinued product may lead on to another.
+        return is_teaser and shown_availability(self.layout, None) != "Discontinued"
 
     @cached_property
     def has_own_price(self) -> bool:
@@ -95,13 +101,26 @@ class _Page:
         run, button = self.layout.buy_button
         path = self.layout.place_of(button).path
         alike = sum(self.layout.place_of(other).path == path for _, other in self.layout.buy_buttons)
-        return alike < 3 and all(run < card for card in self.cards)
+        return alike < 3 and all(run < card for card in self.cards) and not self._is_in_teaser(button)
+
+    def _is_in_teaser(self, button: LexborNode) -> bool:
+        cards = self.evidence.cards
+        around = {element.mem_id for element in ancestors(button, 6)}
+        near = (
+            tag
+            for tag in self.evidence.tags.all
+            if (card := cards.around(tag)) and card.element.mem_id in around
+        )
+        return not self.has_own_price and any(map(cards.is_in_teaser, near))
+
+    def has_priced_options(self) -> bool:
+        return self.has_own_button and not self.has_own_price and any(o.price for o in self.evidence.picker)
 
     def has_listing_controls(self) -> bool:
         runs = self.layout.runs
         end = self.cards[0] if self.cards else self.layout.start + 60
         near = runs[max(self.layout.start - 20, 0) : min(end, self.layout.start + 400)]
-        return any(len(run) < 30 and wording.LISTING_CONTROLS.fullmatch(run.lower()) for run in near)
+        return any(len(run) < 45 and wording.LISTING_CONTROLS.fullmatch(run.lower()) for run in near)
 
 
 PRODUCT_SIGNALS = (
@@ -119,8 +138,9 @@ PRODUCT_SIGNALS = (
     Signal("a price of its own", 2, lambda page: page.has_own_price),
     Signal("a price with a high score", 1, lambda page: page.has_own_price and page.evidence.shown.is_sure),
     Signal("a buy button of its own", 2, lambda page: page.has_own_button),
+    Signal("options with prices", 2, lambda page: page.has_priced_options()),
     Signal("an article number", 1.5, lambda page: not page.cards and page.details.has_number()),
-    Signal("a word on stock", 1.5, lambda page: not page.cards and page.details.availability(None)),
+    Signal("a word on stock", 1.5, lambda page: not page.cards and shown_availability(page.layout, None)),
     Signal("a price under its name in a script", 2, lambda page: any(o.price for o in page.scripted.offers)),
     Signal("a number under its name in a script", 1.5, lambda page: page.scripted.sku),
 )

@@ -18,7 +18,7 @@ from selectolax.lexbor import LexborNode
 
 from streams.extract import wording
 from streams.extract.page import Page, ancestors, names_of
-from streams.extract.text import BLOCKS, MAX_NAME, similarity, text_of, words
+from streams.extract.text import BLOCKS, HIDING_CLASS, HIDING_STYLE, MAX_NAME, name_in, similarity, words
 from streams.extract.wordlists import either
 
 MAX_RUNS = 20_000
@@ -66,11 +66,10 @@ _NAMES_OF_ZONE = {
     Zone.RECOMMENDED: r"""
         related, recomm?end, up-?sell, cross[_-]?sell, x-?sell, similar, accessor, zubeh,
         also[_-]?(?:bought|purch|like), recently, last-?(?:seen|viewed), sponsored, empfehl, complementary,
-        bought-?together
+        bought-?together, successor, nachfolge, replacement-?(?:product|item|model)
         """,
     Zone.CAROUSEL: r"carousel, slider, swiper, slick",
     Zone.LISTED: r"product[_-]*(?:card|tile|teaser|grid|list), listing(?![_-]page)",
-    Zone.HIDDEN: r"(?<= )(?:is-{1,2}|[a-z]{1,3}-)?(?<!sm-)(?<!md-)(?<!lg-)(?<!xl-)(?:hidden|hide)(?= )",
     Zone.STRUCK: rf"""
         strike, line-?through, crossed, barr[eé]d?(?![a-z]), tachado, non-?sale, streich, durchgestrichen,
         (?<![a-z])(?:uvp|rrp|msrp)(?![a-z]),
@@ -83,7 +82,6 @@ _ZONE_NAMES = re.compile(
 )
 _TITLE_NAMES = re.compile(r"title|titel|name|head(?:ing|line)")
 _PRICE = re.compile(r"[€$£] ?[\d.,]+|[\d.,]+ ?(?:€|EUR)[ *]*")
-_HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden")
 _LINE_MAKERS = BLOCKS - {"td", "th", "dt", "dd"}
 _BUY_NAMES = re.compile(
     r"add[_-]*(?:to|2)[_-]*(?:cart|basket|bag)|tobasket|in_?cart|btn-buy|buybox--button|inwarenkorb"
@@ -113,7 +111,7 @@ class Layout:
         self.starts = [0, *accumulate([len(run) + 1 for run in self.runs])]
         self._places: dict[int, Place] = {}
         self.heading = self._find_heading(h1s, [name for name in names if name])
-        self.title = text_of(self.heading) if self.heading else ""
+        self.title = name_in(self.heading) if self.heading else ""
         self.start = (self.run_of(self.heading) if self.heading else None) or 0
         # The ancestors of the heading are the main content, whatever their class names say.
         holders = [self.heading, *ancestors(self.heading, 1000)] if self.heading else []
@@ -188,6 +186,19 @@ class Layout:
             if before is not None:
                 return before.tag == "br"
         return False
+
+    def line_around(self, run: int, reach: int = 3) -> str:
+        """The line that a run is in, in lower case, with at most `reach` runs to either side."""
+        first, last = run, run + 1
+        while first > max(run - reach, self.start + 1) and not self.starts_line(first):
+            first -= 1
+        while last <= run + reach and not self.starts_line(last):
+            last += 1
+        return " ".join(self.runs[first:last]).lower()
+
+    def is_own(self, run: int) -> bool:
+        """Whether a run is about this page's subject, and not in a menu, a teaser or a list."""
+        return not self.place(run).zone & (ELSEWHERE | AMONG_OTHERS)
 
     def own_runs(self, before: int, after: int) -> Iterator[int]:
         """The runs near the heading: those after it first, then those before it, nearest first."""
@@ -285,7 +296,7 @@ def _runs_in(body: LexborNode) -> tuple[list[LexborNode], list[str]]:
 
 
 def _zone_of_style(style: str) -> Zone:
-    hidden = Zone.HIDDEN if _HIDING_STYLE.search(style) else NOWHERE
+    hidden = Zone.HIDDEN if HIDING_STYLE.search(style) else NOWHERE
     return hidden | Zone.STRUCK if "line-through" in style else hidden
 
 
@@ -296,4 +307,6 @@ def _zone_and_role(tag: str, classes: str, identifier: str) -> tuple[Zone, int]:
     names = f" {tag if '-' in tag else ''} {classes} {identifier} ".lower()
     zone = Zone(sum({Zone[found.lastgroup or ""] for found in _ZONE_NAMES.finditer(names)}))
     role = hash((tag, classes.strip().partition(" ")[0].rstrip("0123456789")))
+    if HIDING_CLASS.match(names):
+        zone |= Zone.HIDDEN
     return zone | _ZONE_OF_TAG.get(tag, NOWHERE), role

@@ -12,7 +12,7 @@ from price_parser.parser import parse_number
 from streams.extract.wordlists import listed
 
 KNOWN_UNTIL = date(2026, 12, 1)
-"""Stands in for today's date, so that the same page always gives the same record."""
+"""Used in place of today's date, so that the same page always gives the same record."""
 
 ISO_CODES = listed("""
     AED ALL AMD ARS AUD AZN BAM BDT BGN BHD BOB BRL BYN CAD CHF CLP CNY COP CRC CZK DKK DOP DZD EGP EUR GBP
@@ -71,6 +71,10 @@ CURRENCY_SIGNS = (ISO_CODES - {"ALL", "AMD", "PEN", "PHP", "GEL", "MAD", "TRY", 
     *_CODE_OF_SIGN,
     *_SHARED_SIGNS,
 }
+SIGN = "|".join(
+    re.sub(r"(?<=[A-Z]{2})\\\$", r" ?\\$", re.escape(sign))
+    for sign in sorted(CURRENCY_SIGNS, key=lambda sign: (-len(sign), sign))
+)
 
 NUMBER = (
     r"(?:\d{1,3}(?:\.\d{3}){1,3}(?!\d)(?:,\d{1,4})?"
@@ -82,6 +86,9 @@ _NUMBER = re.compile(rf"(?<![\d.,]){NUMBER}")
 _MACHINE_NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,30})?", re.ASCII)
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _CENTS = re.compile(r"([.,])\d\d$")
+_VAT_RATES = [
+    Decimal(rate) / 100 for rate in (*range(4, 28), "2.1", "2.5", "2.6", "5.5", "7.7", "8.1", "25.5")
+]
 _DECIMAL_COMMA = listed("bg cs da de el et fi fr hr hu it lt lv nb nl no pl pt ro ru sk sl sv tr uk")
 
 
@@ -124,7 +131,7 @@ def _without_noise(number: Decimal) -> Decimal:
 
 def currency_code(text: str, country: str | None = None) -> str | None:
     """The ISO 4217 code for a code, a sign or a name. A sign that countries share needs the country."""
-    text = text.strip()
+    text = text.strip().replace(" $", "$")
     if text.upper() in ISO_CODES:
         return text.upper()
     if shared := _SHARED_SIGNS.get(text.rstrip(".")):
@@ -132,7 +139,15 @@ def currency_code(text: str, country: str | None = None) -> str | None:
     return _CODE_OF_NAME.get(text.casefold().rstrip("."))
 
 
+def may_stand_for(sign: str, code: str | None) -> bool:
+    """Whether a sign that countries share, or no sign at all, may mean this currency."""
+    return code is not None and (not sign or code in _SHARED_SIGNS.get(sign, ()))
+
+
 def currency_of(country: str | None) -> str | None:
-    """The currency of a country, given by its ISO code or its top-level domain."""
-    territory = "GB" if country == "UK" else country or ""
-    return next(iter(get_territory_currencies(territory, KNOWN_UNTIL)), None)
+    return next(iter(get_territory_currencies(country or "", KNOWN_UNTIL)), None)
+
+
+def adds_vat(net: Decimal, gross: Decimal) -> bool:
+    """Whether the second amount is the first plus a rate of VAT that some country has."""
+    return net < gross and any(abs(net * (1 + rate) - gross) <= Decimal("0.012") for rate in _VAT_RATES)

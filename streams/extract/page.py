@@ -3,6 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from email.utils import parsedate
 from functools import cached_property
 
 from ada_url import join_url
@@ -11,6 +14,7 @@ from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 from streams.extract.limits import parse
+from streams.extract.money import KNOWN_UNTIL
 from streams.extract.syntaxes import opengraph_properties
 from streams.extract.text import tidy
 
@@ -27,6 +31,8 @@ _PLAIN_PATH = re.compile(
 )
 _AROUND_THE_CONTENT = {"body", "html", "-document"}
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?:[-_]([a-z]{2}))?\b", re.IGNORECASE)
+_LOCALE_IN_PATH = re.compile(r"/(?:de|en|es|fr|it|nl|pt)[-_]([a-z]{2})(?:/|$)", re.IGNORECASE)
+_GENERIC_DOMAINS = {"AI", "CC", "CO", "EU", "FM", "GG", "IO", "LY", "ME", "TO", "TV", "WS"}
 _INDEXED = """
     a, area, base, button, form, frame, h1, iframe, input, link, meta,
     script, select, style, svg, textarea, title
@@ -37,6 +43,14 @@ class Script(Struct, frozen=True):
     type: str
     src: str
     text: str
+
+
+class Select(Struct, frozen=True):
+    """A drop-down list, which is taken out of the tree."""
+
+    name: str
+    html: str
+    parent: LexborNode | None
 
 
 class Page:
@@ -56,6 +70,10 @@ class Page:
             (attribute(option, "value"), tidy(option.text()))
             for select in self.elements["select"][:_MAX_SELECTS]
             if (option := select.css_first("option[selected]"))
+        ]
+        self.selects = [
+            Select(attribute(select, "name"), select.html or "", select.parent)
+            for select in self.elements["select"][:_MAX_SELECTS]
         ]
         self.offers_a_choice = bool(self.elements["select"]) or any(
             field.attrs.get("type") == "radio" for field in self.elements["input"][:200]
@@ -132,7 +150,7 @@ class Page:
     def leads_away(self, reference: str | None) -> bool:
         """Whether a link opens another page, and not this one, a variant of it or a picture."""
         path = (reference or "").partition("#")[0].partition("?")[0].strip()
-        url = None if not path or path.lower().endswith(_PICTURES) else self.resolve(reference)
+        url = None if not path or is_picture(path) else self.resolve(reference)
         if url is None:
             return False
         # Shops that route by query string have one path for all pages.
@@ -141,9 +159,23 @@ class Page:
 
     @cached_property
     def country(self) -> str | None:
-        """Where the shop sells: by its domain, else by its declared locale."""
+        """Where the shop sells: by its domain, else by its declared locale, else by a locale in its URL."""
         suffix = self.host.partition(":")[0].rpartition(".")[2].upper()
-        return suffix if len(suffix) == 2 and suffix not in {"CO", "EU", "IO", "ME", "TV"} else self.locale[1]
+        if len(suffix) == 2 and suffix not in _GENERIC_DOMAINS:
+            return "GB" if suffix == "UK" else suffix
+        in_url = _LOCALE_IN_PATH.match(address(self.url or ""))
+        shared = _LANGUAGE.match(self.meta("og:locale"))
+        # WordPress declares en_US unless it is told otherwise, so the language must be the page's.
+        in_opengraph = shared[2] if shared and shared[1].lower() == self.locale[0] else None
+        return (self.locale[1] or (in_url and in_url[1]) or in_opengraph or "").upper() or None
+
+    @cached_property
+    def date(self) -> date:
+        """The day on which the shop sent the page."""
+        parts = parsedate(next(iter(self.header("date")), ""))
+        with suppress(ValueError, OverflowError):
+            return date(*parts[:3]) if parts else KNOWN_UNTIL
+        return KNOWN_UNTIL
 
     @cached_property
     def locale(self) -> tuple[str | None, str | None]:
@@ -188,6 +220,10 @@ def ancestors(node: LexborNode, limit: int) -> list[LexborNode]:
         found.append(parent)
         parent = parent.parent
     return found
+
+
+def is_picture(reference: str) -> bool:
+    return reference.partition("?")[0].lower().endswith(_PICTURES)
 
 
 def is_within(node: LexborNode, tag: str) -> bool:

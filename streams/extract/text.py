@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -20,6 +21,18 @@ BLOCKS = listed("""
 # Controls, soft hyphens, zero-width marks, and the lone surrogates that JSON escapes can spell.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
 _TAG = re.compile(r"</?(?:[a-z]+[1-6]?)(?:\s+[a-z-]+=[^<>]*|\s*/)?>|<!--", re.IGNORECASE)
+HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden")
+HIDING_CLASS = re.compile(
+    r"^(?!.*(?:sm|md|lg|xl)[:-](?:block|inline|flex|grid|table))"
+    r".*(?<!\S)(?:d-none|(?:is-{1,2}|[a-z]{1,3}-)?(?<!sm-)(?<!md-)(?<!lg-)(?<!xl-)(?<!xs-)(?:hidden|hide))(?!\S)"
+)
+"""Not if another class shows the element again on wide screens."""
+_FOR_SCREEN_READERS = re.compile(
+    r"sr-only|visually-?hidden|screen-?reader|off-?screen|show-for-sr|assistive|invisible"
+)
+_FOOTNOTE = re.compile(r"[\s(\[]*(?:\d{1,2}(?:, ?\d{1,2})*|[*†‡]+)[)\]\s]*")
+_CLOSING_FOOTNOTE = re.compile(r"(?:(?<=[^\W\d]{2})|(?<=[ )]))(?:\*{1,3}|[†‡¹]|(?<![cdkm]m)[²³⁴])[⁾)]?$")
+_UNIT_OF_LENGTH = re.compile(r"(?<![^\W\d])(?:[cdkm]?m|ft|in)\s*$")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -41,7 +54,7 @@ def plain(text: str, limit: int = MAX_NAME) -> str:
     return tidy(text, limit)
 
 
-def lines_of(element: LexborNode) -> Iterator[str]:
+def lines_of(element: LexborNode, skipped: Container[int] = ()) -> Iterator[str]:
     """The element's text, broken where a browser would break it."""
     pieces: list[str] = []
     for _, node in zip(range(_MAX_NODES), element.traverse(include_text=True), strict=False):
@@ -49,7 +62,7 @@ def lines_of(element: LexborNode) -> Iterator[str]:
             if line := tidy("".join(pieces), MAX_DESCRIPTION):
                 yield line
             pieces.clear()
-        if text := node.text_content:
+        if (text := node.text_content) and node.mem_id not in skipped:
             pieces.append(text)
     if line := tidy("".join(pieces), MAX_DESCRIPTION):
         yield line
@@ -62,6 +75,38 @@ def text_of(element: LexborNode, limit: int = MAX_NAME) -> str:
         if len(text) > limit:
             break
     return tidy(text, limit)
+
+
+def name_in(element: LexborNode) -> str:
+    """The text of a heading or link without hidden words and footnote marks, unless it has no other."""
+    parts = (part for part in islice(element.traverse(), 1, 50) if is_hidden(part) or is_footnote(part))
+    skipped = {node.mem_id for part in parts for node in islice(part.traverse(include_text=True), _MAX_NODES)}
+    visible = tidy(" ".join(lines_of(element, skipped))) if skipped else ""
+    return without_footnote(visible or text_of(element))
+
+
+def without_footnote(name: str) -> str:
+    return _CLOSING_FOOTNOTE.sub("", name).rstrip() or name
+
+
+def is_hidden(element: LexborNode) -> bool:
+    """Whether the element itself is hidden, or shown only to screen readers."""
+    attributes = element.attributes
+    classes = (attributes.get("class") or "")[:300].lower()
+    return "hidden" in attributes or bool(
+        HIDING_STYLE.search((attributes.get("style") or "").lower())
+        or HIDING_CLASS.match(classes)
+        or _FOR_SCREEN_READERS.search(classes)
+    )
+
+
+def is_footnote(element: LexborNode) -> bool:
+    """A raised number or asterisk, but not the exponent in m²."""
+    if element.tag != "sup" and "footnote" not in (element.attributes.get("class") or ""):
+        return False
+    mark, before = element.text()[:20], (element.prev and element.prev.text_content) or ""
+    is_exponent = mark in {"2", "3"} and _UNIT_OF_LENGTH.search(before[-10:])
+    return _FOOTNOTE.fullmatch(mark) is not None and not is_exponent
 
 
 def words(text: str) -> list[str]:

@@ -25,7 +25,8 @@ _NAMES = {
     ("m", "0.01"): "cm zentimeter cmt",
     ("m", "0.001"): "mm mmt",
     ("m²", "1"): "m² m2 qm sqm quadratmeter mtk",
-    (PIECE, "1"): "stück stueck stk st stck piece pieces pc pcs pièce count ct h87 c62",
+    (PIECE, "1"): """stück stueck stk st stck piece pieces pc pcs pièce paar pair rolle roll kapsel capsule
+        count ct h87 c62""",
 }
 _UNITS = {name: (unit, Decimal(size)) for (unit, size), names in _NAMES.items() for name in names.split()}
 _MEASURE = (

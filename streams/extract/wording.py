@@ -1,4 +1,4 @@
-"""What shops write, in the languages that Kraul reads. To teach it a phrase, add the phrase here.
+"""The phrases that shops use for prices, stock and tax, in the languages that Kraul reads.
 
 All patterns are matched against short lower-case texts.
 """
@@ -23,17 +23,23 @@ BUY = re.compile(
 
 OLD_PRICE = re.compile(
     either(r"""
-    \b(?:an)?statt, \buvp, \bvorher, \bbisher\w*, \bzuvor, \behemal\w*, \bfrüher\w*, alter preis,
-    preisempfehlung, \b(?:listen|streich|normal|original)preis, ursprünglicher preis(?: war)?,
-    unverb\w*\.? preisempf\w*, \bwas, \bm?srp, \brrp, list price, (?:old|original|previous) price(?: was)?,
-    compare at, au lieu de, \bavant, prix conseillé, ancien prix, prezzo (?:consigliato|di listino), anziché,
-    \bantes, precio anterior, adviesprijs, \bnormal, niedrigster \w*preis.{0,35},
-    (?:bestpreis|lowest price).{0,35}, 原價, 原价
+    \b(?:an)?statt(?: neu)?, \buvp, \bvorher, \bbisher\w*, \bzuvor, \behemal\w*, \bfrüher\w*, alter preis,
+    preisempfehlung, \b(?:listen|streich|normal|original|neu|katalog|tiefst)preis,
+    ursprünglicher preis(?: war)?, unverb\w*\.? preisempf\w*, \bwas, \bm?srp, \brrp, list price,
+    (?:old|original|previous) price(?: was)?, compare at, au lieu de, \bavant, prix conseillé, ancien prix,
+    prezzo (?:consigliato|di listino), anziché, \bantes, precio anterior, adviesprijs, \bnormal,
+    (?:niedrigste|günstigste)r \w*preis.{0,35},
+    (?:bestpreis|lowest (?:\w+ )?price|prix le plus bas|prezzo più basso|precio más bajo).{0,35},
+    (?:laagste prijs|najniższa cena).{0,40}, instead of, prix (?:barré|de référence), \bpvp[cr], 原價, 原价
     """)
     + r"(?: \w*preis)?(?: des herstellers| nur| bei uns)?[\W\d¹²³]*$"
 )
 
-REGULAR_PRICE = re.compile(r"(?:regular price|normaler preis|regulärer preis|prix (?:normal|habituel))\W*$")
+RECOMMENDED_PRICE = re.compile(r"\b(?:uvp|m?srp|rrp)\b|preisempf|conseillé|consigliato|adviesprijs")
+
+REGULAR_PRICE = re.compile(
+    r"(?:regular(?: price)?|normal(?:er )?preis|regulär(?:er preis)?|prix (?:normal|habituel))\W*$"
+)
 """Themes say this both of the price before a sale and of a price with no sale."""
 
 SALE = re.compile(r"sonder(?:preis|angebot)|angebot|aktionspreis|verkaufspreis|jetzt|unser preis|\bnur\b")
@@ -43,7 +49,10 @@ PRICE_LABEL = re.compile(
 )
 
 NO_PRICE = re.compile(
-    r"preise? (?:auf anfrage|(?:erst |nur )?nach anmeldung)|price on (?:request|application)"
+    either("""
+    preise? (?:auf anfrage|(?:erst |nur )?nach anmeldung), price on (?:request|application), call for price,
+    prix sur demande, prijs op aanvraag, prezzo su richiesta
+    """)
 )
 
 FROM = re.compile(r"\b(?:ab|from|starting at|à partir de|dès|a partire da|desde|a partir de|vanaf|od|от)\W*$")
@@ -51,7 +60,8 @@ FROM = re.compile(r"\b(?:ab|from|starting at|à partir de|dès|a partire da|desd
 _SHIPPING = either(r"""
     versand(?:kosten|pauschale)?, porto\w*, liefer(?:ung|kosten), fracht\w*, shipping, delivery, postage, p&p,
     livraison, frais de port, spedizione, consegna, env[ií]o, frete, portes, verzend\w*, dostaw\w*, doprav\w*,
-    доставк\w*, 運費
+    доставк\w*, 運費, wysyłk\w*, bezorg\w*, frakt\w*,
+    (?:standard|express|paket|speditions)-?(?:versand|lieferung)
     """)
 _SAVING = either(r"""
     spar(?:en|st|e|t)(?: sie| du)?, ersparnis, gespart, rabatt\w*, nachlass, sav(?:e|ings?), discount,
@@ -59,16 +69,33 @@ _SAVING = either(r"""
     cashback
     """)
 _SURCHARGE = either(r"\w*pfand, deposit, aufpreis, \w*zuschlag, \w*gebühr\w*, fees?, éco-?part\w*")
+_MONTHS = either(r"monat\w*, months?, mos?, mths?, mois, mes[ei]?, meses, maand(?:en)?, mies\w*")
+_INSTALMENTS = either(r"""
+    (?:monats)?raten?(?:kauf|zahlung)?, monatlich\w*, mtl, monthly, finanzier\w*, financ(?:e|ing|ement),
+    (?:teil)?zahlungen, payments, instal?lments?, cuotas, plazos, parcelas, mensualités?, paiements,
+    termijnen, rat[ay]?, leasing\w*, anzahlung, klarna, afterpay, clearpay, affirm, scalapay, pay in \d,
+    \d+ fois
+    """)
+_FREE = either(
+    r"\w*frei(?:e[rn]?)?, gratis, kostenlos\w*, free, gratuit\w*, offerte?s?, grátis, darmow\w*, zdarma"
+)
+_OVER = either("""
+    ab, über, from, over, above, of, von, dès, à partir de, vanaf, boven, da, oltre, sopra i, desde,
+    a partir de, superior\\w* a, od, powyżej, nad
+    """)
+THRESHOLD_BEFORE = re.compile(rf"\b{_OVER}(?: (?:einem|nur|only))?(?: \w*wert(?: von)?)?\W*$")
+FREE = re.compile(rf"\b{_FREE}\b|frei haus|geschenkt|shipping is on us")
 SIDE_AMOUNT_BEFORE = re.compile(
     either(rf"""
     \b(?:{_SHIPPING}|{_SAVING}|{_SURCHARGE})(?: \w+){{0,3}}\W*$,
     (?:frei|gratis|kostenlos\w*|free)(?: \w+){{0,2}} (?:ab|from)\W*$,
     \b(?:zzgl|zuzüglich|plus|inkl|davon|enthält)\.? ?$, (?:bestell|waren|einkaufs)wert\w*(?: \w+)?\W*$,
     \b(?:over|above|über|unter|under|below|bis zu|up to|spend)\W*$,
-    \b(?:\w*raten?|monatlich|mtl|finanzier\w*|payments|installments|instalments|cuotas)\b(?: \w+){{0,3}}\W*$,
-    \d ?x(?: de| of)? ?$, ^(?:enthaltene |davon )?(?:[\d,]+ ?% ?)?(?:mwst|ust|vat)\W*$,
-    ^(?:passend dazu|dazu pass)\w*, \+ ?$, (?:^|\()[-−] ?$,
-    (?:^|mein |ihr |your )(?:zwischensumme|subtotal|warenkorb|cart)\b[\W\d]*$
+    \b{_INSTALMENTS}\b[.:]?(?: \w+){{0,3}}\W*$, \b\d+ ?{_MONTHS} (?:à|a|je|zu|für|at|of|x|×)(?: je)?\W*$,
+    \b(?:pro|im|per|par) {_MONTHS}(?: ab| nur| from)?\W*$, \b(?:nur )?noch\W*$(?<!nur noch),
+    \d ?[x×](?: sans frais)?(?: de| of| da| à)?:? ?$,
+    ^(?:enthaltene |davon )?(?:[\d,]+ ?% ?)?(?:mwst|ust|vat)\W*$, ^(?:passend dazu|dazu pass)\w*, \+ ?$,
+    (?:^|\()[-−] ?$, (?:^|mein |ihr |your )(?:zwischensumme|subtotal|warenkorb|cart)\b[\W\d]*$
     """)
 )
 _NOT_A_LABEL = r"\b(?<!frei)(?! ?:| \w*(?:frei|free|gratis|kostenlos))"
@@ -76,27 +103,105 @@ SIDE_AMOUNT_AFTER = re.compile(
     r"[ *]*"
     + either(rf"""
     (?:de |di |für |for )?(?:{_SHIPPING}|{_SAVING}|{_SURCHARGE}){_NOT_A_LABEL}, off\b, günstiger,
-    (?:mindest)?(?:bestell|waren|einkaufs)wert,
-    (?:/ ?|pro |im |per |a |par |al )(?:monat|month|mo\b|mois|mese?), mtl\b, monatlich
+    (?:mindest)?(?:bestell|waren|einkaufs)wert, d.achats?\b, away from,
+    (?:more|bis) (?:for|to|zu[mr]) .*{_FREE}, (?:/ ?|pro |im |je |per |a |par |al |each ){_MONTHS}\b, mtl\b,
+    monatlich, monthly, p\. ?m\b, /mnd,
+    (?:[x×]|für|for|over|über|in|en|sur|bei) ?\d+ ?(?:{_MONTHS}|{_INSTALMENTS})\b(?! garantie| warranty),
+    [x×] ?\d+\W*$, (?:pro |je |per |/ ?)(?:rate|instal?lment), monatsrate, anzahlung
     """)
 )
 SHIPPING = re.compile(_SHIPPING)
-SIDE_LABEL = re.compile(f"{_SHIPPING}|{_SAVING}|{_SURCHARGE}")
+SURCHARGE = re.compile(_SURCHARGE)
+SIDE_LABEL = re.compile(f"(?:{_SHIPPING}|{_SAVING}|{_SURCHARGE}|{_INSTALMENTS})(?: ab| from)?")
 INCLUDED = re.compile(
     rf"\b(?:zzgl|inkl|incl|excl|exkl|plus|kostenlose\w|gratis|free)\.? {_SHIPPING}[ .,*)]*$"
 )
 """A note on shipping that stands before a price without being its label."""
 
-_WITHOUT = either(r"zzgl, zuzüglich, exkl, exklusive, ohne, excl?, excluding, ex, plus, \+")
-_TAX = either("mwst, ust, mehrwertst, umsatzst, vat, tax, btw, gst")
+_MEMBERS = either(r"""
+    mitglied\w*, \w*(?:kunden|club|treue|vorteils|bonus)-?(?:karte|card)\w*, [ck]lub(?![ -]mate)\w*,
+    members?(?:hip)?, loyalty,
+    (?:mit|with|in|avec|con)(?: der| the| l.)? ?(?:[\w-]+[ -])?(?:app|card|karte|carte|tarjeta|carta),
+    (?:app|vip|plus|prime|premium|treue|neukunden|studenten|student|händler|trade)[ -]?(?:preis|price),
+    (?:mit|with|für|for) (?:\w+ )?(?:prime|plus|payback|neukunden|students?|studenten|new customers),
+    (?:mit|with|avec|con|met)(?: dem| le| il| el)? (?:\w*code|coupon|gutschein|voucher|c[oó]di[cg][eo]),
+    nach (?:cashback|eintausch), with trade-in, after (?:cashback|rebate|coupon|trade-in), adhérents?,
+    membres?, fidélité,
+    (?:nur|only|exklusiv|exclusive(?:ly)?) (?:für|for|to) (?:\w+ ){0,2}(?:\w*kunden|customers|users|nutzer),
+    (?:angemeldete|eingeloggte|registrierte)\w*, logged.in, stammkunden\w*, soci(?:os?)?, fedeltà, leden\w*,
+    klantenkaart, medlem\w*
+    """)
+_SUBSCRIPTION = either(r"""
+    (?:spar|liefer|vorteils)?abo(?:preis|s)?, abonn\w+, subscri(?:be|ption|bers?),
+    auto-?(?:ship|delivery|replenish), repeat delivery, recurring,
+    (?:alle|every) \d+ (?:wochen|monate|tage|weeks|months|days), regelmäßige\w* lieferung, abbonamento,
+    suscripción, subskrypcj\w+, mit (?:\w*vertrag|tarif), with (?:a )?(?:contract|plan)
+    """)
+_REFURBISHED = either(r"""
+    refurbished, renewed, (?:general|werks)?überholt\w*, (?:wieder)?aufbereitet\w*, reconditionnée?s?,
+    ricondizionat\w, reacondicionad\w
+    """)
+_USED = either(r"""
+    gebraucht(?:e[rsn]?|ware|gerät)?, b-?ware, b-stock, used, pre-?(?:owned|loved), second[ -]?hand,
+    open[ -]box, (?:vorführ|ausstellungs)(?:gerät|stück|modell), (?:versand)?rückläufer, retourenware,
+    2\. wahl, zweite wahl, neuwertig, wie neu, like new, ex-(?:display|demo), mängelexemplar, d.occasion,
+    occasion(?= ?:), usat[oa], usad[oa], segunda mano, tweedehands, tweedekans, używan\w+,
+    (?:verpackung|karton) (?:beschädigt|geöffnet)
+    """)
+PRICE_CONDITION = re.compile(
+    rf"\b(?:(?P<members>{_MEMBERS})|(?P<subscription>{_SUBSCRIPTION})|(?P<used>{_USED}|{_REFURBISHED}))\b"
+)
+"""What a customer must be, sign or accept to get a lower price."""
+ADVERTISES = re.compile(r"%|\b(?:sparen|spare|save|auch|also|werden|join|extra|punkte|points)\b")
+"""Marks a line that promotes another offer, and is not the label of the amount before it."""
+REFURBISHED = re.compile(rf"\b{_REFURBISHED}\b")
+USED = re.compile(rf"\b{_USED}\b(?![ -](?:look|optik|wash|for|in|to|by))")
+NEW = re.compile(r"(?:brand[ -]?|fabrik|nagel)?(?:neu(?:ware|f|ve)?|new|nieuw|nuov[oa]|nuev[oa])\b")
+CONDITION_LABEL = re.compile(r"(?:(?:artikel|item )?(?:zustand|condition)|état|condizion[ei])\b ?:? ?")
+
+SUCCESSOR = re.compile(
+    either(r"""
+    nachfolge(?!\w* (?:des|der|unsere[sr]|vo[nm])\b), ersatz(?:artikel|produkt|modell), ersetzt durch,
+    (?:unsere|als|our) alternative, alternativ(?:en?:|artikel|produkt), stattdessen,
+    neuere?s? (?:modell|version), successor(?! (?:to|of)\b), replacement (?:model|product|item),
+    replaced (?:by|with), superseded, newer (?:model|version), instead\b(?! of), remplac(?:é|ant|ement),
+    successeur, opvolger, vervangen door, sostitui\w+, sustitu\w+
+    """)
+)
+
+ADD_ON = re.compile(
+    either(r"""
+    garantie, warranty, versicherung, insurance, protection, schutzbrief, geschenkverp, gift ?wrap, montage,
+    installation, gravur, engrav, spende, donat, abholung, pick-?up
+    """)
+)
+"""An option that is a service on top of the product, and not a variant of it."""
+
+_WITHOUT = either(
+    r"zzgl, zuzüglich, exkl, exklusive, ohne, excl?, excluding, exclusive of, ex, plus, before, \+"
+)
+_WITH = either(r"in[ck]l?\w*(?: of)?, enthält, enthalten, einschl\w*")
+_TAX = either(
+    r"m(?:w|ehrwert)st, u(?:msatz)?st, mw\.? ?st, vat\b, (?:sales |all )?tax, steuer, btw, gst, moms, tva"
+)
+_RATE = r"\.? ?(?:(?:der|aller|dt\.|deutscher|ges\w*\.?|gültige[nr]|\(?[\d,.]+ ?%\)?) ?){0,4}"
 NET = re.compile(
     either(rf"""
-    {_WITHOUT}\.? ?(?:[\d,.]+ ?% ?)?(?:ges\w*\.? )?{_TAX}, \bnetto, \bnet\b, \bht\b, hors taxe, iva esclusa,
-    \+ ?iva, sin iva, sem iva, bez dph, без ндс
+    (?<![a-z]){_WITHOUT}{_RATE}(?:(?:[\d,]+ ?€ )?versand\w* (?:und|&) )?{_TAX}(?![\w.]*-?ausweis),
+    (?<![gl] )\bnetto(?:preis\w*)?\b(?![ -]?(?:gew|inh|füll|men)), \bnet\b(?! ?(?:w|content|vol|q)),
+    \bh\.?t\b, hors (?:taxe|tva), iva (?:esclusa|no incl), \+ ?iva, s[ei][nm] iva, bez (?:dph|vat), без ндс,
+    {_TAX}\w*\.? (?:excl|not incl)
     """)
 )
 GROSS = re.compile(
-    rf"\b(?:in[ck]l?\w*|enthält)\.? ?(?:[\d,.]+ ?% ?)?(?:ges\w*\.? )?{_TAX}|brutto|\bttc\b|iva incl"
+    either(rf"""
+    \b{_WITH}{_RATE}(?:versand\w* (?:und|&) )?{_TAX}, brutto(?!gew), \bt\.?t\.?c\b, iva (?:incl|compresa),
+    con iva, {_TAX}\w*\.? (?:in[ck]l(?:uded|usive|use|\.)(?! ?(?:versand|shipping|liefer))|enthalten),
+    \b[sz] (?:dph|vat)\b
+    """)
+)
+ALL_PRICES = re.compile(
+    r"\b(?:alle (?:\w+ )?preis\w+|preise\b|all prices|prices (?:are|in|ex)|tous (?:les|nos) prix)"
 )
 
 UNIT_PRICE_LABEL = re.compile(r"grundpreis|basispreis|\bgp\b|base price|prix unitaire")
@@ -108,8 +213,8 @@ RECOMMENDATIONS = re.compile(
     dazu pass, wir empfehlen, (?:unsere )?empfehlungen, zubehör$, zusammen gekauft,
     weitere (?:artikel|produkte), related (?:products|items), similar (?:products|items),
     .{0,30}(?:also|might) (?:like|bought|viewed), recently viewed, frequently bought, recommended,
-    accessories$, produits similaires, vous aimerez, prodotti correlati,
-    productos (?:relacionados|recomendados),
+    accessories$, nachfolge\w+$, (?:unsere )?alternative[ns]?$, produits similaires, vous aimerez,
+    prodotti correlati, productos (?:relacionados|recomendados),
     (?:kunden|das könnte|diese|wird oft).{0,60}(?:auch|ebenfalls|gefallen|interessieren|zusammen)
     """)
 )
@@ -129,7 +234,9 @@ LISTING_CONTROLS = re.compile(
     sortier(?:en|ung|t)(?: nach)?, sort(?: by)?, trier par, ordina per, ordenar por, sorteer op, sortuj,
     (?:alle |all )?filter[ns]?(?: by| nach| anzeigen)?, filtrer(?: par)?,
     (?:artikel|produkte|items) (?:pro|per) (?:seite|page),
-    \(?\d+ (?:artikel|ergebnisse|treffer|items|results|prod\w{3,6})\)?(?: gefunden| found)?
+    \(?\d+ (?:artikel|ergebnisse|treffer|items|results|prod\w{3,6})\)?(?: gefunden| found)?,
+    (?:einzelnes ergebnis|alle \d+ ergebnisse) w\w+ angezeigt,
+    showing (?:the single result|all \d+ results|\d+ to \d+ of .*), zeige \d+ bis \d+ .*
     """)
     + r"\W*"
 )
@@ -155,40 +262,88 @@ BRAND_LABEL = either(
     "marke, hersteller, brand, manufacturer, marque, marca, merk, producent, výrobc[ae], бренд"
 )
 
+_AVAILABLE = either(r"lieferbar, verfügbar, vorrätig, erhältlich, bestellbar, (?:auf|am|an) lager, lagernd")
+_STOCK = either(r"""
+    (?:lager)?bestand, auf lager, verfügbar\w*(?: menge| anzahl)?, lieferbar, vorrätig,
+    (?:in )?stock(?: level)?, availab\w+(?: quantity| qty)?, voorraad
+    """)
+_SOON = either(
+    r"bald, demnächst, in kürze, voraussichtlich, (?:ab|in|am) (?:ca\.? |dem |kw ?)?\d\S*(?: \w+)?"
+)
 AVAILABILITY = {
     "Discontinued": re.compile(
-        either("discontinued, nicht mehr (?:lieferbar|erhältlich|verfügbar), no longer available")
+        either(r"""
+        discontinued, nicht mehr (?:lieferbar|erhältlich|verfügbar|im sortiment|hergestellt),
+        no longer (?:available|sold), ausgelistet, n.est plus (?:disponible|vendu|commercialisé),
+        niet meer leverbaar, fuori produzione
+        """)
     ),
     "OutOfStock": re.compile(
-        either(r"""
-        nicht (?:\w+ )?(?:lieferbar|verfügbar|vorrätig|erhältlich|(?:auf|am|an) lager|lagernd),
-        nicht zur verfügung, ausverkauft, vergriffen, out of stock, sold out, unavailable,
-        not (?:available|in stock), épuisé, rupture de stock, indisponible, non disponib[il]le?, esaurito,
-        agotado, no disponible, sin stock, esgotado, indisponível, uitverkocht,
-        niet (?:op voorraad|leverbaar), niedostępny, vyprodáno, нет в наличии, 售完, 缺貨
+        either(rf"""
+        nicht (?:\w+ ){{0,2}}{_AVAILABLE}, kein\w* (?:\w+ ){{0,2}}(?:{_AVAILABLE}|(?:lager)?bestand),
+        nicht zur verfügung, ausverkauft\b, vergriffen\b, erwarten (?:\w+ ){{0,2}}(?:ware|nachschub),
+        out.of.stock, sold.out, unavailable, no stock,
+        (?:not|n.t|no longer|none|no \w+) (?:\w+ ){{0,2}}(?:available|in stock),
+        (?<![\d.,])0 (?:\w+\.? ){{0,2}}(?:{_AVAILABLE}|in stock|available|left|en stock|op voorraad|disponib),
+        \b{_STOCK}\W+(?:0(?![\d.,]\d|\d)|nein\W*$|no\W*$), {_SOON} wieder (?:\w+ )?(?:{_AVAILABLE}|da\b),
+        (?:bald|demnächst|in kürze) {_AVAILABLE}, wieder {_AVAILABLE}:? (?:ab|in|am|voraus)\b,
+        (?:back in stock|available again):? (?:soon|shortly|on|in|by|from)\b,
+        (?:soon|will be) (?:be )?(?:back|available|in stock),
+        (?:back|available|coming|restocking|in stock) soon, épuisé, rupture de stock, indisponible,
+        (?:pas|plus) (?:en stock|disponible), hors stock,
+        bientôt (?:de retour|(?:de |à )?(?:nouveau )?disponible), non (?:è |più )*disponib[il]le?,
+        esaurit[oa], (?:presto|pronto|próximamente) (?:di nuovo |de nuevo )?disponib, agotado,
+        no (?:está )?disponible, sin (?:stock|existencias), esgotado, indisponível, uitverkocht,
+        (?:niet(?: meer)?|binnenkort(?: weer)?) (?:op voorraad|leverbaar|beschikbaar), niedostępny, vyprodáno,
+        není skladem, (?:ikke|inte|ej) [ip]å? lager, нет в наличии, 售完, 缺貨
         """)
     ),
     "PreOrder": re.compile(either("vorbestell, pre-?order, précommande, preordin")),
-    "BackOrder": re.compile(either("back-?order, nachbestellt, im zulauf, lieferrückstand")),
-    "InStock": re.compile(
+    "BackOrder": re.compile(
         either(r"""
+        back-?order, nachbestellt, im zulauf, lieferrückstand,
+        (?:verfügbar|lieferbar) ab (?:dem )?\d+\.,
+        (?:verfügbar|lieferbar|available) in (?:ca\. )?(?:\d\d+ (?:tag|day)|[\d -]+ (?:woche|week))
+        """)
+    ),
+    "InStock": re.compile(
+        either(rf"""
         (?:auf|am|ab|an) lager, lagernd, vorrätig, sofort (?:\w+ )?(?:lieferbar|verfügbar|versandfertig),
-        ^(?:lieferbar|verfügbar)\b(?! in (?:den|folgenden)| ab), in stock, ^available\W*$, en stock,
-        ^disponib[il]le?\W*$, disponibilità immediata, em (?:stock|estoque), op voorraad, ^dostępny, skladem,
-        na sklade, в наличии, [ip]å? lager
+        ^(?:wieder )?(?:lieferbar|verfügbar)\b(?! in (?:den|folgenden)| ab), in stock, ^available\W*$,
+        en stock, \d (?:stück |stk\.? )?(?:verfügbar|available\W*$), only \d+ left,
+        \b{_STOCK}: ?(?:[1-9]\d*(?: st\w+\.?)?|ja|yes)$, ^disponib[il]le?\W*$, disponibilità immediata,
+        em (?:stock|estoque), op voorraad, ^dostępny, skladem, na sklade, в наличии, [ip]å? lager
         """)
     ),
 }
-ANY_AVAILABILITY = re.compile("|".join(phrases.pattern for phrases in AVAILABILITY.values()))
+"""In the order in which they are tried: "nicht auf Lager" must not reach "auf Lager"."""
+STOCK_WORD = re.compile(
+    either(r"""
+    lager, liefer(?:bar|rück), verfüg, vorrätig, erhältlich, bestell(?:bar|t), vorbestell, bestand,
+    ausverkauft, vergriffen, versandfertig, sortiment, hergestellt, ausgelistet, erwarten, zulauf, wieder da,
+    stock, availab, sold, discontinued, soon, left, (?:pre|back)-?order, épuisé, dispon, n.est plus, bientôt,
+    précommande, preordin, esaurit, produzione, agotado, existencias, esgotado, estoque, uitverkocht,
+    voorraad, leverbaar, beschikbaar, dostępny, vyprodáno, sklade, наличии, 售完, 缺貨
+    """)
+)
+"""A quick test for texts that may match `AVAILABILITY`."""
+NOT_SOLD_OUT = re.compile(
+    r"\b(?:nicht|nie|fast|bald|beinahe|not|never|almost|nearly|pas|presque|bientôt|quasi|casi|bijna)"
+    r"(?: \w+)? (?:ausverkauft|vergriffen|sold.out|out.of.stock|épuisé|esaurit|agotad|uitverkocht)"
+)
+WHILE_STOCKS_LAST = re.compile(r"\b(?:solange|so lange|while|dans la limite|jusqu.à épuisement|zolang)\b.*")
 CONDITIONAL = re.compile(
     r"\?|\b"
-    + either("""
-    wenn, sobald, falls, solange, if, when, once, wieder, back in, filiale, markt, stores?, abholung,
-    pick ?up, tienda, magasin, chat, service, funktion, feature
+    + either(r"""
+    wenn, sobald, falls, sollten?, sofern, bevor, oft, häufig, schnell (?:ausverkauft|vergriffen), if, when,
+    once, should, unless, until, before, in case, often, may, si, s.il, dès qu\w*, lorsqu\w*, quand, en cas,
+    se, quando, cuando, indien, zodra, wanneer, bei (?:ausverkauft|vergriffen|nicht)\w+, benachrichtig\w+,
+    notif\w+, alerts?, filiale, markt, stores?, abholung, pick ?up, tienda, magasin, chat, service, funktion,
+    feature
     """)
     + r"\b"
 )
-"""Marks a sentence that speaks of availability without saying whether the product can be ordered now."""
+"""Marks a sentence that mentions stock without saying whether the product can be ordered now."""
 
 PRICES_NEED_LOGIN = re.compile(
     either(r"""

@@ -72,6 +72,8 @@ def product_of(page, url=URL):
         found["unit_price"] = f"{unit.price}/{unit.unit}"
     if span := record.product.price_range:
         found["price_range"] = f"{span.low}..{span.high or ''}"
+    if days := record.product.delivery_days:
+        found["delivery_days"] = (days.low, days.high)
     found["tiers"] = {tier.min_quantity: str(tier.price) for tier in record.product.tiers}
     found["variants"] = {v.sku or v.name: v.price and str(v.price) for v in record.product.variants}
     return found

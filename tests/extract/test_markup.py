@@ -203,14 +203,14 @@ def test_the_page_corrects_markup_that_it_proves_wrong(claimed, shown, expected)
     assert product_of(page)["sources"]["price"] == "html"
 
 
-def test_markup_stands_against_a_merely_different_price():
-    assert_product(marked_up(product(), f'<p class="price">12,34 €</p>{BUY}'), price="8.90")
+def test_markup_stands_against_an_amount_that_is_not_clearly_the_price():
+    assert_product(marked_up(product(), f"<p>Die passende Dose kostet 12,34 € extra</p>{BUY}"), price="8.90")
 
 
 def test_opengraph_comes_before_the_page_unless_there_is_a_reason_to_doubt_it():
     head = '<meta property="product:price:amount" content="8.90">'
-    assert_product(bare('<p class="price">12,34 €</p>', head), price="8.90")
-    assert_product(bare('<p class="price">12,34 €</p><select><option>L</select>', head), price="12.34")
+    assert_product(bare("<p>Große Dose 12,34 €</p>", head), price="8.90")
+    assert_product(bare("<p>Große Dose 12,34 €</p><select><option>L</select>", head), price="12.34")
 
 
 @pytest.mark.parametrize(

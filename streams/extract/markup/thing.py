@@ -5,7 +5,7 @@ from enum import StrEnum
 from selectolax.lexbor import LexborNode
 
 from streams.extract.page import attribute
-from streams.extract.text import MAX_DESCRIPTION, MAX_NAME, plain, text_of, tidy
+from streams.extract.text import MAX_DESCRIPTION, MAX_NAME, name_in, plain, text_of, tidy, without_footnote
 
 MAX_THINGS = 20_000
 
@@ -86,6 +86,18 @@ class Thing:
         """The first value that has any plain text."""
         texts = self.values(*names, as_text=True)
         return next(filter(None, ((tidy if isinstance(t, Shown) else plain)(t, limit) for t in texts)), "")
+
+    def name(self) -> str:
+        """Its name without hidden words and footnote marks. The one in an h1 comes first.
+
+        A scope that wraps the whole page collects the names of other things too.
+        """
+        values = self.properties.get("name", [])[:_MAX_TEXTS]
+        elements = [value for value in values if isinstance(value, LexborNode)]
+        in_h1 = (e for e in elements if "h1" in {e.tag, e.parent and e.parent.tag})
+        element = next(in_h1, elements[0] if elements else None)
+        name = "" if element is None else plain(attribute(element, "content")) or name_in(element)
+        return name or without_footnote(self.text("name"))
 
     def name_of(self, *names: str) -> str:
         """For properties that hold either a name or a thing with a name."""

@@ -1,4 +1,4 @@
-"""The one product that the evidence adds up to, with the source of each field."""
+"""Builds the product from the evidence, and notes the source of each field."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -6,16 +6,18 @@ from functools import partial
 from typing import Any
 
 from streams.extract.markup import Source
-from streams.extract.money import currency_code
-from streams.extract.product.claims import (
-    Claim,
-    meaningful,
-)
+from streams.extract.money import adds_vat, currency_code, may_stand_for
+from streams.extract.product.claims import Claim, meaningful
+from streams.extract.product.currency import currency_on_page
 from streams.extract.product.evidence import Evidence
+from streams.extract.product.pictures import full_size, shown_picture
+from streams.extract.product.price_choice import Choice, choose_price
 from streams.extract.product.price_tags import PriceTag
-from streams.extract.product.pricing import Pricing, correction, pricing_of
+from streams.extract.product.pricing import Pricing, pricing_of
+from streams.extract.product.stock import SOLD_OUT, can_be_ordered, shown_availability
+from streams.extract.product.terms import ShownTerms
 from streams.extract.text import overlap
-from streams.records import Product
+from streams.records import Condition, Product
 
 
 class _Fields:
@@ -27,15 +29,20 @@ class _Fields:
 
     def offer(self, source: Source, **values: object) -> None:
         for name, value in values.items():
-            if value and name not in self.values:
+            if value not in (None, "", ()) and name not in self.values:
                 self.values[name] = value
                 self.sources[name] = source.value
 
     def seek(self, name: str, *finders: Callable[[], object]) -> None:
-        """Looks in the page itself, but only to fill a hole."""
+        """Looks in the visible page, if the field has no value yet."""
         for find in finders:
             if name not in self.values:
                 self.offer(Source.HTML, **{name: find()})
+
+    def replace(self, **values: object) -> None:
+        """Lets the visible page overrule the markup."""
+        self.drop(*values)
+        self.offer(Source.HTML, **values)
 
     def drop(self, *names: str) -> None:
         for name in names:
@@ -46,11 +53,10 @@ class _Fields:
 def product_from(evidence: Evidence) -> Product:
     """Field by field: JSON-LD, then Microdata, then OpenGraph, then the page and its scripts."""
     fields = _Fields()
-    pricings = [
-        pricing_of(claim, evidence.page, evidence.shown, evidence.system) for claim in evidence.claims
-    ]
-    tag = _add_price(fields, evidence, pricings)
-    _add_shown_prices(fields, evidence, tag)
+    pricings = [pricing_of(claim, evidence) for claim in evidence.claims]
+    choice = choose_price(evidence, pricings)
+    _add_price(fields, evidence, choice, pricings)
+    _add_shown_prices(fields, evidence, choice.tag)
     for claim, pricing in zip(evidence.claims[:-1], pricings, strict=False):
         _add_claim(fields, claim, pricing)
     # OpenGraph is written for sharing: its title carries slogans and its text is cut short. Where it only
@@ -60,10 +66,17 @@ def product_from(evidence: Evidence) -> Product:
     fields.seek("description", lambda: _if_echoed(evidence.details.description(), opengraph.description))
     fields.seek("sku", lambda: evidence.details.after_label("sku"))
     _add_claim(fields, evidence.opengraph, pricings[-1])
-    _add_shown_details(fields, evidence, tag)
-    if not {"price", "price_range"} & fields.values.keys():
-        fields.drop("currency")
+    _add_shown_details(fields, evidence, choice.tag)
+    _add_availability(fields, evidence, choice.tag)
+    _add_terms(fields, evidence, choice, pricings)
+    fields.offer(Source.HTML, variants=choice.variants)
+    if choice.is_conflict:
+        fields.drop("variants")
     return Product(**fields.values, sources=fields.sources)
+
+
+def has_conflicting_prices(evidence: Evidence) -> bool:
+    return choose_price(evidence, [pricing_of(claim, evidence) for claim in evidence.claims]).is_conflict
 
 
 def _if_echoed(shown: str | None, shared: str | None) -> str | None:
@@ -90,79 +103,47 @@ def _add_claim(fields: _Fields, claim: Claim, pricing: Pricing) -> None:
         description=claim.description,
         rating=claim.rating,
         availability=offer.availability,
-        currency=offer.currency,
         variants=pricing.variants,
     )
 
 
-def _script_pricing(evidence: Evidence) -> Pricing:
-    return pricing_of(evidence.scripted, evidence.page, evidence.shown, evidence.system)
-
-
-def _claimed_pricing(evidence: Evidence, pricings: list[Pricing]) -> Pricing | None:
-    pricing = next((p for p in pricings if p.offer.price or p.price_range), None)
-    if pricing is None:
-        return None if evidence.shown.best else _script_pricing(evidence)
-    if not pricing.offer.price:
-        # What selects a variant in one syntax selects it for all. OpenGraph only names the cheapest.
-        return next((p for p in pricings if p.offer.price and p.variants), pricing)
-    # Markup may give only the range, and leave the variants to a script.
-    is_bare_range = pricing.price_range and not (pricing.variants or pricing.tiers)
-    return in_state if is_bare_range and (in_state := _script_pricing(evidence)).is_named_by_url else pricing
-
-
-def _add_price(fields: _Fields, evidence: Evidence, pricings: list[Pricing]) -> PriceTag | None:
-    """Returns the tag that shows the price, if there is one."""
-    shown, pricing = evidence.shown, _claimed_pricing(evidence, pricings)
-    if pricing is None:
-        tag = shown.best
-    elif price := pricing.offer.price:
-        tag = correction(price, pricing.source, shown)
-    else:
-        tag = None
-    if tag is not None:
-        in_tiers = tag.value in {tier.price for tier in shown.tiers}
-        fields.offer(Source.HTML, price=shown.tiers[0].price if in_tiers else tag.value)
-        fields.offer(Source.HTML, price_range=None if in_tiers else shown.price_range(tag))
-    elif pricing is not None:
-        _add_pricing(fields, pricing, pricings)
-        tags = shown.showing(pricing.offer.price) if pricing.offer.price else []
-        tag = max((tag for tag in tags if tag in shown.candidates), key=shown.score, default=None)
-    return tag
-
-
-def _add_pricing(fields: _Fields, pricing: Pricing, others: list[Pricing]) -> None:
-    price = pricing.offer.price
-    if pricing.is_named_by_url:
-        fields.offer(
-            pricing.source, sku=meaningful(pricing.offer.sku), availability=pricing.offer.availability
-        )
-    fields.offer(
-        pricing.source,
-        price=price,
-        currency=pricing.offer.currency,
-        price_range=pricing.price_range,
-        tiers=pricing.tiers,
-    )
-    for other in [pricing, *others]:
+def _add_price(fields: _Fields, evidence: Evidence, choice: Choice, pricings: list[Pricing]) -> None:
+    price, pricing = choice.price, choice.pricing
+    fields.offer(choice.source, price=price)
+    if pricing:
+        offer = pricing.offer
+        fields.offer(pricing.source, tiers=pricing.tiers)
+        if pricing.price_range == choice.price_range:
+            fields.offer(pricing.source, price_range=pricing.price_range)
+        if pricing.is_named_by_url:
+            fields.offer(pricing.source, sku=meaningful(offer.sku), availability=offer.availability)
+    fields.offer(Source.HTML, price_range=choice.price_range)
+    for other in _agreeing(choice, pricings):
         old = other.offer.list_price
-        if price and other.offer.price == price:
-            fields.offer(
-                other.source,
-                list_price=old if old and old > price else None,
-                unit_price=other.offer.unit_price,
-            )
+        fields.offer(
+            other.source,
+            list_price=old if old and price and old > price else None,
+            unit_price=other.offer.unit_price,
+        )
+    if price or choice.price_range:
+        # The sign that the page shows with the price outranks the markup's currency.
+        shown, claimed = currency_code(choice.sign), pricing.offer.currency if pricing else None
+        if pricing and (claimed == shown or (not shown and may_stand_for(choice.sign, claimed))):
+            fields.offer(pricing.source, currency=claimed)
+        fields.seek("currency", lambda: shown or currency_on_page(evidence, choice.sign) or claimed)
+
+
+def _agreeing(choice: Choice, pricings: list[Pricing]) -> list[Pricing]:
+    """The pricings that state the chosen price, and whose other amounts therefore belong to it."""
+    return [p for p in (choice.pricing, *pricings) if p and choice.price and p.offer.price == choice.price]
 
 
 def _add_shown_prices(fields: _Fields, evidence: Evidence, tag: PriceTag | None) -> None:
     shown, price = evidence.shown, fields.values.get("price")
     if tag is not None:
         fields.seek("list_price", lambda: shown.list_price(tag))
-        fields.seek("price_range", lambda: None if shown.tiers else shown.price_range(tag))
-        if fields.sources["price"] == Source.HTML:
-            fields.seek("currency", lambda: currency_code(tag.sign))
-    if price in {tier.price for tier in shown.tiers}:
-        fields.seek("tiers", lambda: shown.tiers)
+    if price in shown.tiers.prices:
+        fields.seek("tiers", lambda: shown.tiers.rows)
     # A unit price on the page belongs to the price on the page.
     if price and (tag or shown.best is None) and (unit_price := shown.unit_price(tag)):
         claimed = fields.values.get("unit_price")
@@ -173,19 +154,60 @@ def _add_shown_prices(fields: _Fields, evidence: Evidence, tag: PriceTag | None)
 
 
 def _add_shown_details(fields: _Fields, evidence: Evidence, tag: PriceTag | None) -> None:
-    details, page = evidence.details, evidence.page
+    details = evidence.details
     fields.offer(Source.HTML, name=evidence.title)
     for name in ("gtin", "mpn", "brand"):
         fields.seek(name, partial(details.after_label, name))
     fields.seek("sku", details.named_sku)
-    fields.seek("availability", lambda: details.availability(tag.run if tag else None))
-    if tag is not None:
-        fields.seek("currency", lambda: currency_code(tag.sign, page.country))
+    fields.seek("availability", lambda: shown_availability(evidence.layout, tag.run if tag else None))
     has_range = "price_range" in fields.values and "variants" not in fields.values
     if has_range or not {"price", "sku", "availability"} <= fields.values.keys():
-        _add_claim(fields, evidence.scripted, _script_pricing(evidence))
+        _add_claim(fields, evidence.scripted, pricing_of(evidence.scripted, evidence))
     fields.seek("sku", details.posted_sku, details.quoted_sku, partial(details.after_label, "code"))
     for claim in evidence.marked_up:
         fields.offer(claim.source, sku=claim.product_id)
-    fields.seek("image", lambda: details.image(evidence.title))
+    if (image := fields.values.get("image")) and (larger := full_size(image, evidence.page)) != image:
+        fields.replace(image=larger)
+    fields.seek("image", lambda: shown_picture(evidence.layout, evidence.title))
     fields.seek("description", details.summary)
+
+
+def _add_availability(fields: _Fields, evidence: Evidence, tag: PriceTag | None) -> None:
+    """Some themes mark every product as in stock. A page that says "sold out" and takes no order is right."""
+    # If the variants differ, the markup is kept up to date, and the page speaks of one of them.
+    varies = len({variant.availability for variant in fields.values.get("variants", ())}) > 1
+    if fields.values.get("availability") == "InStock" and not varies and not can_be_ordered(evidence.layout):
+        shown = shown_availability(evidence.layout, tag.run if tag else None)
+        if shown in SOLD_OUT:
+            fields.replace(availability=shown)
+
+
+def _add_terms(fields: _Fields, evidence: Evidence, choice: Choice, pricings: list[Pricing]) -> None:
+    terms = ShownTerms(evidence.layout, evidence.shown, choice.tag)
+    price = choice.price or (choice.price_range and choice.price_range.low)
+    # The note at the shown price is required by law, while the markup's flag is often a theme's default.
+    fields.seek("tax_included", terms.tax_included)
+    if (
+        choice.price
+        and not choice.tag
+        and (best := evidence.shown.best)
+        and adds_vat(best.value, choice.price)
+    ):
+        fields.offer(Source.HTML, tax_included=True)
+    for pricing in _agreeing(choice, pricings) if choice.price else pricings[: bool(price)]:
+        fields.offer(pricing.source, tax_included=pricing.offer.tax_included)
+    for pricing in pricings:
+        offer = pricing.offer
+        fields.offer(pricing.source, delivery_days=offer.delivery_days)
+        if price and offer.currency in {None, fields.values.get("currency")}:
+            fields.offer(pricing.source, shipping_cost=offer.shipping_cost)
+        # A used offer that the page overruled says nothing about the new one.
+        if offer.price in {None, choice.price} or offer.condition is Condition.NEW:
+            fields.offer(pricing.source, condition=offer.condition)
+    if price:
+        fields.seek("tax_included", terms.tax_included_in_all_prices)
+        fields.seek("shipping_cost", lambda: terms.shipping_cost(price))
+    fields.seek("delivery_days", terms.delivery_days)
+    # Themes also mark every product as new.
+    if (shown := terms.condition()) and fields.values.get("condition") in {None, Condition.NEW} - {shown}:
+        fields.replace(condition=shown)

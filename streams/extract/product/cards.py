@@ -1,19 +1,22 @@
 """Finds the cards that present other products, by their structure and not by their class names."""
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from streams.extract import wording
-from streams.extract.layout import Layout
-from streams.extract.page import ancestors, attribute
+from streams.extract.layout import Layout, Zone
+from streams.extract.page import ancestors, attribute, names_of
 from streams.extract.product.price_tags import PriceTag
 
 _NEIGHBOURS = 8
 _MAX_ELEMENTS = 200
 _ACTION = re.compile(r"add[_-]?to[_-]?cart|/cart\b|warenkorb|wishlist|merkzettel")
+_SIDE_COLUMN = re.compile(
+    r"side-?(?:bar|col|box)|(?:left|right)[_-]?col|col(?:umn)?[_-]?(?:left|right)|widget-area"
+)
 _HEADLINES = {"h2", "h3", "h4", "h5"}
 
 
@@ -56,8 +59,47 @@ class Cards:
     def is_in_teaser(self, tag: PriceTag) -> bool:
         """Whether the tag closely follows the linked title of something else, even in a lone card."""
         card = self.around(tag)
-        start = self._layout.run_of(card.title) if card and card.title else None
-        return start is not None and 0 < tag.run - start <= 4
+        title = card.title if card else None
+        start = self._layout.run_of(title) if title else None
+        if start is None or tag.run <= start:
+            return False
+        # An old price, and copies for screen readers, may come between the title and the price.
+        while tag.previous and start < tag.previous.run >= tag.run - 3:
+            tag = tag.previous
+        return tag.run - start <= 4
+
+    def is_for_another_product(self, tag: PriceTag) -> bool:
+        """Whether the tag is in a list, in a teaser beside the content, or in the note on a successor."""
+        card = self.around(tag)
+        if card is None:
+            return self._follows_link_to_successor(tag)
+        is_outside = tag.run > self._layout.recommendations_start or self.is_in_side_column(card)
+        is_aside = is_outside and self.is_in_teaser(tag)
+        return is_aside or self.of(tag) is not None or self._follows_link_to_successor(tag)
+
+    def is_in_side_column(self, card: Card) -> bool:
+        if card.title and (self._layout.run_of(card.title) or 0) < self._layout.start:
+            return True
+        columns = takewhile(
+            lambda e: not self._layout.holds_heading(e), [card.element, *ancestors(card.element, 8)]
+        )
+        return any(e.tag == "aside" or _SIDE_COLUMN.search(names_of(e)) for e in columns)
+
+    def _follows_link_to_successor(self, tag: PriceTag) -> bool:
+        layout = self._layout
+        runs = range(max(tag.run - 5, layout.start + 1), tag.run + 1)
+        words = layout.text[layout.starts[min(runs.start, tag.run)] : tag.span[0]][-300:].lower()
+        if not runs or not wording.SUCCESSOR.search(words):
+            return False
+        links = [run for run in runs if Zone.LINKED in layout.place(run).zone]
+        # The page's own price may follow such a note too, but not within the note's line or box.
+        around = (element for element in tag.elements[:3] if not layout.holds_heading(element))
+        boxes = (element.text(separator=" ", strip=True)[:400].lower() for element in around)
+        boxed = any(wording.SUCCESSOR.search(text) and len(text) < 400 for text in boxes)
+        in_line = wording.SUCCESSOR.search(
+            layout.line_around(tag.run).partition(layout.runs[tag.run].lower())[0]
+        )
+        return bool(wording.SUCCESSOR.search(tag.before) or (links and (in_line or boxed)))
 
     def around(self, tag: PriceTag) -> Card | None:
         if tag.run not in self._around_run:
@@ -81,7 +123,13 @@ class Cards:
         anchors = [part for part in parts if part.tag == "a"][:5] if "a" in tags else []
         if link := next(filter(self._opens_another_page, anchors), None):
             href = attribute(link, "href")
-            return Card(element, href, _title_among([a for a in anchors if attribute(a, "href") == href]))
+            same = [a for a in anchors if attribute(a, "href") == href]
+            # The linked picture may have a paragraph of its own above.
+            above = element.prev.prev if element.prev and element.prev.is_text_node else element.prev
+            first = above.first_child if above and above.is_element_node else None
+            if first and first.tag == "a" and attribute(first, "href") == href:
+                same.append(first)
+            return Card(element, href, _title_among(same))
         # Some small shops sell straight from the list.
         if "img" in tags and ("button" in tags or "form" in tags) and not _HEADLINES.isdisjoint(tags):
             headline = next(part for part in parts if part.tag in _HEADLINES)

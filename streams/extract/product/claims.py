@@ -1,4 +1,4 @@
-"""What each machine-readable source claims about the product."""
+"""A claim is what one source, such as JSON-LD or OpenGraph, says about the product."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,9 @@ from streams.extract.markup.thing import term
 from streams.extract.markup.vocabulary import PRODUCTS
 from streams.extract.money import currency_code, machine_number
 from streams.extract.page import Page, ancestors, attribute
-from streams.extract.product.offers import MAX_OFFERS, Offer, OfferReader, availability_from, gtin_of
+from streams.extract.product.offers import MAX_OFFERS, Offer, OfferReader, condition_from, gtin_of
+from streams.extract.product.pictures import marked_up_picture
+from streams.extract.product.stock import availability_from
 from streams.extract.text import MAX_DESCRIPTION, folded, plain
 from streams.records import Rating, System
 
@@ -63,25 +65,17 @@ def _claim(things: list[Thing], reader: OfferReader) -> Claim:
 
     return Claim(
         source=things[0].source,
-        name=first(_name(thing) for thing in described),
+        name=first(thing.name() for thing in described),
         brand=first(thing.name_of("brand") or thing.name_of("manufacturer") for thing in described),
         sku=first(_sku(thing, reader.system) for thing in shared),
         product_id=first(thing.text("productid") for thing in shared),
         gtin=first(map(gtin_of, shared)),
         mpn=first(thing.text("mpn") for thing in shared),
-        image=first(image_of(thing, reader.page) for thing in described),
+        image=first(marked_up_picture(thing, reader.page) for thing in described),
         description=first(thing.text("description", limit=MAX_DESCRIPTION) for thing in described),
         rating=next(filter(None, map(_rating, described)), None),
         offers=offers,
     )
-
-
-def _name(thing: Thing) -> str:
-    """A scope that wraps the whole page collects other names too: the one in the h1 is the product's."""
-    for value in thing.properties.get("name", ())[:20]:
-        if not isinstance(value, str | Thing) and "h1" in {value.tag, value.parent and value.parent.tag}:
-            return Thing(thing.source, properties={"name": [value]}).text("name")
-    return thing.text("name")
 
 
 def _sku(thing: Thing, system: System | None) -> str:
@@ -89,11 +83,6 @@ def _sku(thing: Thing, system: System | None) -> str:
     prefixed = identifier[4:] if identifier.lower().startswith("sku:") else ""
     model = thing.text("model") if system is System.GAMBIO else ""
     return thing.text("sku", "hasstockkeepingunit") or prefixed or model or thing.text("serialnumber")
-
-
-def image_of(thing: Thing, page: Page) -> str | None:
-    references = [*thing.values("image"), thing.thing("image").value("contenturl", "url")]
-    return next(filter(None, map(page.resolve, references)), None)
 
 
 def _rating(product: Thing) -> Rating | None:
@@ -138,6 +127,8 @@ def opengraph_claim(page: Page, mark: str | None, site_name: str) -> Claim:
         list_price=amount("original_price:amount", "price:standard_amount") or regular,
         currency=currency_code(tag("price:currency", "sale_price:currency"), page.country),
         availability=availability_from(tag("availability")),
+        shipping_cost=machine_number(tag("shipping_cost:amount"), mark),
+        condition=condition_from(tag("condition")),
     )
     return Claim(
         source=Source.OPENGRAPH,

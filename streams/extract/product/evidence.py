@@ -1,9 +1,10 @@
-"""All that a page says about a product, source by source."""
+"""Collects what a page's markup, text and scripts say about its product."""
 
 from functools import cached_property
 
 from streams.extract.layout import Layout
 from streams.extract.markup import Thing
+from streams.extract.money import currency_code, currency_of
 from streams.extract.product.cards import Cards
 from streams.extract.product.claims import (
     Claim,
@@ -14,11 +15,12 @@ from streams.extract.product.claims import (
 )
 from streams.extract.product.main_product import main_things, set_others_aside
 from streams.extract.product.offers import OfferReader
+from streams.extract.product.pickers import Picker, picker_of
 from streams.extract.product.price_tags import PriceTags
 from streams.extract.product.scripts import script_claim
 from streams.extract.product.shown_details import ShownDetails
 from streams.extract.product.shown_price import ShownPrices
-from streams.records import System
+from streams.records import Condition, System
 
 
 class Evidence:
@@ -34,7 +36,10 @@ class Evidence:
         self.cards = Cards(layout, self.tags.all)
         self.main_things = main_things(products, layout)
         self.other_names = set_others_aside(products, self.main_things, layout)
-        reader = OfferReader(layout, self.tags.mark, system)
+        signs = (tag.sign for tag in self.tags.all if tag.run >= layout.start)
+        self.currency = currency_code(next(signs, ""), page.country) or currency_of(page.country)
+        """The currency to prefer where markup has prices in several."""
+        reader = OfferReader(layout, self.tags.mark, system, self.currency)
         self.marked_up = list(marked_up_claims(self.main_things, reader))
         is_priced = any(offer.price for claim in self.marked_up for offer in claim.offers)
         unscoped = [] if is_priced else [unscoped_claim(layout, self.tags.mark)]
@@ -42,9 +47,18 @@ class Evidence:
         self.claims = [*self.marked_up, *unscoped, self.opengraph]
         for claim in self.claims:
             drop_fallbacks(claim, page, system, site_name)
-        claimed = {offer.price for claim in self.claims for offer in claim.offers if offer.price}
-        self.shown = ShownPrices(layout, self.tags.all, self.cards, claimed)
+        offers = [offer for claim in self.claims for offer in claim.offers if offer.price]
+        conditions = {offer.condition for offer in offers if offer.condition}
+        sells_used = (
+            bool(conditions) and Condition.NEW not in conditions and len({o.price for o in offers}) == 1
+        )
+        claimed = {offer.price for offer in offers if offer.price}
+        self.shown = ShownPrices(layout, self.tags.all, self.cards, claimed, sells_used=sells_used)
         self.details = ShownDetails(layout)
+
+    @cached_property
+    def picker(self) -> Picker:
+        return picker_of(self.layout, self.shown.own, self.tags.mark)
 
     @cached_property
     def scripted(self) -> Claim:

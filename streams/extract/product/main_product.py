@@ -70,11 +70,19 @@ def _fit(thing: Thing, layout: Layout) -> float:
     fit = 3 * likeness + 2 * (thing.role == "mainentity") + 0.5 * thing.has("offers", "hasvariant")
     if urls and (layout.title or page.title):
         fit += -1.5 if all(map(page.leads_away, urls)) else 2
+    if likeness < 0.8 and _is_linked_title(name, layout):
+        fit -= 3
     if thing.element is None:
         return fit
     if layout.holds_heading(thing.element):
         return fit + 3
     return fit - 3 * bool(layout.place_of(thing.element).zone & ~Zone.HIDDEN)
+
+
+def _is_linked_title(name: str, layout: Layout) -> bool:
+    """Whether the name first occurs as a link to another page, as in a category with a single product."""
+    below = layout.runs[layout.start : layout.start + 60]
+    return name in below and Zone.LINKED in layout.place(layout.start + below.index(name)).zone
 
 
 def _names_a_page(page: Page, reference: str) -> bool:

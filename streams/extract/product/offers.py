@@ -1,8 +1,10 @@
-"""Offers in markup, and the one price, range or list of variants that they amount to."""
+"""Reads the offers in a page's markup, and finds the one that a URL or a form names."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
+from math import ceil
 from urllib.parse import parse_qsl, unquote
 
 from streams.extract import wording
@@ -10,13 +12,12 @@ from streams.extract.gtin import gtin_from
 from streams.extract.layout import AMONG_OTHERS, Layout, Zone
 from streams.extract.markup import Shown, Source, Thing
 from streams.extract.markup.thing import term
-from streams.extract.markup.vocabulary import AVAILABILITIES
 from streams.extract.money import currency_code, machine_number, shown_number
 from streams.extract.page import Page, address, attribute
-from streams.extract.text import folded
+from streams.extract.product.stock import availability_from, shown_availability
 from streams.extract.units import unit_price
 from streams.extract.wordlists import listed
-from streams.records import System, Tier, UnitPrice
+from streams.records import Condition, DeliveryDays, System, Tier, UnitPrice
 
 MAX_OFFERS = 250
 GTIN_PROPERTIES = ("gtin13", "gtin", "gtin14", "gtin12", "gtin8", "ean", "isbn")
@@ -24,7 +25,9 @@ GTIN_PROPERTIES = ("gtin13", "gtin", "gtin14", "gtin12", "gtin8", "ean", "isbn")
 _MAX_SPECIFICATIONS = 20
 _OLD_PRICE_TYPES = listed("listprice strikethroughprice msrp srp regularprice")
 _SIDE_SPECIFICATIONS = listed("deliverychargespecification paymentchargespecification")
-_NOT_NEW = listed("usedcondition refurbishedcondition damagedcondition")
+_CONDITIONS = ("validformembertier", "billingduration", "pricecomponenttype")
+_DAYS_IN = {"wee": Decimal(7), "hur": 1 / Decimal(24)}
+_DATE = re.compile(r"[12]\d{3}-\d\d-\d\d")
 _IDLE_PARAMETERS = ("utm_", "page", "qty", "quantity", "currency", "lang")
 
 
@@ -33,14 +36,19 @@ class Offer:
     price: Decimal | None = None
     high_price: Decimal | None = None
     """Set where the offer stands for a range, of which `price` is the low end."""
+    is_aggregate: bool = False
     list_price: Decimal | None = None
     currency: str | None = None
     unit_price: UnitPrice | None = None
     availability: str | None = None
     tiers: list[Tier] = field(default_factory=list)
     min_quantity: int | None = None
-    is_net: bool = False
-    is_used: bool = False
+    tax_included: bool | None = None
+    shipping_cost: Decimal | None = None
+    delivery_days: DeliveryDays | None = None
+    condition: Condition | None = None
+    is_conditional: bool = False
+    """For members or subscribers only, or not valid on the day of the page."""
     name: str | None = None
     sku: str | None = None
     gtin: str | None = None
@@ -50,12 +58,14 @@ class Offer:
     variant: Thing | None = None
 
 
-def availability_from(text: str) -> str | None:
-    """For schema.org's names in any spelling, and for free text."""
-    if name := AVAILABILITIES.get(folded(term(text))):
-        return name
-    words = text[:200].lower()
-    return next((name for name, phrases in wording.AVAILABILITY.items() if phrases.search(words)), None)
+def condition_from(text: str) -> Condition | None:
+    """For schema.org's names and for free text."""
+    words = text[:300].lower().rpartition("schema.org/")[2].removeprefix("schema:").removesuffix("condition")
+    if wording.REFURBISHED.search(words):
+        return Condition.REFURBISHED
+    if wording.USED.search(words) or words == "damaged":
+        return Condition.USED
+    return Condition.NEW if wording.NEW.match(words) else None
 
 
 def gtin_of(thing: Thing) -> str | None:
@@ -68,7 +78,9 @@ def has_invalid_gtin(product: Thing) -> bool:
 
 
 class OfferReader:
-    def __init__(self, layout: Layout, mark: str | None, system: System | None) -> None:
+    def __init__(self, layout: Layout, mark: str | None, system: System | None, currency: str | None) -> None:
+        """Of prices in several currencies, those in `currency` are read."""
+        self._currency_wanted = currency
         self._layout = layout
         self.page = layout.page
         self._mark = mark
@@ -96,6 +108,8 @@ class OfferReader:
             offer.currency = offer.currency or self._currency(things[0])
             offer.availability = offer.availability or self._availability(things[0])
         offers = offers or [self._offer(thing) for thing in things]
+        for offer in offers:
+            offer.condition = offer.condition or condition_from(product.value("itemcondition"))
         if as_variant:
             for offer in offers:
                 offer.variant = product
@@ -117,7 +131,9 @@ class OfferReader:
             currency=self._currency(thing),
             availability=self._availability(thing),
             min_quantity=self._min_quantity(thing),
-            is_used=term(thing.value("itemcondition")) in _NOT_NEW,
+            tax_included=_tax_included(thing),
+            condition=condition_from(thing.value("itemcondition") or item.value("itemcondition")),
+            is_conditional=self._is_conditional(thing),
             name=thing.text("name") or item.text("name") or None,
             sku=thing.text("sku") or item.text("sku") or None,
             gtin=gtin_of(thing) or gtin_of(item),
@@ -125,15 +141,79 @@ class OfferReader:
         )
         if offer.price is None:
             offer.price, offer.high_price = self._amount(thing, "lowprice"), self._amount(thing, "highprice")
-        self._add_specifications(offer, list(_specifications(thing)))
+            offer.is_aggregate = offer.price is not None
+        self._add_specifications(offer, self._specifications(thing))
+        self._add_shipping(offer, thing)
         if offer.high_price and (offer.price is None or offer.high_price <= offer.price):
             offer.high_price = None
         return offer
 
+    def _is_conditional(self, thing: Thing) -> bool:
+        today = self.page.date.isoformat()
+        start, end = thing.value("validfrom")[:10], thing.value("validthrough", "pricevaliduntil")[:10]
+        is_out_of_date = (_DATE.fullmatch(end) and end < today) or (
+            _DATE.fullmatch(start) and start > today and bool(self.page.header("date"))
+        )
+        is_restricted = thing.has("validformembertier") or wording.PRICE_CONDITION.search(
+            thing.text("name", "eligiblecustomertype").lower()
+        )
+        return bool(is_out_of_date or is_restricted)
+
+    def _specifications(self, offer: Thing) -> list[Thing]:
+        """Those that state the product's price, for everybody, today, and in one currency."""
+        stated = offer.things("pricespecification", "haspricespecification")[:_MAX_SPECIFICATIONS]
+        prices = [s for s in stated if not (s.has(*_CONDITIONS) or s.is_a(_SIDE_SPECIFICATIONS))]
+        if self._currency_wanted and self._currency_wanted in map(self._currency, prices):
+            prices = [s for s in prices if self._currency(s) in {None, self._currency_wanted}]
+        # Shops leave old dates on their only price.
+        return [s for s in prices if not self._is_conditional(s)] or ([] if offer.has("price") else prices)
+
+    def _add_shipping(self, offer: Offer, thing: Thing) -> None:
+        """The cheapest way of shipping within the shop's country."""
+        charges = [s for s in thing.things("pricespecification") if s.is_a({"deliverychargespecification"})]
+        ways = [
+            way
+            for way in (thing.things("shippingdetails") + charges)[:_MAX_SPECIFICATIONS]
+            if self._is_domestic(way)
+        ]
+        rates = {way: way.thing("shippingrate") if way.has("shippingrate") else way for way in ways}
+        costs = {
+            way: cost
+            for way, rate in rates.items()
+            if (cost := machine_number(rate.value("value", "price", "shippingrate"), self._mark)) is not None
+            and self._currency(rate) in {None, offer.currency}
+        }
+        way = min(costs, key=costs.__getitem__, default=ways[0] if ways else thing)
+        offer.shipping_cost = costs.get(way)
+        time = way.thing("deliverytime")
+        stages = (
+            time.things("handlingtime", "transittime")
+            if time.has("transittime")
+            else thing.things("deliveryleadtime")
+        )
+        spans = [span for stage in stages[:2] if (span := _days(stage))]
+        if spans:
+            offer.delivery_days = DeliveryDays(sum(s.low for s in spans), sum(s.high for s in spans))
+
+    def _is_domestic(self, way: Thing) -> bool:
+        regions = way.things("shippingdestination")[:50]
+        countries = {
+            c.upper()
+            for r in regions
+            for c in (*r.values("addresscountry"), r.name_of("addresscountry"))
+            if c
+        }
+        home = self.page.country or (self.page.locale[0] or "").upper().replace("EN", "")
+        return way.value("donotship").lower() != "true" and (not countries or not home or home in countries)
+
     def _add_specifications(self, offer: Offer, specifications: list[Thing]) -> None:
         current: list[tuple[Thing, Decimal]] = []
         for specification in specifications:
-            offer.currency = offer.currency or self._currency(specification)
+            currency = self._currency(specification)
+            if currency and (offer.currency is None or (offer.price is None and not current)):
+                offer.currency = currency
+            if currency not in {None, offer.currency}:
+                continue
             price = self._amount(specification, "price", "hascurrencyvalue")
             if price is None:
                 low, high = self._amount(specification, "minprice"), self._amount(specification, "maxprice")
@@ -148,18 +228,22 @@ class OfferReader:
                 offer.unit_price = offer.unit_price or self._unit_price(price, reference)
                 current.append((specification, price))
         self._settle_price(offer, current)
+        # A specification may hold nothing but the flag.
+        flags = (_tax_included(s) for s in specifications if not s.has("price"))
+        offer.tax_included = next((flag for flag in (offer.tax_included, *flags) if flag is not None), None)
 
     def _settle_price(self, offer: Offer, current: list[tuple[Thing, Decimal]]) -> None:
         # With a reference quantity the price is the pack's, as Google defines it, but JTL's is the unit's.
         whole = [(s, price) for s, price in current if not s.has("referencequantity")]
         if not whole and offer.price is None and self.system is not System.JTL:
             whole = current
-        gross = [price for s, price in whole if s.value("valueaddedtaxincluded").lower() == "true"]
-        net = [price for s, price in whole if s.value("valueaddedtaxincluded").lower() == "false"]
+        gross = [price for s, price in whole if _tax_included(s)]
+        net = [price for s, price in whole if _tax_included(s) is False]
         prices = gross + [price for _, price in whole]
         if prices and (offer.price in {None, offer.list_price} or (gross and offer.price in net)):
             offer.price = prices[0]
-        offer.is_net = offer.price in net and offer.price not in gross
+        if offer.price in gross + net:
+            offer.tax_included = offer.price in gross
         if offer.price is None:
             offer.price = min(offer.tiers, key=lambda tier: tier.min_quantity).price if offer.tiers else None
 
@@ -185,18 +269,36 @@ class OfferReader:
 
     def _availability(self, thing: Thing) -> str | None:
         availability = next(filter(None, map(availability_from, thing.values("availability"))), None)
-        # Shopware's word for an article that cannot be ordered.
-        is_shopware = self.system is System.SHOPWARE_5 or (
-            self.system is System.SHOPWARE_6 and thing.source is Source.JSON_LD
+        is_shopware = self.system in {System.SHOPWARE_5, System.SHOPWARE_6}
+        if not is_shopware or availability != "LimitedAvailability":
+            return availability
+        # Shopware's word both for an article that awaits restocking and for one that cannot be ordered.
+        if self._awaits_restocking:
+            return "BackOrder"
+        return (
+            "OutOfStock"
+            if self.system is System.SHOPWARE_5 or thing.source is Source.JSON_LD
+            else availability
         )
-        return "OutOfStock" if is_shopware and availability == "LimitedAvailability" else availability
+
+    @cached_property
+    def _awaits_restocking(self) -> bool:
+        notes = self.page.tree.css(".delivery-restock, .delivery--text-more-is-coming")[:5]
+        is_said = any(not self._layout.place_of(note).zone for note in notes)
+        return is_said or shown_availability(self._layout, None) == "BackOrder"
 
 
-def _specifications(offer: Thing) -> Iterator[Thing]:
-    for specification in offer.things("pricespecification", "haspricespecification")[:_MAX_SPECIFICATIONS]:
-        is_conditional = specification.has("validformembertier", "billingduration", "pricecomponenttype")
-        if not (is_conditional or specification.is_a(_SIDE_SPECIFICATIONS)):
-            yield specification
+def _tax_included(thing: Thing) -> bool | None:
+    return {"true": True, "1": True, "false": False, "0": False}.get(
+        term(thing.value("valueaddedtaxincluded"))
+    )
+
+
+def _days(duration: Thing) -> DeliveryDays | None:
+    unit = _DAYS_IN.get(duration.value("unitcode").lower(), Decimal(1))
+    numbers = (machine_number(text) for text in duration.values("minvalue", "maxvalue", "value"))
+    days = [ceil(round(number * unit, 3)) for number in numbers if number is not None and number < 1000]
+    return DeliveryDays(min(days), max(days)) if days else None
 
 
 def named_by_url(offers: list[Offer], page: Page) -> Offer | None:

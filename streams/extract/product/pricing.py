@@ -1,20 +1,22 @@
-"""One price out of what the markup claims and the page shows."""
+"""Reduces the offers of one claim to a price, a range, tiers or variants."""
 
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 
 from msgspec import structs
 
-from streams.extract.layout import Zone
 from streams.extract.markup import Source
 from streams.extract.page import Page
 from streams.extract.product.claims import Claim
+from streams.extract.product.evidence import Evidence
 from streams.extract.product.offers import Offer, named_by_form, named_by_url
-from streams.extract.product.price_tags import PriceTag
-from streams.extract.product.shown_price import ShownPrices, adds_vat
-from streams.records import PriceRange, System, Tier, Variant
+from streams.extract.product.shown_price import ShownPrices
+from streams.extract.product.stock import SOLD_OUT
+from streams.records import Condition, PriceRange, System, Tier, Variant
 
-SOLD_OUT = {"OutOfStock", "SoldOut", "Discontinued"}
+_SHARED_FIELDS = (
+    *("price", "list_price", "currency", "unit_price", "sku", "gtin", "variant"),
+    *("tax_included", "shipping_cost", "delivery_days", "condition"),
+)
 
 
 @dataclass(kw_only=True)
@@ -28,8 +30,9 @@ class Pricing:
     is_named_by_url: bool = False
 
 
-def pricing_of(claim: Claim, page: Page, shown: ShownPrices, system: System | None) -> Pricing:
-    offers = _comparable(claim.offers)
+def pricing_of(claim: Claim, evidence: Evidence) -> Pricing:
+    page, shown, system = evidence.page, evidence.shown, evidence.system
+    offers = _comparable(claim.offers, evidence.currency)
     if not offers:
         return Pricing(source=claim.source)
     if tiered := _as_tiers(offers, shown, system):
@@ -44,23 +47,30 @@ def pricing_of(claim: Claim, page: Page, shown: ShownPrices, system: System | No
         for o in offers
     )
     named = named_by_url(offers, page)
+    offer = named or _selected_offer(offers, page, shown)
+    if offer.price is None and prices and any(o.is_aggregate and o.price == prices[0] for o in claim.offers):
+        offer = replace(offer, price=prices[0])
     return Pricing(
         source=claim.source,
         is_named_by_url=named is not None,
-        offer=named or _selected_offer(offers, page, shown),
+        offer=offer,
         price_range=PriceRange(prices[0], prices[-1]) if len(prices) > 1 else None,
         variants=tuple(variants) if len(variants) > 1 else (),
     )
 
 
-def _comparable(offers: list[Offer]) -> list[Offer]:
-    """Priced before unpriced, new before used, gross before net, and all in one currency."""
+def _comparable(offers: list[Offer], currency: str | None) -> list[Offer]:
+    """The offers that any customer can take, in one currency. A filter that would leave none is skipped."""
     offers = [offer for offer in offers if offer.price] or offers
-    offers = [offer for offer in offers if not offer.is_used] or offers
-    offers = [offer for offer in offers if not offer.is_net] or offers
-    return [
-        offer for offer in offers if offer.currency in {None, offers[0].currency} or not offers[0].currency
-    ]
+    offers = [offer for offer in offers if offer.condition in {None, Condition.NEW}] or offers
+    offers = [offer for offer in offers if not offer.is_conditional] or offers
+    offers = [offer for offer in offers if offer.tax_included is not False] or offers
+    stated = [offer.currency for offer in offers if offer.currency]
+    wanted = currency if currency in stated else next(iter(stated), None)
+    offers = [offer for offer in offers if offer.currency in {None, wanted}]
+    # An AggregateOffer beside the offers that it sums up is no further variant.
+    singles = [offer for offer in offers if not offer.is_aggregate]
+    return singles if len(singles) > 1 else offers
 
 
 def _tiers_of(offer: Offer) -> tuple[Tier, ...]:
@@ -76,20 +86,21 @@ def _as_tiers(offers: list[Offer], shown: ShownPrices, system: System | None) ->
         return None
     stated = {offer.min_quantity or 1: offer.price for offer in offers if offer.price}
     tiers = tuple(Tier(*row) for row in sorted(stated.items())) if len(stated) > 1 else ()
-    if not tiers and prices <= {tier.price for tier in shown.tiers}:
-        tiers = shown.tiers
+    single = tiers[0].price if tiers else max(prices)
+    if not tiers and prices <= shown.tiers.prices:
+        tiers, single = shown.tiers.rows, shown.tiers.single_price or single
     if not tiers and system not in {System.SHOPWARE_5, System.SHOPWARE_6}:
         return None
     return Pricing(
         source=Source.HTML,
-        offer=replace(offers[0], price=tiers[0].price if tiers else max(prices), high_price=None),
+        offer=replace(offers[0], price=single, high_price=None),
         price_range=PriceRange(min(prices), max(prices)),
         tiers=tiers,
     )
 
 
 def _selected_offer(offers: list[Offer], page: Page, shown: ShownPrices) -> Offer:
-    """A page that shows the price of just one variant has selected it, and a "from" price is its own word."""
+    """The variant that a form selects or whose price alone is shown, or else what all have in common."""
     best, prices = shown.best, {offer.price for offer in offers}
     in_form = named_by_form(offers, page)
     if best is None or best.value not in prices or (in_form and in_form.price == best.value):
@@ -106,34 +117,13 @@ def _selected_offer(offers: list[Offer], page: Page, shown: ShownPrices) -> Offe
 
 
 def _common(offers: list[Offer]) -> Offer:
-    """What all offers agree on. The product can be had if any of them can."""
+    """What all offers agree on. The product is in stock if any of them is."""
     first = offers[0]
     agreed = {
         name: getattr(first, name)
-        for name in ("price", "list_price", "currency", "unit_price", "sku", "gtin", "variant")
+        for name in _SHARED_FIELDS
         if all(getattr(offer, name) == getattr(first, name) for offer in offers)
     }
     known = [offer.availability for offer in offers if offer.availability]
     best = min(known, key=lambda name: (name in SOLD_OUT, name != "InStock"), default=None)
     return Offer(availability=best, **agreed)
-
-
-def correction(price: Decimal, source: Source, shown: ShownPrices) -> PriceTag | None:
-    """The shown price, where the page proves that the claimed one is not what a customer pays."""
-    tags = shown.showing(price)
-    visible = [tag for tag in tags if Zone.HIDDEN not in tag.place.zone]
-    for tag in visible[:1]:
-        is_outdated = all(shown.sale_of(other) or other.is_old for other in visible)
-        if better := (shown.sale_of(tag) if is_outdated else None) or shown.gross_of(tag):
-            return shown.gross_of(better) or better
-    best = shown.best
-    if best is None or best.value == price:
-        return None
-    if not tags and (best.value == price * 1000 or best.value * 100 == price):
-        return best
-    if visible or not shown.is_sure:
-        return None
-    # OpenGraph often holds the net price, that of the cheapest variant, or that from before a sale.
-    has_excuse = adds_vat(price, best.value) or shown.list_price(best) or best.layout.page.offers_a_choice
-    is_stale = source is Source.OPENGRAPH and has_excuse
-    return best if is_stale or shown.is_gross_of(best, price) else None

@@ -12,7 +12,8 @@ from streams.extract.markup import Source
 from streams.extract.money import currency_code, machine_number
 from streams.extract.page import Page, attribute
 from streams.extract.product.claims import Claim, meaningful
-from streams.extract.product.offers import MAX_OFFERS, Offer, availability_from
+from streams.extract.product.offers import MAX_OFFERS, Offer
+from streams.extract.product.stock import availability_from
 from streams.extract.text import MAX_DESCRIPTION, plain, similarity
 from streams.records import System
 

@@ -1,4 +1,4 @@
-"""Numbers, brand, stock, picture and description, as the page shows them."""
+"""Reads article numbers, the brand and the description from the visible page."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,10 @@ from selectolax.lexbor import LexborNode
 
 from streams.extract import wording
 from streams.extract.gtin import gtin_from
-from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout, Zone
-from streams.extract.page import address, ancestors, attribute, names_of
+from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout
+from streams.extract.page import address, ancestors, attribute
 from streams.extract.product.claims import meaningful
-from streams.extract.product.offers import availability_from
-from streams.extract.text import MAX_DESCRIPTION, overlap, plain, text_of, tidy
+from streams.extract.text import MAX_DESCRIPTION, plain, text_of, tidy
 
 _LABELS = {
     "gtin": wording.GTIN_LABEL,
@@ -27,17 +26,10 @@ _LABEL = "|".join(f"(?P<{field}>{label})" for field, label in _LABELS.items())
 _LABELLED = re.compile(rf"(?<![^ (])(?:{_LABEL})(?![^\W\d])(?P<colon>[ .:#：]*+)", re.IGNORECASE)
 _CODE = re.compile(r"(?=[\w./-]*\d)[^\W_][\w./-]{0,39}(?<![./-])")
 _CODE_IN_WORDS = re.compile(r"[A-Z\d][A-Z\d./_-]*(?: [A-Z\d./_-]+){0,3}")
+_WORD_AND_NUMBER = re.compile(r"[^\W\d]{1,15}(?: [^\W\d]{1,15})? [A-Z]*\d[A-Z\d./-]{0,15}(?: [A-Z\d-]{1,8})?")
 _SKU_NAMES = re.compile(
     r"(?<![a-z])sku(?![a-z])|(?:product|article|artikel|item|order)[_-]*(?:number|nummer|nr|code|reference)|artnr"
 )
-_STOCK_NAMES = re.compile(r"stock|availab|verf(?:ue|ü)g|liefer|delivery|lager|sold|dispo")
-_CHOICE_NAMES = re.compile(
-    r"sizes|size[_-]*(?:name|list|select|option|item)|swatch|variant|option|store|pickup|badge"
-)
-_NOT_A_PHOTO = re.compile(
-    r"logo|icon|sprite|badge|flag|payment|placeholder|loading|spinner|blank|pixel|star|button|\.svg"
-)
-_PHOTO_NAMES = re.compile(r"product|artikel|galler|main|zoom|detail")
 _DESCRIPTIONS = ":is([class*=descr i], [id*=descr i], [class*=beschreib i], [id*=beschreib i])"
 
 
@@ -45,9 +37,6 @@ class ShownDetails:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._page = layout.page
-
-    def _is_own(self, run: int) -> bool:
-        return not self._layout.place(run).zone & (ELSEWHERE | AMONG_OTHERS)
 
     def has_number(self) -> bool:
         return not {"sku", "code", "gtin"}.isdisjoint(self._labelled)
@@ -63,7 +52,7 @@ class ShownDetails:
         for run in self._layout.own_runs(12, 400):
             if run <= end and len(runs[run]) <= 120 and _labels_in(runs[run]):
                 for field, value in self._pairs_in(run):
-                    if field not in values and (clean := _clean(field, value)) and self._is_own(run):
+                    if field not in values and (clean := _clean(field, value)) and self._layout.is_own(run):
                         values[field] = clean
         return values
 
@@ -85,7 +74,7 @@ class ShownDetails:
         for run in layout.own_runs(12, 150):
             if _CODE.fullmatch(code := layout.runs[run].lstrip("#")) and len(code) > 2:
                 named = map(_all_names_of, ancestors(layout.nodes[run], 2))
-                if any(map(_SKU_NAMES.search, named)) and self._is_own(run):
+                if any(map(_SKU_NAMES.search, named)) and self._layout.is_own(run):
                     return code
         fields = (field for field in self._form_fields if _SKU_NAMES.search(attribute(field, "name").lower()))
         return next((value for field in fields if _CODE.fullmatch(value := attribute(field, "value"))), None)
@@ -96,12 +85,12 @@ class ShownDetails:
         return next((value for value in posted if value in self._codes_in_url), None)
 
     def quoted_sku(self) -> str | None:
-        """So is a code in the URL that the page shows, under whatever label, apart from the name."""
+        """A code in the URL that the page also shows, under any label, outside the name."""
         layout = self._layout
         for run in layout.own_runs(12, 600) if self._codes_in_url else ():
             code = layout.runs[run].rpartition(" ")[2].strip("#\u200e")
             is_apart = len(layout.runs[run]) < len(code) + 25 and code not in layout.title
-            if code in self._codes_in_url and is_apart and self._is_own(run):
+            if code in self._codes_in_url and is_apart and self._layout.is_own(run):
                 return code
         return None
 
@@ -116,64 +105,6 @@ class ShownDetails:
         forms = [form for form in ancestors(button[1], 12) if form.tag == "form"] if button else []
         return forms[0].css("input[type=hidden]")[:100] if forms else []
 
-    def availability(self, price_run: int | None) -> str | None:
-        """The first word on stock that is named so or stands by the heading, the price or the button."""
-        layout = self._layout
-        landmarks = [layout.start, price_run or layout.start, *(layout.buy_button or ())[:1]]
-        for run in range(layout.start + 1, min(layout.start + 200, layout.recommendations_start)):
-            text = layout.runs[run].lower()
-            found = (
-                availability_from(text)
-                if 4 < len(text) < 90 and wording.ANY_AVAILABILITY.search(text)
-                else None
-            )
-            if found and self._speaks_of_the_product(run):
-                is_named = _STOCK_NAMES.search(" ".join(map(names_of, ancestors(layout.nodes[run], 3))))
-                if is_named or any(abs(run - landmark) <= 8 for landmark in landmarks):
-                    return found
-        return None
-
-    def _speaks_of_the_product(self, run: int) -> bool:
-        """And not of one size, of one store, or of what will happen if it sells out."""
-        layout = self._layout
-        around = ancestors(layout.nodes[run], 3)
-        label = layout.runs[run - 1] if len(layout.runs[run - 1]) < 30 and run - 1 > layout.start else ""
-        return (
-            self._is_own(run)
-            and Zone.HIDDEN not in layout.place(run).zone
-            and not wording.CONDITIONAL.search(f"{label} {layout.runs[run]}".lower())
-            and not any(
-                element.tag == "label" or _CHOICE_NAMES.search(names_of(element)) for element in around
-            )
-        )
-
-    def image(self, name: str) -> str | None:
-        scored = [
-            (self._photo_score(image, name), -i, image)
-            for i, image in enumerate(self._page.tree.tags("img")[:60])
-        ]
-        urls = (self._image_url(image) for score, _, image in sorted(scored, reverse=True) if score > 0)
-        return next(filter(None, urls), None)
-
-    def _photo_score(self, image: LexborNode, name: str) -> float:
-        width = attribute(image, "width")[:5]
-        if (width.isdecimal() and int(width) < 80) or (
-            place := self._layout.place_of(image)
-        ).zone & ELSEWHERE:
-            return 0
-        source = attribute(image, "data-src") or attribute(image, "src")
-        own_names = f"{names_of(image)} {source.rpartition('/')[2][:200].lower()}"
-        is_named = _PHOTO_NAMES.search(" ".join(map(names_of, [image, *ancestors(image, 3)])))
-        likeness = overlap(attribute(image, "alt")[:300], name)
-        return (
-            2 * likeness + bool(is_named) + 2 / (1 + place.level) - 2.5 * bool(_NOT_A_PHOTO.search(own_names))
-        )
-
-    def _image_url(self, image: LexborNode) -> str | None:
-        sources = [attribute(image, name) for name in ("data-zoom-image", "data-src", "data-lazy-src", "src")]
-        sources += attribute(image, "srcset").split()[:1]
-        return next(filter(None, map(self._page.resolve, sources)), None)
-
     def description(self) -> str | None:
         elements = (
             element
@@ -185,14 +116,19 @@ class ShownDetails:
         return next((text for text in texts if len(text) >= 20), None)
 
     def summary(self) -> str | None:
-        """For want of a description: the meta tag, or the first paragraph after the heading."""
+        """In place of a description: the meta tag, or the first paragraph after the heading."""
         return plain(self._page.meta("description"), MAX_DESCRIPTION) or next(self._paragraphs(), None)
 
     def _paragraphs(self) -> Iterator[str]:
         layout = self._layout
         for run in range(layout.start + 1, min(layout.start + 40, layout.recommendations_start)):
             parent, text = layout.nodes[run].parent, layout.runs[run]
-            if parent and len(text) >= 40 and not wording.SHIPPING.search(text.lower()) and self._is_own(run):
+            if (
+                parent
+                and len(text) >= 40
+                and not wording.SHIPPING.search(text.lower())
+                and self._layout.is_own(run)
+            ):
                 yield text_of(parent, MAX_DESCRIPTION) if parent.tag == "p" else tidy(text, MAX_DESCRIPTION)
 
 
@@ -219,4 +155,6 @@ def _clean(field: str, value: str) -> str | None:
         return gtin_from(value) or gtin_from(first)
     if len(value) <= 30 and _CODE_IN_WORDS.fullmatch(value) and not _LABELLED.match(value.rpartition(" ")[2]):
         return meaningful(value) if len(value) > 2 or value.isdigit() else None
+    if field == "sku" and _WORD_AND_NUMBER.fullmatch(value) and not _LABELLED.match(value):
+        return value
     return meaningful(first) if _CODE.fullmatch(first) else None

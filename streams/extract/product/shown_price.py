@@ -1,7 +1,7 @@
-"""Which of the amounts on a page is the price of its product.
+"""Step 2 of reading a price: which of the amounts on the page is the price of its product.
 
-Each amount is scored by `SIGNALS`. To use a new kind of evidence, add a signal: a reason that holds for
-shops in general, its weight, and a test that gives 0 to 1. The best amount wins if it reaches `ENOUGH`.
+Amounts that cannot be the price are ruled out, and `SIGNALS` score the rest. To use a new kind of evidence,
+add a signal: a reason that holds for shops in general, its weight, and a test that gives 0 to 1.
 """
 
 import re
@@ -11,14 +11,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from streams.extract import wording
-from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout, Zone
+from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Layout
+from streams.extract.money import SIGN, adds_vat
+from streams.extract.page import ancestors, names_of
+from streams.extract.product.amounts import PRICE_NAMES
 from streams.extract.product.cards import Cards
-from streams.extract.product.price_tags import PRICE_NAMES, PriceTag
+from streams.extract.product.conditions import ordinary_prices
+from streams.extract.product.price_tags import PriceTag
+from streams.extract.product.tiers import ShownTiers, tiers_among
 from streams.extract.units import PIECE
-from streams.records import PriceRange, Tier, UnitPrice
+from streams.records import PriceRange, UnitPrice
 
-ENOUGH = 2.5
-SURE = 5.5
+MIN_SCORE = 2.5
+SURE_SCORE = 5.5
 
 _MAX_CANDIDATES = 30
 _NEIGHBOURHOOD = 12
@@ -35,16 +40,7 @@ _UNIT_NAMES = re.compile(
 _NET_NAMES = re.compile(
     r"excl(?:uding)?[_-]*(?:tax|vat)|no[_-]?tax|(?<![a-z])net(?:to)?(?![a-z])|without[_-]*tax"
 )
-_VAT_RATES = [
-    Decimal(rate) / 100 for rate in (*range(4, 28), "2.1", "2.5", "2.6", "5.5", "7.7", "8.1", "25.5")
-]
-_PIECES = r"(?:stück|stk|st|x|pcs|pieces|units|items|or more|flaschen|pack\w*)"
-_TIER = re.compile(
-    r"(?:^|\W)(?:(?:bis|up to|to) (?:zu )?(?P<most>\d{1,6})"
-    r"|(?:ab|from|buy|kaufen? sie|kaufe) (?P<least>\d{1,6})"
-    r"|(?P<first>\d{1,6}) ?(?:\+|[-–] ?\d{1,6}))"
-    rf"(?: ?{_PIECES})?\W*(?:(?:jeweils|je|für|for|nur|à)\W*)*$"
-)
+_ZERO = re.compile(rf"(?:{SIGN}) ?0(?:[.,]00)?|0(?:[.,]00)? ?(?:{SIGN})[ *]*")
 
 
 class Signal(NamedTuple):
@@ -68,44 +64,50 @@ SIGNALS = (
     Signal("also in the markup", 2, lambda page, tag: tag.value in page.claimed),
     Signal("in a sentence", -2.5, lambda _, tag: len(tag.before) > 40 or len(tag.layout.runs[tag.run]) > 90),
     Signal("named a side amount", -3, lambda _, tag: bool(_SIDE_NAMES.search(tag.names))),
-    Signal(
-        "per kilo, litre or metre", -2, lambda _, tag: bool(tag.unit_price and tag.unit_price.unit != PIECE)
-    ),
-    Signal("and beside a price for the pack", -3, lambda page, tag: page.has_pack_price_beside(tag)),
+    Signal("per kilo, litre or metre", -2, lambda _, tag: tag.is_per_measure),
+    Signal("a unit price beside the pack's price", -3, lambda page, tag: page.has_pack_price_beside(tag)),
     Signal("named a unit price", -2, lambda _, tag: bool(_UNIT_NAMES.search(tag.names))),
     Signal("in brackets", -2, lambda _, tag: "(" in tag.before and ")" not in tag.before),
     Signal("on the button of a variant", -3, lambda _, tag: "swatch" in tag.names),
     Signal("part of the name", -6, lambda page, tag: tag.run == tag.layout.start and bool(tag.layout.title)),
     Signal("under the title of another page", -3, lambda page, tag: page.cards.is_in_teaser(tag)),
-    Signal("hidden", -2.5, lambda _, tag: Zone.HIDDEN in tag.place.zone),
+    Signal("hidden", -2.5, lambda _, tag: not tag.is_visible),
     Signal("in a carousel or list", -2, lambda _, tag: bool(tag.place.zone & AMONG_OTHERS)),
     Signal(
         "after other products were announced", -4, lambda _, tag: tag.run > tag.layout.recommendations_start
     ),
-    Signal("after the price was withheld", -7, lambda page, tag: tag.run > page.refusal),
+    Signal("after the price was withheld", -7, lambda page, tag: tag.run > page.price_withheld_at),
     Signal("without a currency", -1, lambda _, tag: not tag.sign),
 )
 
 
 class ShownPrices:
-    def __init__(self, layout: Layout, tags: list[PriceTag], cards: Cards, claimed: set[Decimal]) -> None:
-        """`claimed` are the prices that the page states for machines."""
+    def __init__(
+        self, layout: Layout, tags: list[PriceTag], cards: Cards, claimed: set[Decimal], *, sells_used: bool
+    ) -> None:
+        """`claimed` are the prices in the page's markup."""
         self._layout = layout
         self._scores: dict[PriceTag, float] = {}
         self.cards: Cards = cards
         self.claimed: set[Decimal] = claimed
         nearest = sorted(tags, key=self.distance_to_heading)[:_MAX_CANDIDATES]
         self.own = sorted(
-            (tag for tag in nearest if not tag.place.zone & ELSEWHERE and cards.of(tag) is None),
+            (t for t in nearest if not t.place.zone & ELSEWHERE and not cards.is_for_another_product(t)),
             key=lambda tag: tag.span,
         )
         """The amounts that are not another product's, in the page's order."""
+        self.conditional = ordinary_prices(self.own, sells_used=sells_used)
+        """Each price for members, subscribers or a used item, with the ordinary price beside it."""
         self.candidates = [tag for tag in self.own if self._may_be_the_price(tag)]
         self.first: PriceTag | None = next((tag for tag in self.candidates if tag.run >= layout.start), None)
 
     def _may_be_the_price(self, tag: PriceTag) -> bool:
         is_unit_price = wording.UNIT_PRICE_LABEL.search(tag.before) and (tag.unit_price or ":" in tag.before)
-        return not (tag.is_old or tag.is_side_amount or tag.continues_range or is_unit_price)
+        is_other = tag.is_side_amount or tag.continues_range or is_unit_price or tag in self.conditional
+        return not (self.is_former(tag) or is_other)
+
+    def is_former(self, tag: PriceTag) -> bool:
+        return tag.is_old and tag not in self.conditional.values()
 
     def distance_to_heading(self, tag: PriceTag) -> int:
         distance = tag.run - self._layout.start
@@ -116,17 +118,34 @@ class ShownPrices:
         return abs(tag.run - button[0]) if button else 1000
 
     def has_pack_price_beside(self, tag: PriceTag) -> bool:
-        if tag.unit_price is None or tag.unit_price.unit == PIECE:
+        if tag.unit_price is None:
             return False
-        others = (other for other in self.beside(tag, 4) if other in self.candidates)
-        return any(not other.unit_price and Zone.HIDDEN not in other.place.zone for other in others)
+        packs = [t for t in self.beside(tag, 4) if t in self.candidates and t.is_visible and not t.unit_price]
+        if tag.is_per_measure or "=" in tag.before or "(" in tag.before:
+            return bool(packs)
+        # A price per piece is the price, unless the name says how many pieces are sold together.
+        counts = re.findall(r"\d+", self._layout.title)
+        return any(pack.value > tag.value and str(round(pack.value / tag.value)) in counts for pack in packs)
 
     @cached_property
-    def refusal(self) -> int:
-        """The run that says "price on request", or else the end."""
+    def price_withheld_at(self) -> int:
+        """The run that says "price on request" or shows a price of zero, or else the end of the page."""
         layout = self._layout
-        said = (run for run in layout.own_runs(0, 30) if wording.NO_PRICE.match(layout.runs[run].lower()))
-        return next((run for run in said if not layout.place(run).zone), len(layout.runs))
+        for run in layout.own_runs(0, 30):
+            is_first = self.first is not None and run < self.first.run
+            says_so = wording.NO_PRICE.match(layout.runs[run].lower()) or (
+                is_first and self._is_zero_price(run)
+            )
+            if says_so and not layout.place(run).zone:
+                return run
+        return len(layout.runs)
+
+    def _is_zero_price(self, run: int) -> bool:
+        layout = self._layout
+        if not _ZERO.fullmatch(layout.runs[run]) or wording.SIDE_LABEL.search(layout.line_around(run)):
+            return False
+        names = " ".join(map(names_of, ancestors(layout.nodes[run], 2)))
+        return bool(PRICE_NAMES.search(names)) and not (_SIDE_NAMES.search(names) or "total" in names)
 
     def score(self, tag: PriceTag) -> float:
         if tag not in self._scores:
@@ -136,18 +155,30 @@ class ShownPrices:
     @cached_property
     def best(self) -> PriceTag | None:
         best = max(self.candidates, key=self.score, default=None)
-        if best is None or self.score(best) < ENOUGH:
+        if best is None or self.score(best) < MIN_SCORE:
             return None
         best = self.sale_of(best) or self._lower_twin(best) or best
         return self.gross_of(best) or best
 
     @property
     def is_sure(self) -> bool:
-        return any(self.score(tag) >= SURE for tag in self.candidates) and self.best is not None
+        return self.best is not None and any(self.score(tag) >= SURE_SCORE for tag in self.candidates)
+
+    @cached_property
+    def rivals(self) -> list[PriceTag]:
+        """The other amounts that look almost as much like the price as the best one does."""
+        best = self.best
+        if best is None:
+            return []
+        explained = {best.value, self.list_price(best), *self.tiers.prices}
+        close = (tag for tag in self.candidates if self.score(tag) > self.score(best) - 2 and tag.is_visible)
+        return [
+            t for t in close if not (t.value in explained or t.unit_price or adds_vat(t.value, best.value))
+        ]
 
     def _lower_twin(self, tag: PriceTag) -> PriceTag | None:
         """Of two prices side by side without a word, the higher is struck through by the style sheet."""
-        for other in self.beside(tag, 2):
+        for other in () if tag.continues_range else self.beside(tag, 2):
             between = self._layout.text[min(tag.span[1], other.span[1]) : max(tag.span[0], other.span[0])]
             is_bare = not any(map(str.isalpha, between + other.before + other.after)) and "(" not in between
             is_plausible = tag.value / 4 < other.value < tag.value and self.score(other) > self.score(tag) - 2
@@ -164,13 +195,11 @@ class ShownPrices:
     def beside(self, tag: PriceTag, reach: int = _NEIGHBOURHOOD) -> list[PriceTag]:
         """The other amounts near a tag, nearest first."""
         near = [other for other in self.own if other is not tag and abs(other.run - tag.run) <= reach]
-        return sorted(
-            near, key=lambda other: (Zone.HIDDEN in other.place.zone, abs(other.span[0] - tag.span[0]))
-        )
+        return sorted(near, key=lambda other: (not other.is_visible, abs(other.span[0] - tag.span[0])))
 
     def sale_of(self, tag: PriceTag) -> PriceTag | None:
         """The lower price beside an old or regular one."""
-        if not (tag.is_old or _is_regular(tag)):
+        if not (self.is_former(tag) or _is_regular(tag)):
             return None
         lower = (
             other for other in self.beside(tag, 6) if other in self.candidates and other.value < tag.value
@@ -179,9 +208,7 @@ class ShownPrices:
             (
                 other
                 for other in lower
-                if not (
-                    Zone.HIDDEN in other.place.zone or other.unit_price or _SIDE_NAMES.search(other.names)
-                )
+                if not (not other.is_visible or other.unit_price or _SIDE_NAMES.search(other.names))
                 and (
                     tag.is_old
                     or _CURRENT_NAMES.search(f"{other.names} {other.before}")
@@ -201,20 +228,13 @@ class ShownPrices:
                     return other
         return None
 
-    def is_gross_of(self, tag: PriceTag, net: Decimal) -> bool:
-        """Whether the tag says that it includes VAT, and is higher than `net` by a rate of it."""
-        words = self._layout.text[max(tag.span[0] - 30, 0) : tag.span[1] + 120].replace("\n", " ").lower()
-        return adds_vat(net, tag.value) and wording.GROSS.search(words) is not None
-
     def list_price(self, tag: PriceTag) -> Decimal | None:
         higher = (other for other in self.beside(tag, 8) if tag.value < other.value < tag.value * 20)
-        old = (
-            o
-            for o in higher
-            if (o.is_old or tag in (self.sale_of(o), self._lower_twin(o))) and not o.unit_price
-        )
-        visible = (other for other in old if Zone.HIDDEN not in other.place.zone)
-        return next((other.value for other in visible if not self.cards.is_in_teaser(other)), None)
+        plain = (other for other in higher if not (other.unit_price or other.is_side_amount))
+        old = (o for o in plain if o.is_old or tag in (self.sale_of(o), self._lower_twin(o)))
+        visible = (other for other in old if other.is_visible)
+        own = (other for other in visible if not (self.cards.is_in_teaser(other) or other.continues_range))
+        return next((other.value for other in own), None)
 
     def price_range(self, tag: PriceTag) -> PriceRange | None:
         following = tag.following
@@ -230,36 +250,14 @@ class ShownPrices:
             is_current = not other.is_old and other.run < self._layout.recommendations_start
             if is_current and (found := other.unit_price) and not other.is_side_amount:
                 is_price_again = found.unit == PIECE and tag is not None and found.price == tag.value
-                if not is_price_again and Zone.HIDDEN not in other.place.zone:
+                if not is_price_again and other.is_visible:
                     return found
         return None
 
     @cached_property
-    def tiers(self) -> tuple[Tier, ...]:
-        """From rows such as `bis 9 … 4,90 €` and `ab 10 Stück … 4,50 €`."""
-        prices: dict[int, Decimal] = {}
-        says_from = False
-        limit, after_heading = 0, self._layout.starts[min(self._layout.start + 1, len(self._layout.runs))]
-        for tag in self.own:
-            start = max(tag.bounds[0], tag.span[0] - 40, after_heading)
-            found = _TIER.search(self._layout.text[start : tag.span[0]].replace("\n", " ").lower())
-            if found and tag in self.candidates and tag.run < self._layout.recommendations_start:
-                # "bis 9", "bis 49": each row starts after the limit of the one before.
-                prices.setdefault(int(found["least"] or found["first"] or limit + 1), tag.value)
-                limit = int(found["most"] or 0)
-                says_from |= bool(found["least"])
-        # Without a row for one piece, "36-38" and "40-42" are sizes.
-        if says_from and self.first and self.first.value > max(prices.values()):
-            prices.setdefault(1, self.first.value)
-        tiers = tuple(Tier(*row) for row in sorted(prices.items()))
-        values = [tier.price for tier in tiers]
-        is_falling = values == sorted(set(values), reverse=True)
-        return tiers if is_falling and len(tiers) > 1 and (says_from or 1 in prices) else ()
+    def tiers(self) -> ShownTiers:
+        return tiers_among([tag for tag in self.candidates if tag.run < self._layout.recommendations_start])
 
 
 def _is_regular(tag: PriceTag) -> bool:
     return bool(_REGULAR_NAMES.search(tag.names) or wording.REGULAR_PRICE.search(tag.before))
-
-
-def adds_vat(net: Decimal, gross: Decimal) -> bool:
-    return net < gross and any(abs(net * (1 + rate) - gross) <= Decimal("0.012") for rate in _VAT_RATES)
