@@ -25,7 +25,7 @@ from streams.extract import extract
 from streams.extract.breadcrumbs import trail_in
 from streams.extract.gtin import gtin_from
 from streams.extract.page import Page
-from streams.extract.product.pricing import SOLD_OUT
+from streams.extract.product.stock import SOLD_OUT
 from streams.records import Product, Record
 
 Case = dict[str, Any]
