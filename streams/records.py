@@ -232,6 +232,7 @@ class Finding(StrEnum):
     BROKEN_JSON_LD = "broken-json-ld"
     INVALID_GTIN = "invalid-gtin"
     TOO_MANY_KEYWORDS = "too-many-keywords"
+    CONFLICTING_PRICES = "conflicting-prices"
 
 
 class System(StrEnum):

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from streams.errors import KraulError
 from streams.extract.gtin import gtin_from
 from streams.extract.markup.vocabulary import AVAILABILITIES
-from streams.extract.product.offers import availability_from
+from streams.extract.product.stock import availability_from
 from streams.extract.rules.lesson import Lesson
 from streams.extract.rules.values import PRICE_FIELDS, css_of
 from streams.extract.text import MAX_NAME, folded, tidy

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborNode
 
 from streams.extract.page import ancestors
-from streams.extract.product.offers import availability_from
+from streams.extract.product.stock import availability_from
 from streams.extract.rules.lesson import Lesson
 from streams.extract.rules.selectors import Selector, selectors_for
 from streams.extract.rules.values import OWN_TEXT, PRICE_FIELDS, Amount, RulePage, Value

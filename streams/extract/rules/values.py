@@ -14,7 +14,7 @@ from streams.extract.layout import AMONG_OTHERS, ELSEWHERE, Zone
 from streams.extract.money import NUMBER, machine_number, shown_number
 from streams.extract.page import attribute
 from streams.extract.product.evidence import Evidence
-from streams.extract.product.offers import availability_from
+from streams.extract.product.stock import availability_from
 from streams.extract.text import MAX_DESCRIPTION, MAX_NAME, folded, text_of, tidy
 from streams.records import Kind, Rule, RuleField, UnitPrice
 
