@@ -1,6 +1,5 @@
 """Reads the state index for a view that asks the same of thousands of shops."""
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -9,16 +8,15 @@ from streams.runtime.kafka.state_index import StateIndex
 from streams.state import Slot
 
 _SINGLE_REQUESTS = 20
-_ROWS_PER_REQUEST = 100
-"""Reading this many rows in bulk takes about as long as one request for a single row."""
+_ROWS_PER_REQUEST = 300
+"""Reading this many rows in bulk takes about as long as one request for a single owner."""
 _MOST_ROWS_IN_MEMORY = 200_000
-_KEPT_SECONDS = 30
 
 
 class BulkReader:
     """A `Store` that asks for rows one by one at first, and for a whole table once that is cheaper.
 
-    What it has read in bulk is kept for a short while, and at most until the index is refreshed.
+    It keeps what it has read in bulk until this process refreshes the index, so take a new one for each view.
     """
 
     def __init__(self, index: StateIndex) -> None:
@@ -71,11 +69,11 @@ class BulkReader:
         return table in self._tables
 
     def _forget_if_old(self) -> None:
-        if self._started_at < max(self._index.refreshed_at, time.monotonic() - _KEPT_SECONDS):
+        if self._refreshes != self._index.refreshes:
             self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._started_at = time.monotonic()
+        self._refreshes = self._index.refreshes
         self._count_rows = cache(self._index.count)
         self._row_requests: Counter[str] = Counter()
         self._head_requests: Counter[str] = Counter()

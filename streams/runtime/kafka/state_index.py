@@ -2,8 +2,6 @@
 
 import hashlib
 import logging
-import math
-import time
 import uuid
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -21,6 +19,7 @@ from streams.state import Change, Slot
 
 log = logging.getLogger(__name__)
 
+_FIRST_PAGE_SIZE = 100
 _PAGE_SIZE = 2500
 _MOST_LANES = 1000
 _LAST_CHARACTER = "\U0010ffff"
@@ -51,16 +50,16 @@ class StateIndex:
         self._server = SearchServer(settings)
         self._alias = index_name(settings, "state")
         self._index = f"{self._alias}-1"
-        self.refreshed_at = -math.inf
-        """When `refresh` was last called, on the monotonic clock."""
+        self.refreshes = 0
 
     def get(self, table: str, owner: str, key: str) -> bytes | None:
         reply = self._server.request("GET", f"/{self._alias}/_doc/{_id(table, owner, key)}", tolerate={404})
         return None if reply.status == 404 else str(reply.body["_source"]["value"]).encode()
 
     def scan(self, table: str, owner: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
-        keys = {"range": {"key": {"gte": prefix, "lte": prefix + _LAST_CHARACTER}}}
-        rows = self._all_rows(_rows_of(table, owner, keys), "key")
+        in_range = {"range": {"key": {"gte": prefix, "lte": prefix + _LAST_CHARACTER}}}
+        # A range without bounds would make the server walk the keys of all owners.
+        rows = self._all_rows(_rows_of(table, owner, in_range if prefix else {"match_all": {}}), "key")
         return ((row["key"], row["value"].encode()) for row in rows)
 
     def rows(self, table: str) -> Iterator[tuple[str, str, bytes]]:
@@ -95,7 +94,7 @@ class StateIndex:
 
     def refresh(self) -> None:
         self._server.request("POST", f"/{self._alias}/_refresh", tolerate={404})
-        self.refreshed_at = time.monotonic()
+        self.refreshes += 1
 
     def identity(self) -> str:
         """Creates the index if it is missing. One that was deleted comes back with another identity."""
@@ -143,13 +142,14 @@ class StateIndex:
             yield QueueHead(row["owner"], row["key"], row["value"].encode(), slot)
 
     def _all_rows(self, query: Json, *order: str) -> Iterator[Json]:
-        body: Json = {"query": query, "sort": order, "size": _PAGE_SIZE, "track_total_hits": False}
+        # The first page is small, since a caller may only want to see a few rows.
+        body: Json = {"query": query, "sort": order, "size": _FIRST_PAGE_SIZE, "track_total_hits": False}
         while True:
             rows = self._rows(body)
             yield from rows
-            if len(rows) < _PAGE_SIZE:
+            if len(rows) < body["size"]:
                 return
-            body["search_after"] = [rows[-1][field] for field in order]
+            body |= {"search_after": [rows[-1][field] for field in order], "size": _PAGE_SIZE}
 
     def _rows(self, body: Json) -> list[Json]:
         found = self._search(body)
