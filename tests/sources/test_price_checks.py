@@ -5,9 +5,10 @@ from datetime import timedelta
 
 import pytest
 
+from streams.crawl.shop_config import new_edit
 from streams.events import PageFetched, SourceFetched
 from streams.sources import limits
-from tests.support.listed_shop import ORIGIN, WOO_API, ListedShop, tile, tile_list, woo_product
+from tests.support.listed_shop import ORIGIN, SHOP, WOO_API, ListedShop, tile, tile_list, woo_product
 from tests.support.shop import Reply, page, redirect, urlset
 
 LISTS = ["/tee", "/tee?page=2", "/tee?page=3", "/tee?page=4"]
@@ -90,6 +91,14 @@ def test_sources_work_after_the_clock_was_ahead(system):
     shop.prices["/p1"] = "1.00"
     shop.check_prices()
     assert shop.indexed_prices == shop.prices
+
+
+def test_a_price_check_visits_a_watched_page_whatever_its_tile_says():
+    shop = ListedShop(10).start()
+    shop.publish([new_edit(SHOP, shop.now, watched={f"{ORIGIN}/p3": 24})])
+    shop.configs[SHOP] = shop.shop(SHOP).config
+    shop.run(minutes=1)
+    assert shop.check_prices() == ["/tee", "/p3"]
 
 
 def test_a_hidden_list_is_not_requested():

@@ -58,6 +58,7 @@ def go_on(frontier: ShopFrontier, now: datetime) -> None:
     confirmed = _review_entries(frontier, sources, lists, current.started_at, now)
     unconfirmed, confirmable = _unconfirmed_offers(frontier, confirmed, current.started_at, now)
     is_worth_it = sources.lists.is_trusted or not current.is_price_check
+    is_worth_it &= not frontier.shop.config.watched_only
     chosen = list(cover(lists.unread(confirmable, current.lists), confirmable)) if is_worth_it else []
     sources.round = replace(current, lists=(*current.lists, *chosen))
     for name in chosen:
@@ -185,8 +186,12 @@ def _unconfirmed_offers(
     unconfirmed, confirmable = [], set()
     for url, page in frontier.pages():
         facts = page.facts
-        is_offer = page.is_live and facts and facts.kind is Kind.PRODUCT and not facts.record_digest
-        if is_offer and page.is_routine and url not in confirmed and (page.visited_at or since) <= since:
+        if not page.is_routine or (page.visited_at or since) > since or (facts and facts.record_digest):
+            continue
+        if page.watch_hours:
+            # A source may not show the stock or the variant that is being watched.
+            unconfirmed.append(url)
+        elif page.is_live and facts and facts.kind is Kind.PRODUCT and url not in confirmed:
             unconfirmed.append(url)
             if not source_entries.is_overdue(frontier, page, now):
                 confirmable.add(url)

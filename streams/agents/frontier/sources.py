@@ -128,13 +128,13 @@ def _follow_config(frontier: ShopFrontier, now: datetime) -> bool:
     api_kind = apis.KIND_BY_SYSTEM.get(shop.system) if shop.system and may_use_api else None
     addresses = apis.first_pages(api_kind, shop.scope.root) if api_kind else []
     feed, api = (known.feed, known.api) if known else (None, None)
-    has_other_feed = (feed.url if feed else "") != shop.config.feed
+    feed_url = "" if shop.config.watched_only else shop.config.feed
+    has_other_feed = (feed.url if feed else "") != feed_url
     has_other_api = api.url not in addresses if api else bool(addresses)
     if has_other_feed:
-        if not shop.config.feed:
+        if not feed_url:
             source_rounds.forget_source(frontier, PriceSource.FEED, now)
-        url = shop.config.feed
-        sources_of(frontier).feed = FileState(url=url, kind=PriceSource.FEED) if url else None
+        sources_of(frontier).feed = FileState(url=feed_url, kind=PriceSource.FEED) if feed_url else None
     if has_other_api:
         if api and api.kind is not api_kind:
             source_rounds.forget_source(frontier, api.kind, now)
