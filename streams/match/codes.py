@@ -28,6 +28,8 @@ class Code(NamedTuple):
     """The core alone and joined with its neighbours, as far as these could identify a model."""
     suffix: str = ""
     """One or two letters that stand after the core, and may belong to it."""
+    uncoloured: frozenset[str] = frozenset()
+    """The spellings without a suffix that only repeats the colour in the name, as "DSC-W120B black" has."""
 
 
 class Likeness(IntEnum):
@@ -77,6 +79,16 @@ def whole_code(code: str) -> Code:
     return Code(code, frozenset({code}))
 
 
+def with_colours(code: Code, colours: frozenset[str]) -> Code:
+    suffixes = {
+        suffix for colour in colours for suffix in (colour, *vocabulary.COLOUR_SUFFIXES.get(colour, ()))
+    }
+    shortened = {spelling.removesuffix(suffix) for spelling in code.spellings for suffix in suffixes}
+    return code._replace(
+        uncoloured=frozenset(each for each in shortened if each[-1:].isdigit() and is_model(each))
+    )
+
+
 def is_model(code: str) -> bool:
     return len(code) >= (_SHORTEST_NUMBER if code.isdigit() else _SHORTEST_CODE)
 
@@ -88,13 +100,8 @@ def without_suffix(code: str) -> str:
 
 
 @lru_cache(maxsize=2_000)
-def compare_codes(left: tuple[Code, ...], right: tuple[Code, ...], colours: frozenset[str]) -> CodeComparison:
-    """`colours` are those that both names state. A suffix that only repeats one makes no difference."""
-    if not (left and right):
-        return CodeComparison("", Likeness.UNRELATED, both_have_others=False)
-    suffixes = {suffix for colour in colours for suffix in vocabulary.COLOUR_SUFFIXES.get(colour, ())}
-    suffixes |= colours
-    pairs = [(a, b, _shared(a, b, suffixes)) for a in left for b in right]
+def compare_codes(left: tuple[Code, ...], right: tuple[Code, ...]) -> CodeComparison:
+    pairs = [(a, b, _shared(a, b)) for a in left for b in right]
     matched = {code for a, b, shared in pairs if shared for code in (a, b)}
     others = [(a, b) for a, b, _ in pairs if a not in matched and b not in matched]
     return CodeComparison(
@@ -104,21 +111,14 @@ def compare_codes(left: tuple[Code, ...], right: tuple[Code, ...], colours: froz
     )
 
 
-def _shared(a: Code, b: Code, suffixes: set[str]) -> str:
-    common = a.spellings & b.spellings
-    if not common and suffixes:
-        common = _uncoloured(a, suffixes) & _uncoloured(b, suffixes)
+def _shared(a: Code, b: Code) -> str:
+    common = a.spellings & b.spellings or (a.spellings | a.uncoloured) & (b.spellings | b.uncoloured)
     if a.core == b.core and a.core in common:
         return a.core
     # "Air Max 90" is a name. It would be a code if either shop wrote "MAX90".
     if max(len(a.core), len(b.core)) < 3:
         return ""
     return min(common, key=lambda code: (len(code), code), default="")
-
-
-def _uncoloured(code: Code, suffixes: set[str]) -> frozenset[str]:
-    shortened = {spelling.removesuffix(suffix) for spelling in code.spellings for suffix in suffixes}
-    return frozenset(filter(is_model, shortened))
 
 
 @lru_cache(maxsize=10_000)

@@ -133,9 +133,7 @@ def _is_made_for(one: Features, other: Features) -> bool:
     if not (one.name.subject - brands).isdisjoint(other.name.subject):
         return False
     named = (one.name.purpose & other.name.word_set) - brands
-    return len(named) >= 2 or bool(
-        compare_codes(one.name.purpose_codes, other.name.codes, frozenset()).shared
-    )
+    return len(named) >= 2 or bool(compare_codes(one.name.purpose_codes, other.name.codes).shared)
 
 
 def _may_be_imitation(pair: Pair) -> bool:
@@ -184,15 +182,10 @@ def _may_be_one_of_a_series(pair: Pair) -> bool:
         return False
     if a.purpose and b.purpose and a.purpose.isdisjoint(b.purpose):
         return True
-    only_a, only_b = pair.unshared_words
-    if (
-        len(only_a) == len(only_b) == 1
-        and all(map(str.isalpha, only_a | only_b))
-        and sum(map(str.isalpha, pair.shared_words)) >= 3
-    ):
+    if pair.has_one_word_replaced and sum(map(str.isalpha, pair.shared_words)) >= 3:
         return True
     is_short = bool(_SHORT_CODE.fullmatch(pair.codes.shared))
-    return is_short and (bool(only_a and only_b) or a.colours != b.colours or any(pair.unshared_measures))
+    return is_short and (all(pair.unshared_words) or a.colours != b.colours or any(pair.unshared_measures))
 
 
 def _price_speaks_against(pair: Pair) -> bool:

@@ -69,7 +69,9 @@ _NEVER_IN_CODES = frozenset(("gb", "tb", "kg", "ml", "mm", "cm", "mah", "pack", 
 
 _CHUNK = re.compile(r"[^\W_]+(?:[-./][^\W_]+)*")
 _NO_PUNCTUATION = str.maketrans("", "", "-./")
-_DIGIT = re.compile(r"\d")
+_CONSONANT = "[b-df-hj-np-tv-xz]"
+_NO_WORD = re.compile(f"{_CONSONANT}{{6,}}")
+_CODE_MARK = re.compile(rf"\d|(?:{_CONSONANT}[-./]?){{6}}")
 _SHORTEST_CODE = 3
 _LONGEST_CODE = 30
 _LONGEST_AFFIX = 4
@@ -154,8 +156,8 @@ def model_codes(text: str) -> list[str]:
 
 
 def code_spellings(text: str) -> Iterator[tuple[str, str, str]]:
-    """Each word that has a digit, between the short words beside it (or ""), all without punctuation."""
-    chunks = list(_CHUNK.finditer(text)) if _DIGIT.search(text) else []
+    """Each word with a digit or no vowel, between the short words beside it, without punctuation."""
+    chunks = list(_CHUNK.finditer(text)) if _CODE_MARK.search(text) else []
     joined = [chunk[0].translate(_NO_PUNCTUATION) for chunk in chunks]
 
     def affix(place: int, gap: int) -> str:
@@ -163,7 +165,7 @@ def code_spellings(text: str) -> Iterator[tuple[str, str, str]]:
         return joined[place] if is_near and len(joined[place]) <= _LONGEST_AFFIX else ""
 
     for place, code in enumerate(joined):
-        if not code.isalpha():
+        if not code.isalpha() or _NO_WORD.fullmatch(code):
             yield affix(place - 1, place - 1), code, affix(place + 1, place)
 
 

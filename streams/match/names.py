@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from streams.match import vocabulary
-from streams.match.codes import Code, read_codes
+from streams.match.codes import Code, read_codes, with_colours
 from streams.match.measures import PIECES, Measure, measures, number_term, plain
 from streams.records import Condition
 from streams.search.words import spell_out, stem
@@ -67,6 +67,10 @@ class Name:
     @cached_property
     def purpose_codes(self) -> tuple[Code, ...]:
         return read_codes(self._purpose)
+
+    @cached_property
+    def coloured_codes(self) -> tuple[Code, ...]:
+        return tuple(with_colours(code, self.colours) for code in self.codes) if self.colours else self.codes
 
     @cached_property
     def amount_digits(self) -> list[str]:

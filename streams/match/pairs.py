@@ -3,7 +3,7 @@
 from decimal import Decimal
 from functools import cached_property
 
-from streams.match.codes import Code, CodeComparison, compare_codes, is_model, whole_code
+from streams.match.codes import Code, CodeComparison, compare_codes, is_model, whole_code, with_colours
 from streams.match.features import Features
 from streams.match.measures import Measure
 from streams.match.names import Name
@@ -25,7 +25,7 @@ class Pair:
     @cached_property
     def codes(self) -> CodeComparison:
         a, b = self.a, self.b
-        return compare_codes(_codes(a, b), _codes(b, a), a.name.colours & b.name.colours)
+        return compare_codes(_codes(a, b), _codes(b, a))
 
     @cached_property
     def part_number(self) -> str:
@@ -74,6 +74,11 @@ class Pair:
             a.name.word_set - unshared, b.name.word_set - unshared, key=lambda x: (len(x), sorted(x))
         )
         return shared - a.brand_words - b.brand_words
+
+    @property
+    def has_one_word_replaced(self) -> bool:
+        only_a, only_b = self.unshared_words
+        return len(only_a) == len(only_b) == 1 and all(map(str.isalpha, only_a | only_b))
 
     @cached_property
     def unshared_measures(self) -> tuple[list[Measure], list[Measure]]:
@@ -127,8 +132,8 @@ def _codes(one: Features, other: Features) -> tuple[Code, ...]:
     # Some shops fill the field for the maker's part number with their own SKU.
     is_own = one.part_number == one.sku and not any(one.sku in code.spellings for code in other.name.codes)
     if is_model(one.part_number) and (not is_own or one.sku == other.part_number):
-        return *one.name.codes, whole_code(one.part_number)
-    return one.name.codes
+        return *one.name.coloured_codes, with_colours(whole_code(one.part_number), one.name.colours)
+    return one.name.coloured_codes
 
 
 def _has_brand_of(one: Features, other: Features) -> bool:

@@ -86,16 +86,24 @@ def judge(a: Features, b: Features, weights: Weights = WEIGHTS) -> Verdict:
         difference = doubt(pair)
         confidence = Confidence.LIKELY if difference else Confidence.SURE
         return Verdict(confidence, Reason.PART_NUMBER, pair.part_number.upper(), probability, difference)
-    if pair.other_brand and not pair.codes.shared:
-        return Verdict(difference=Difference.BRAND)
-    if probability < LIKELY_SCORE and not pair.codes.shared:
-        return Verdict(score=probability)
     if not (code := pair.codes.shared):
-        return Verdict(Confidence.LIKELY, score=probability)
+        return _judge_by_words(pair, probability)
     difference = doubt(pair)
     supports = (probability >= SURE_SCORE, pair.same_brand, len(code) >= LONG_CODE)
     confidence = Confidence.SURE if sum(supports) >= 2 and not difference else Confidence.LIKELY
     return Verdict(confidence, Reason.MODEL, code.upper(), probability, difference)
+
+
+def _judge_by_words(pair: Pair, probability: float) -> Verdict:
+    if pair.other_brand:
+        return Verdict(difference=Difference.BRAND)
+    # The score distrusts two codes that differ, though one may be the shop's own.
+    if probability < LIKELY_SCORE and not (pair.same_brand and letter_similarity(pair) >= _ALIKE_LETTERS):
+        return Verdict(score=probability)
+    # "Ritter Sport Marzipan" and "Ritter Sport Nougat".
+    if pair.has_one_word_replaced and not _share_a_word_part(pair, frozenset()):
+        return Verdict(score=probability, difference=Difference.NAME)
+    return Verdict(Confidence.LIKELY, score=probability)
 
 
 def _judge_by_gtin(pair: Pair) -> Verdict:
@@ -126,18 +134,22 @@ def _share_a_word(pair: Pair) -> bool:
         brand = frozenset(a.name.words[:1])
     if pair.shared_words - brand - a.name.colours - _GENERAL_WORDS:
         return True
-    return pair.same_brand and any(
-        any(part in word or part in written for word, written in _beside_brand(other.name, brand))
+    return pair.same_brand and _share_a_word_part(pair, brand)
+
+
+def _share_a_word_part(pair: Pair, ignored: frozenset[str]) -> bool:
+    return any(
+        any(part in word or part in written for word, written in _spellings(other.name, ignored))
         for (_, other), unshared in zip(pair.both_ways, pair.unshared_words, strict=True)
-        for word in unshared - brand
+        for word in unshared - ignored
         if len(word) >= _WORD_PART - 1
         for part in (word[:_WORD_PART], word[-_WORD_PART:])
     )
 
 
-def _beside_brand(name: Name, brand: frozenset[str]) -> Iterator[tuple[str, str]]:
+def _spellings(name: Name, ignored: frozenset[str]) -> Iterator[tuple[str, str]]:
     return (
-        (word, written) for word, written in zip(name.words, name.written, strict=True) if word not in brand
+        (word, written) for word, written in zip(name.words, name.written, strict=True) if word not in ignored
     )
 
 

@@ -48,6 +48,8 @@ SAME_MODEL = pairs("""
     Sony WH-1000XM4 Kopfhörer schwarz <> Sony WH1000XM4 kabellose Noise Cancelling Over-Ear, Black
     Sony Turntable - PSLX350H <> Sony PS-LX350H Belt-Drive Stereo Record Player
     Sony Black Digital Camera - DSCW120B <> Sony Cyber-shot DSC-W120 Camera - Black
+    Sony Black Soft Carrying Case - LCSTWHB <> Sony LCS-TWH/B Leather Case
+    Yamaha Black Home Theater Receiver - RXV663BK <> Yamaha RX-V663 A/V Receiver
     Canon Leather Case For PowerShot - PSC3100 <> Canon PSC-3100 Deluxe Leather Case
     LEGO Technic 42115 Lamborghini Sián <> LEGO 42115 Technic Lamborghini Sián FKP 37 Bausatz
     Samsung GQ55Q80C QLED Fernseher 55 Zoll (138 cm) <> Samsung GQ55Q80C 4K Smart TV 140 cm
@@ -180,6 +182,11 @@ def test_what_may_be_another_product_is_never_sure(left, right):
 )
 def test_a_gtin_ties_names_unless_they_are_plainly_different(left, right, is_sure):
     assert judged(features(left, gtins=(GTIN,)), features(right, gtins=(f"0{GTIN}",))).is_sure == is_sure
+
+
+def test_another_flavour_is_not_even_likely_but_another_word_for_the_thing_is():
+    assert judged("Ritter Sport Marzipan 100g", "Ritter Sport Nougat 100g").confidence is None
+    assert judged("Lavazza Oro Kaffeebohnen 1kg", "Lavazza Oro Bohnen 1kg").confidence == "likely"
 
 
 def test_two_gtins_are_two_products():
