@@ -20,7 +20,6 @@ from streams.search.places import DEFAULT_RADIUS_KM, StoreMap, load_postcodes
 from streams.search.query import Query, Sort, parse_currency, parse_price
 from streams.search.synonyms import load_synonyms
 from streams.settings import Settings
-from streams.views import matches
 
 
 def _choice(values: Iterable[str]) -> click.Choice[str]:
@@ -92,6 +91,9 @@ def search(
             stores = StoreMap(finder.shop_records(index), load_postcodes(settings))
             nearby = stores.near(near, DEFAULT_RADIUS_KM if radius is None else radius)
             query = replace(query, nearby_shops=tuple(nearby))
+        if group:
+            # Imported late: most searches do not group, and they should start quickly.
+            from streams.views import matches
         results = finder.search(index, query, matches.products(installation) if group else None)
         _explain_rewriting(results)
         if as_facets:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +21,8 @@ from streams.search.words import STOP_WORDS, fold, stem, stem_set, word_set, wor
 _MAX_UNKNOWN_WORDS = 3
 _MAX_SHORT_WORD_LENGTH = 5
 _COMPOUND_SAMPLE_SIZE = 100
+_NAME_SAMPLE_SIZE = 10
+_MAX_PRICE_PHRASES = 5
 
 _FILLER_STEMS = stem_set("""
     guenstig guenstigste billig billigste preiswert preisguenstig reduziert beste angebot sonderangebot
@@ -58,18 +61,24 @@ class Rewritten(Struct, frozen=True):
 
 
 def first_try(index: SearchIndex, query: Query) -> Rewritten:
+    """The query as it is searched for first."""
     return _without_fillers(index, _with_compounds(index, with_price_filter(index, query)))
 
 
 def with_price_filter(index: SearchIndex, query: Query) -> Query:
     """Reads "Lampe unter 25 Euro" as "Lampe" with a highest price, unless a product has that in its name."""
+    return _take_price(index, _take_price(index, query))
+
+
+def _take_price(index: SearchIndex, query: Query) -> Query:
+    """Moves the first price from the text to the filters. A query may have two: a lowest and a highest."""
     text = " ".join(query.text[:MAX_QUERY_LENGTH].split())
-    for phrase in _PRICE_PHRASE.finditer(text):
+    for phrase in islice(_PRICE_PHRASE.finditer(text), _MAX_PRICE_PHRASES):
         rest = " ".join(f"{text[: phrase.start()]} {text[phrase.end() :]}".split())
         currency = CURRENCY_NAMES.get((phrase["before"] or phrase["after"] or "").lower())
         # Without a currency, "bis 22" may be a weight, and "Kinder unter 3" an age.
         is_price = currency or (phrase["below"] and phrase.end() == len(text) and not _CHILDREN.search(rest))
-        if not is_price or _have_words(index, Field.NAME, phrase[0], rest, query):
+        if not is_price or _is_in_a_name(index, phrase[0], query):
             continue
         try:
             lowest, highest = _limits(phrase)
@@ -104,7 +113,7 @@ def _without_fillers(index: SearchIndex, query: Query) -> Rewritten:
     left_out = [
         filler
         for filler in dict.fromkeys(fillers)
-        if not _have_words(index, Field.BRAND_WORD, filler, rest, query)
+        if not _is_in_the_brand(index, filler, rest, query)
     ]
     text = " ".join(chunk for chunk in chunks if chunk not in left_out)
     return Rewritten(replace(query, text=text), tuple(left_out))
@@ -129,11 +138,14 @@ def _with_compounds(index: SearchIndex, query: Query) -> Query:
     return replace(query, synonyms=synonyms.overridden_by(Synonyms(rules))) if rules else query
 
 
-def _have_words(index: SearchIndex, field: Field, wanted: str, rest: str, query: Query) -> bool:
-    """Whether a match for the rest of the query has all the wanted words in this field."""
-    terms = [AnyTerm(field, (stem(word),)) for word in words(wanted)]
-    has_letters = any(map(str.isalpha, wanted))
-    return has_letters and bool(index.top(Every((*terms, match_text(rest, query.synonyms))), 0).total)
+def _is_in_a_name(index: SearchIndex, phrase: str, query: Query) -> bool:
+    best = index.top(match_text(query.text, query.synonyms), _NAME_SAMPLE_SIZE).records
+    return any(normalised(phrase) in normalised(page.heading) for page in best if page.product)
+
+
+def _is_in_the_brand(index: SearchIndex, word: str, rest: str, query: Query) -> bool:
+    in_brand = AnyTerm(Field.BRAND_WORD, (stem(fold(word)),))
+    return bool(index.top(Every((in_brand, match_text(rest, query.synonyms))), 0).total)
 
 
 def second_try(index: SearchIndex, typed: Rewritten) -> Rewritten | None:

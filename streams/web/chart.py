@@ -30,7 +30,7 @@ class Column(NamedTuple):
     """A stretch of time whose prices are shown on hover and on focus. Its edges are in percent."""
 
     left: float
-    width: float
+    right: float
     since: datetime
     steps: list[Step]
     """One for each line."""
@@ -97,14 +97,11 @@ def _columns(drawn: Sequence[Series], x: Callable[[datetime], float]) -> list[Co
     slots = 100 // _MIN_COLUMN_PERCENT
     changes = sorted(step.since for series in drawn for step in series.steps)
     by_slot = {min(int(x(moment) / WIDTH * slots), slots - 1): moment for moment in changes}
+    moments = list(by_slot.values())
+    edges = [round(min(x(moment) / WIDTH * 100, 100 - _MIN_COLUMN_PERCENT), 1) for moment in moments]
     return [
-        Column(
-            slot * _MIN_COLUMN_PERCENT,
-            (following - slot) * _MIN_COLUMN_PERCENT,
-            by_slot[slot],
-            [series.at(by_slot[slot]) for series in drawn],
-        )
-        for slot, following in pairwise([*by_slot, slots])
+        Column(left, right, moment, [series.at(moment) for series in drawn])
+        for moment, (left, right) in zip(moments, pairwise([*edges, 100.0]), strict=True)
     ]
 
 
