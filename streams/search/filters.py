@@ -59,13 +59,17 @@ def clause_of(query: Query, *, ignoring: Field | None = None) -> Every:
 def filter_test(query: Query) -> Callable[[Record], bool]:
     """Tells whether a record passes the query's filters, whatever its text."""
     filters = [clause for _, clause in filters_of(query)]
-    return lambda record: all(_passes(record, clause) for clause in filters)
 
+    def passes(record: Record) -> bool:
+        terms = filter_terms(record)
+        return all(
+            clause.lowest <= numbers_of(record).get(clause.number, -1) <= clause.highest
+            if isinstance(clause, Between)
+            else any(term in clause.terms for term in terms.get(clause.field, ()))
+            for clause in filters
+        )
 
-def _passes(record: Record, clause: Filter) -> bool:
-    if isinstance(clause, Between):
-        return clause.lowest <= numbers_of(record).get(clause.number, -1) <= clause.highest
-    return not set(filter_terms(record).get(clause.field, ())).isdisjoint(clause.terms)
+    return passes
 
 
 def currencies(index: SearchIndex, query: Query) -> list[str]:
