@@ -1,13 +1,13 @@
 """Finds the offers of each article in the user's catalogue."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from more_itertools import chunked
 
 from streams.events import Article
-from streams.match.grouping import CLEAR_LEAD, has_rival
+from streams.match.grouping import CLEAR_LEAD, unrivalled
 from streams.match.offers import Offer
 from streams.match.products import Member, Products
 from streams.match.verdicts import Confidence, Reason, Verdict, judge
@@ -79,13 +79,16 @@ def _claims(products: Products, articles: list[Offer]) -> list[list[_Claim]]:
 
 def _claims_of(products: Products, article: Offer, near: dict[Offer, Verdict]) -> list[_Claim]:
     sure = {offer: verdict for offer, verdict in near.items() if verdict.is_sure}
-    beyond_doubt = _agreeing(
-        products, article, [each for each in sure if not has_rival(each, sure, products.judge)]
-    )
-    claims = [
-        _Claim(article, _member(article, offer, sure[offer]), sure[offer], _others(products, article, offer))
-        for offer in beyond_doubt
-    ]
+    beyond_doubt = _agreeing(products, article, unrivalled(sure, products.judge))
+    others: dict[str, tuple[Member, ...]] = {}
+    claims = []
+    for offer in beyond_doubt:
+        (product,) = products.groups([offer.record])
+        if product.id not in others:
+            others[product.id] = tuple(each for each in product.members if _fits(products, article, each))
+        # The product of an offer with variants may be that of another variant.
+        along = () if offer.variants else others[product.id]
+        claims.append(_Claim(article, _member(article, offer, sure[offer]), sure[offer], along))
     settled = {offer.shop for offer in beyond_doubt}
     unsettled = (offer for offer in near if offer.shop not in settled)
     return claims + [
@@ -94,7 +97,7 @@ def _claims_of(products: Products, article: Offer, near: dict[Offer, Verdict]) -
     ]
 
 
-def _agreeing(products: Products, article: Offer, offers: list[Offer]) -> list[Offer]:
+def _agreeing(products: Products, article: Offer, offers: Collection[Offer]) -> Collection[Offer]:
     """A GTIN without a name cannot tell which of two different products has it wrongly. The majority can."""
     if article.features.name.words:
         return offers
@@ -114,24 +117,17 @@ def _member(article: Offer, offer: Offer, verdict: Verdict) -> Member:
     return Member(offer.record, variant, verdict.reason, verdict.evidence, verdict.score)
 
 
-def _others(products: Products, article: Offer, offer: Offer) -> tuple[Member, ...]:
-    if offer.variants:
-        return ()
-    (product,) = products.groups([offer.record])
-    judged = (
-        (each, products.judge(article, products.candidates.offer(each.record))) for each in product.members
-    )
-    return tuple(member for member, verdict in judged if not verdict.rules_out)
+def _fits(products: Products, article: Offer, member: Member) -> bool:
+    return not products.judge(article, products.candidates.offer(member.record)).rules_out
 
 
 def _contest(claim: _Claim, all_claims: list[_Claim]) -> _Claim | None:
     """A claim falls to a clearly better one, and is only likely beside one that is about as good."""
     if claim.verdict.is_sure and claim.verdict.reason in {Reason.OPERATOR, Reason.GTIN}:
         return claim
-    strength, own = claim.verdict.rank
+    reason_rank, score_rank = claim.verdict.rank
     for rival in all_claims:
-        rivals_strength, rivals = rival.verdict.rank
-        if rival is claim or (rivals_strength, rivals) > (strength, own + CLEAR_LEAD):
+        if rival is claim or rival.verdict.rank > (reason_rank, score_rank + CLEAR_LEAD):
             continue
         between = judge(claim.article.features, rival.article.features)
         if between.reason in {Reason.GTIN, Reason.TITLE} and between.confidence:

@@ -8,9 +8,11 @@ from itertools import accumulate
 
 from more_itertools import constrained_batches
 
+from streams.match.decisions import Decisions
 from streams.match.features import Features
+from streams.match.grouping import samples
 from streams.match.offers import Offer
-from streams.match.terms import max_holders, reference_key, word_terms
+from streams.match.terms import max_holders, reference_key, references, word_terms
 from streams.records import Record
 from streams.search.clauses import AnyTerm, Best, Clause, Every, Field
 from streams.search.index import SearchIndex
@@ -25,8 +27,10 @@ _COMMON = 1_000_000
 
 
 class Candidates:
-    def __init__(self, index: SearchIndex) -> None:
+    def __init__(self, index: SearchIndex, decisions: Decisions) -> None:
         self._index = index
+        self._decisions = decisions
+        self._samples: dict[str, list[Offer]] = {}
         self._offers: dict[str, Offer] = {}
         self._holders: dict[str, list[Offer]] = {}
         self._frequencies: dict[str, int] = {}
@@ -35,7 +39,7 @@ class Candidates:
         """The same object for each URL."""
         url = record.url or ""
         if url not in self._offers:
-            self._offers[url] = Offer(record)
+            self._offers[url] = Offer(record, is_decided=self._decisions.mention(references(record)))
         return self._offers[url]
 
     def load(self, keys: Iterable[str]) -> None:
@@ -55,6 +59,16 @@ class Candidates:
     def holders(self, keys: Iterable[str]) -> set[Offer]:
         """Of keys that were loaded."""
         return {offer for key in keys for offer in self._holders[key]}
+
+    def partners(self, offer: Offer, keys: Iterable[str]) -> set[Offer]:
+        """Of the holders of each key, a sample is compared with all, and any other with the samples."""
+        found: set[Offer] = set()
+        for key in keys:
+            holders = self._holders[key]
+            if key not in self._samples:
+                self._samples[key] = samples(holders)
+            found.update(holders if offer in self._samples[key] else self._samples[key])
+        return found - {offer}
 
     def similar(self, many: Sequence[Features], shop: str | None = None) -> list[list[Offer]]:
         """For each, the offers of this shop, or of any, that share the most and the rarest words with it."""

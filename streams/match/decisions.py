@@ -24,5 +24,8 @@ class Decisions:
         """The references of all that were ever called the same as this."""
         return {reference for other, event in self._about(references) if event.same for reference in other}
 
+    def mention(self, references: tuple[str, ...]) -> bool:
+        return any(reference in self._by_reference for reference in references)
+
     def _about(self, references: tuple[str, ...]) -> list[tuple[tuple[str, ...], MatchDecided]]:
         return [entry for reference in references for entry in self._by_reference.get(reference, ())]

@@ -1,6 +1,7 @@
 """Divides offers into products. The result depends on the offers alone, never on their order."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ Judge = Callable[[Offer, Offer], Verdict]
 
 CLEAR_LEAD = 0.05
 """How much higher than a rival's a match's score must be."""
+
+_FEW_OFFERS = 8
+_SAMPLES_OF_A_KIND = 3
 _VARIANTS = {Difference.COLOUR, Difference.SIZE, Difference.PACK, Difference.GTIN}
 
 
@@ -21,76 +25,96 @@ class Link(NamedTuple):
     verdict: Verdict
 
 
-def has_rival(partner: Offer, sure: Mapping[Offer, Verdict], judge: Judge) -> bool:
-    """Whether an offer that matches `partner` matches another product just as well.
+class _Group(NamedTuple):
+    parts: list[list[Offer]]
+    """Each holds the samples of offers that have an identifier or a title in common."""
+    offers: list[Offer]
+    links: list[Link]
 
-    `sure` has all of that offer's sure matches. A name with no colour fits the black and the white one, and
-    so is neither.
+
+def samples(offers: Collection[Offer]) -> list[Offer]:
+    """Some of each kind. They stand for all, so that hundreds of offers are not judged pair by pair."""
+    ordered = sorted(offers, key=lambda offer: offer.url)
+    if len(ordered) <= _FEW_OFFERS:
+        return ordered
+    seen: Counter[object] = Counter()
+    chosen = []
+    for offer in ordered:
+        seen[offer.kind] += 1
+        if seen[offer.kind] <= _SAMPLES_OF_A_KIND or offer.is_decided:
+            chosen.append(offer)
+    return chosen
+
+
+def unrivalled(sure: Mapping[Offer, Verdict], judge: Judge) -> set[Offer]:
+    """Of one offer's sure matches, those beside which no other product matches it as well.
+
+    A name with no colour fits the black and the white one, and so is neither.
     """
-    verdict = sure[partner]
-    if verdict.reason in {Reason.OPERATOR, Reason.GTIN}:
+    by_shop = defaultdict(list)
+    for offer in sure:
+        by_shop[offer.shop].append(offer)
+    sampled = samples(sure)
+    return {
+        partner
+        for partner, verdict in sure.items()
+        if verdict.reason in {Reason.OPERATOR, Reason.GTIN}
+        or not any(_is_rival(rival, partner, sure, judge) for rival in (*sampled, *by_shop[partner.shop]))
+    }
+
+
+def _is_rival(rival: Offer, partner: Offer, sure: Mapping[Offer, Verdict], judge: Judge) -> bool:
+    ours, theirs = sure[partner], sure[rival]
+    if rival is partner or theirs.strength < ours.strength:
         return False
-    for rival, rivals_verdict in sure.items():
-        if rival is partner or rivals_verdict.rank[0] > verdict.rank[0]:
-            continue
-        between = judge(partner, rival)
-        if between.is_contradiction and between.difference in _VARIANTS:
-            return True
-        is_close = (
-            rivals_verdict.rank[0] < verdict.rank[0] or rivals_verdict.score > verdict.score - CLEAR_LEAD
-        )
-        if is_close and _are_two_articles_of_a_shop(partner, rival, between):
-            return True
-    return False
+    between = judge(partner, rival)
+    if between.is_contradiction and between.difference in _VARIANTS:
+        return True
+    is_close = theirs.strength > ours.strength or theirs.score > ours.score - CLEAR_LEAD
+    return is_close and _are_two_articles_of_a_shop(partner, rival, between)
 
 
 def group(matches: Mapping[Offer, Mapping[Offer, Verdict]], judge: Judge) -> list[list[Link]]:
-    """Each offer's sure matches in; the links that hold each product together out, strongest first.
+    """Takes each offer's sure matches, and returns the links that hold each product together.
 
     Equal identifiers and titles join freely. A model code joins two groups only if it ties every part of
     one to every part of the other, so near matches form no chains.
     """
+    partners = {offer: unrivalled(sure, judge) for offer, sure in matches.items()}
     links = [
-        Link(a, b, verdict)
-        for a, sure in matches.items()
-        for b, verdict in sure.items()
-        if a.url < b.url and not (has_rival(b, sure, judge) or has_rival(a, matches[b], judge))
+        Link(a, b, matches[a][b]) for a in partners for b in partners[a] if a.url < b.url and a in partners[b]
     ]
-    links.sort(key=lambda link: (link.verdict.rank, link.a.url, link.b.url))
-    groups = {offer: _Group([[offer]], []) for offer in matches}
-    for link in links:
+    groups = {offer: _Group([[offer]], [offer], []) for offer in matches}
+    for link in strongest_first(links):
         one, other = groups[link.a], groups[link.b]
         if one is not other and (joined := _join(one, other, link, judge)):
-            groups |= dict.fromkeys(joined.offers(), joined)
+            groups |= dict.fromkeys(joined.offers, joined)
     return [each.links for each in {id(each): each for each in groups.values()}.values() if each.links]
 
 
-class _Group(NamedTuple):
-    parts: list[list[Offer]]
-    """Each holds offers with an identifier or title in common."""
-    links: list[Link]
-
-    def offers(self) -> Iterable[Offer]:
-        return (offer for part in self.parts for offer in part)
+def strongest_first(links: list[Link]) -> list[Link]:
+    return sorted(links, key=lambda link: (link.verdict.rank, link.a.url, link.b.url))
 
 
 def _join(one: _Group, other: _Group, link: Link, judge: Judge) -> _Group | None:
     reason = link.verdict.reason
-    for a, b in product(one.offers(), other.offers()):
+    for a, b in _pairs_to_check(one, other):
         between = judge(a, b)
-        if between.reason is Reason.OPERATOR and not between.is_sure:
+        is_excluded = between.rules_out or _are_two_articles_of_a_shop(a, b, between)
+        if is_excluded and (reason is not Reason.OPERATOR or between.reason is Reason.OPERATOR):
             return None
-        if reason is not Reason.OPERATOR and (
-            between.rules_out or _are_two_articles_of_a_shop(a, b, between)
-        ):
-            return None
-    links = [*one.links, *other.links, link]
+    offers, links = [*one.offers, *other.offers], [*one.links, *other.links, link]
     if reason is not Reason.MODEL:
-        return _Group([[*one.offers(), *other.offers()]], links)
-    for part, other_part in product(one.parts, other.parts):
+        return _Group([samples(offers)], offers, links)
+    for part, other_part in product(one.parts[:_FEW_OFFERS], other.parts[:_FEW_OFFERS]):
         if not any(judge(a, b).is_sure for a, b in product(part, other_part)):
             return None
-    return _Group([*one.parts, *other.parts], links)
+    return _Group([*one.parts, *other.parts], offers, links)
+
+
+def _pairs_to_check(one: _Group, other: _Group) -> Iterator[tuple[Offer, Offer]]:
+    yield from product(samples(one.offers), samples(other.offers))
+    yield from ((a, b) for a, b in product(one.offers, other.offers) if a.shop == b.shop)
 
 
 def _are_two_articles_of_a_shop(a: Offer, b: Offer, between: Verdict) -> bool:

@@ -1,5 +1,6 @@
 """What gets matched: a shop's offer, or an article of the user's catalogue."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 from streams.match.decisions import Decisions
@@ -12,8 +13,10 @@ _MAX_VARIANTS = 100
 
 
 class Offer:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, *, is_decided: bool = False) -> None:
         self.record = record
+        self.is_decided = is_decided
+        """Whether the operator has said anything about it."""
         self.url = record.url or ""
         self.shop = record.shop or ""
         self.references = references(record)
@@ -26,6 +29,21 @@ class Offer:
     @cached_property
     def keys(self) -> set[str]:
         return keys(self.features)
+
+    @cached_property
+    def kind(self) -> Hashable:
+        """Offers of one kind agree in most of what could contradict another offer."""
+        gtins, name = self.features.gtins, self.features.name
+        amounts = tuple(name.amount_digits)
+        return (
+            gtins,
+            self.features.condition,
+            amounts,
+            name.pieces,
+            name.colours,
+            name.sizes,
+            name.is_accessory,
+        )
 
     def variant_for(self, other: Features) -> Variant | None:
         """The one variant that the other is: by its GTIN, or else by a name that adds to the offer's."""

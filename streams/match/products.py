@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from streams.match.candidates import Candidates
 from streams.match.decisions import Decisions
-from streams.match.grouping import Link, group
+from streams.match.grouping import Link, group, strongest_first
 from streams.match.offers import Offer, judge_offers
 from streams.match.terms import reference_key
 from streams.match.verdicts import Reason, Verdict
@@ -56,7 +56,7 @@ class Products:
     def __init__(self, index: SearchIndex, decisions: Decisions | None = None) -> None:
         self.index = index
         self.decisions = decisions or Decisions()
-        self.candidates = Candidates(index)
+        self.candidates = Candidates(index, self.decisions)
         self._verdicts: dict[tuple[Offer, Offer], Verdict] = {}
         self._products: dict[Offer, Product] = {}
 
@@ -83,8 +83,9 @@ class Products:
         urls = {member.record.url for member in product.members}
         guests = [
             Member(other.record, variant, verdict.reason, verdict.evidence)
-            for other, verdict in self._sure_matches(offer).items()
+            for other in self._holders(offer)
             if other.url not in urls and (variant := other.variant_for(offer.features))
+            if (verdict := self.judge(offer, other)).is_sure
             if not any(self._is_refused(other, member) for member in product.members)
         ]
         return product._replace(members=(*product.members, *sorted(guests, key=_url)))
@@ -163,7 +164,8 @@ class Products:
 
     def _sure_matches(self, offer: Offer) -> dict[Offer, Verdict]:
         """Judged pair by pair. Some may lose to a rival."""
-        verdicts = ((other, self.judge(offer, other)) for other in self._holders(offer))
+        partners = self.candidates.partners(offer, self._keys(offer))
+        verdicts = ((other, self.judge(offer, other)) for other in partners)
         return {other: verdict for other, verdict in verdicts if verdict.is_sure}
 
     def _keys(self, offer: Offer) -> set[str]:
@@ -176,7 +178,7 @@ class Products:
 def _members(links: list[Link]) -> dict[Offer, Member]:
     """Each offer with the strongest of its links."""
     strongest: dict[Offer, Verdict] = {}
-    for a, b, verdict in sorted(links, key=lambda link: (link.verdict.rank, link.a.url, link.b.url)):
+    for a, b, verdict in strongest_first(links):
         strongest.setdefault(a, verdict)
         strongest.setdefault(b, verdict)
     single = sorted((offer for offer in strongest if not offer.variants), key=lambda offer: offer.url)

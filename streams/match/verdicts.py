@@ -64,12 +64,17 @@ class Verdict(NamedTuple):
         return is_refused or (self.is_contradiction and self.difference is not Difference.NAME)
 
     @property
+    def strength(self) -> int:
+        """Of the reason for a sure match, and 0 for any other."""
+        return _STRENGTHS[self.reason] if self.is_sure else 0
+
+    @property
     def rank(self) -> tuple[int, float]:
-        """Lower is stronger."""
-        return _RANKS[self.reason] if self.is_sure else len(_RANKS), -self.score
+        """Sorts the best match first."""
+        return -self.strength, -self.score
 
 
-_RANKS = {reason: rank for rank, reason in enumerate(Reason)}
+_STRENGTHS = {reason: strength for strength, reason in enumerate(reversed(Reason))}
 
 
 def judge(a: Features, b: Features, weights: Weights = WEIGHTS) -> Verdict:

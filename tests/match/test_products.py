@@ -4,7 +4,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from streams.events import Article
-from streams.match import terms
+from streams.match import offers, terms
 from streams.match.articles import match_articles
 from streams.match.products import Products
 from streams.records import Variant
@@ -141,6 +141,24 @@ def test_a_gtin_that_very_many_offers_have_ties_nothing(indexed, monkeypatch):
     assert shops(Products(index).of(records[0]).members) == "abc"
     monkeypatch.setattr(terms, "MAX_HOLDERS", 2)
     assert shops(Products(index).of(records[0]).members) == "a"
+
+
+def test_a_product_in_many_shops_is_whole_without_judging_every_pair(indexed, monkeypatch):
+    def sold(number):
+        colour, gtin = (("schwarz", ORO), ("schwarz", None), ("silber", None))[number % 3]
+        return offer(f"s{number}", f"Sony WH-1000XM4 {colour} Kopfhörer {'x' * number}", gtin=gtin)
+
+    records = list(map(sold, range(150)))
+    judged, judge = [], offers.judge
+    monkeypatch.setattr(offers, "judge", lambda a, b: judged.append(a) or judge(a, b))
+    index = indexed(*records)
+    groups = Products(index).groups(records)
+    assert partition(records, groups) == {
+        tuple(n for n in range(150) if (n % 3 == 2) == silver) for silver in (0, 1)
+    }
+    assert len(judged) < 150 * 149 / 2 / 3
+    apart = Products(index, said((records[99], records[96], False)))
+    assert apart.of(records[99]).id != apart.of(records[96]).id
 
 
 def test_a_page_of_results_costs_a_few_requests(indexed):
