@@ -103,6 +103,16 @@ def test_a_page_without_its_own_price_does_not_get_a_teasers():
     assert taught(pages, teach(pages, "price", "7,50")).keys() == PRICES.keys() - {"senf", "tee"}
 
 
+def test_a_teaser_for_the_same_product_in_a_side_column_is_not_the_place():
+    pages = shop('<div class="buy"><p class="a">{price} €</p></div>', senf="", tee="", salz="")
+    for key, price in (dict.fromkeys(pages, "9,00") | {"honig": "7,50"}).items():
+        side = f'</main></div></div><div class="side"><p class="b">{price} €</p></div>'
+        pages[key] = pages[key].replace("<main>", "<div><div><main>").replace("</main>", side)
+    assert taught(pages, teach(pages, "price", "7,50")) == {
+        key: PRICES[key] for key in ("honig", "essig", "oel")
+    }
+
+
 def test_places_that_differ_on_other_pages_need_a_second_example():
     pages = shop('<p class="a">{price} €</p><p class="b">{id},00 €</p>')
     pages["honig"] = pages["honig"].replace("4711,00", "7,50")
@@ -143,6 +153,7 @@ def test_a_list_price_is_read_only_where_there_is_one():
         '<span class="k">K {id}</span>',
         "<p>Kennung: K {id} | Charge 77</p>",
         "<dl><dt>Charge</dt><dd>77</dd><dt>Kennung</dt><dd>K {id}</dd></dl>",
+        "<b>Kennung:</b> K {id}<br><b>Charge:</b> {key}",
         '<div data-code="K {id}"></div>',
         '<p class="k"><b>{key}</b> K {id}</p>',
     ],
@@ -151,6 +162,13 @@ def test_an_article_number(box):
     pages = shop(box)
     found = taught(pages, teach(pages, "sku", "k 4711"), "sku")
     assert found == {key: f"K {number}" for number, key in enumerate(PRODUCTS, 4711)}
+
+
+def test_a_value_ends_with_its_line_where_the_example_has_no_further_one():
+    pages = shop(
+        "<p><b>Kennung:</b> K {id}<br><b>Charge:</b> {key}</p>", honig="<p><b>Kennung:</b> K {id}</p>"
+    )
+    assert taught(pages, teach(pages, "sku", "K 4711"), "sku")["senf"] == "K 4712"
 
 
 def test_a_name_becomes_the_heading_too():

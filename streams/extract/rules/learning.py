@@ -24,7 +24,7 @@ class _Trial(NamedTuple):
     proposal: Proposal
     values: dict[str, Value]
     strays: int
-    """How many pages of other templates it would make products."""
+    """On how many pages it matches far from the heading, or would make a product of another template."""
 
     @property
     def merit(self) -> tuple[int, int, float]:
@@ -91,10 +91,11 @@ def _best_trial(
     trials = []
     for proposal in sorted(set(proposals), key=lambda each: (each.cost, each.rule.id))[:_PROPOSALS_TRIED]:
         rule = replace(proposal.rule, overrides=overrides)
-        values = {page.url: found.value for page in products if (found := page.value(rule))}
+        read = {page.url: found for page in products if (found := page.value(rule))}
+        values = {url: found.value for url, found in read.items() if found.distance <= proposal.distance + 1}
         # A name that may be the product's own is safe only if it gives other values on other pages.
         if len(set(values.values())) > 1 or not proposal.may_name_the_product:
-            strays = sum(makes_product(rule, page) for page in rest)
+            strays = len(read) - len(values) + sum(makes_product(rule, page) for page in rest)
             trials.append(_Trial(proposal._replace(rule=rule), values, strays))
     return max(trials, key=lambda trial: trial.merit, default=None)
 
@@ -112,6 +113,9 @@ def _choose(lesson: Lesson, example: RulePage, trials: list[_Trial]) -> Rule:
 
     # What is the same on every page, such as the shipping cost, is not the product's.
     trials = [trial for trial in trials if varies(trial)] or trials
+    # Nor is what stands much further from the heading, such as a teaser for the same product.
+    nearest = min(trial.proposal.distance for trial in trials)
+    trials = [trial for trial in trials if trial.proposal.distance <= nearest + bool(nearest)]
     trials.sort(key=lambda trial: trial.merit, reverse=True)
     rivals = [trial for trial in trials if len(trial.values) > len(trials[0].values) / 2]
     for one, other in combinations(rivals, 2):
@@ -141,10 +145,15 @@ def _joined(
         # A rule whose example has gone or changed is judged by any page that it still matches.
         own_pages = (page for page in (pages.get(old.example), *others) if page and page.value(old))
         own_page = None if old.example == new.example else next(own_pages, None)
-        if own_page is None or own_page.value(new) == own_page.value(old):
+        if own_page is None or _value(new, own_page) == _value(old, own_page):
             continue
         if example.value(old) is None:
             before.append(old)
         elif own_page.value(new) is None:
             after.append(old)
     return (*before, new, *after)
+
+
+def _value(rule: Rule, page: RulePage) -> Value | None:
+    found = page.value(rule)
+    return found.value if found else None

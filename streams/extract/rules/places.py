@@ -33,6 +33,8 @@ class Proposal(NamedTuple):
     rule: Rule
     cost: float
     may_name_the_product: bool = False
+    distance: int = 0
+    """From the heading, as in `Found`."""
 
 
 def places_of(lesson: Lesson, page: RulePage) -> list[Place]:
@@ -54,13 +56,14 @@ def proposals_at(place: Place, lesson: Lesson, page: RulePage) -> Iterator[Propo
     # An element around the value may be the one that sale prices and plain prices share.
     around = [] if place.attribute else ancestors(place.element, _WRAPPERS)
     wrappers = [element for element in around if _is_small(element, page)]
-    for distance, element in enumerate([place.element, *wrappers]):
-        parts = [f"::attr({place.attribute})"] if place.attribute else ["", OWN_TEXT][: 2 - bool(distance)]
+    for height, element in enumerate([place.element, *wrappers]):
+        parts = [f"::attr({place.attribute})"] if place.attribute else ["", OWN_TEXT][: 2 - bool(height)]
         for part in parts:
             readings = list(_readings(place._replace(element=element), part, lesson, page))
             for selector in selectors_for(element, page) if readings else ():
-                extra_cost = distance + bool(part) / 2
-                yield from _exact(readings, selector, part, extra_cost, lesson, page)
+                extra_cost = height + bool(part) / 2
+                for proposal in _exact(readings, selector, part, extra_cost, lesson, page):
+                    yield proposal._replace(distance=page.layout.place_of(place.element).level)
 
 
 def proposals_for_selector(lesson: Lesson, selector: str, page: RulePage) -> list[Proposal]:
@@ -70,7 +73,9 @@ def proposals_for_selector(lesson: Lesson, selector: str, page: RulePage) -> lis
         amounts = page.amounts_in(element) if lesson.field in PRICE_FIELDS else []
         for amount in [*amounts[:_MAX_PLACES], None]:
             readings = list(_readings(Place(element, amount=amount), selector, lesson, page))
-            proposals += _exact(readings, Selector("", 0), selector, 0, lesson, page)
+            distance = page.layout.place_of(element).level
+            exact = _exact(readings, Selector("", 0), selector, 0, lesson, page)
+            proposals += (proposal._replace(distance=distance) for proposal in exact)
     return proposals
 
 
@@ -130,13 +135,16 @@ def _around(element: LexborNode, part: str, lesson: Lesson, page: RulePage) -> t
     """The text before and after the value."""
     text = page.text(element, part)
     found = _pattern(lesson).search(text) if lesson.words else None
-    before, after = (text[: found.start()].strip(), text[found.end() :]) if found else ("", "")
+    before, after = (
+        (text[: found.start()].strip(), text[found.end() :].partition("\n")[0]) if found else ("", "")
+    )
     return before or page.text_before(page.span_of(element)[0]), after
 
 
 def _labels(before: str) -> list[str]:
     """The last word before the value, and the last few, as far as they hold no number."""
-    last = list(takewhile(lambda word: not re.search(r"\d", word), before.split()[::-1][:_LABEL_WORDS]))
+    in_line = before.rpartition("\n")[2].split()
+    last = list(takewhile(lambda word: not re.search(r"\d", word), in_line[::-1][:_LABEL_WORDS]))
     return [" ".join(last[:count][::-1]) for count in (1, _LABEL_WORDS)] if last else []
 
 

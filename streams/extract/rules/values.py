@@ -15,7 +15,7 @@ from streams.extract.money import NUMBER, machine_number, shown_number
 from streams.extract.page import attribute
 from streams.extract.product.evidence import Evidence
 from streams.extract.product.stock import availability_from
-from streams.extract.text import MAX_DESCRIPTION, MAX_NAME, folded, text_of, tidy
+from streams.extract.text import MAX_NAME, folded, lines_of, tidy
 from streams.records import Kind, Rule, RuleField, UnitPrice
 
 PRICE_FIELDS = (RuleField.PRICE, RuleField.LIST_PRICE)
@@ -23,6 +23,7 @@ OWN_TEXT = "::text"
 
 _MAX_ELEMENTS = 300
 _MAX_NODES = 3000
+_MAX_LINES = 50
 _MAX_SKU = 60
 _LABEL_REACH = 80
 _OUT_OF_THE_WAY = ELSEWHERE | AMONG_OTHERS | Zone.HIDDEN
@@ -52,6 +53,8 @@ class Found(NamedTuple):
     value: Value
     sign: str = ""
     """The currency sign beside an amount."""
+    distance: int = 0
+    """How many elements up from the heading lies the first that holds the value too."""
 
 
 class RulePage:
@@ -73,11 +76,17 @@ class RulePage:
     def value(self, rule: Rule) -> Found | None:
         """None if the rule finds nothing, or several different values."""
         found = self.values(rule)
-        return found[0] if len({each.value for each in found}) == 1 else None
+        return (
+            max(found, key=lambda each: each.distance) if len({each.value for each in found}) == 1 else None
+        )
 
     def values(self, rule: Rule) -> list[Found]:
         elements = (e for e in self.select(rule.selector) if rule.anywhere or self.is_in_plain_view(e))
-        return [found for element in elements for found in self.values_in(element, rule)]
+        return [
+            found._replace(distance=self.layout.place_of(element).level)
+            for element in elements
+            for found in self.values_in(element, rule)
+        ]
 
     def is_in_plain_view(self, element: LexborNode) -> bool:
         """Whether it is visible, and outside menus, teasers and lists of other products."""
@@ -103,11 +112,13 @@ class RulePage:
         return [Found(amount.value, amount.sign) for amount in main or amounts]
 
     def text(self, element: LexborNode, selector: str) -> str:
+        """With a line break wherever a browser makes one."""
         if name := attribute_to_read(element, selector):
             return tidy(attribute(element, name))
         if selector.endswith(OWN_TEXT):
-            return tidy(element.text(deep=False))
-        return text_of(element, MAX_DESCRIPTION)
+            own = (tidy(node.text_content) for node in element.iter(include_text=True))
+            return "\n".join(filter(None, own))
+        return "\n".join(islice(lines_of(element), _MAX_LINES))
 
     def text_before(self, offset: int) -> str:
         return tidy(self.layout.text[max(offset - _LABEL_REACH, 0) : offset])
@@ -161,10 +172,11 @@ class RulePage:
         return {node.mem_id: run for run, node in enumerate(self.layout.nodes)}
 
     def _labelled_text(self, element: LexborNode, rule: Rule) -> str:
-        """The text after the rule's label, which stands in the element or just before it."""
+        """The line after the rule's label, which stands in the element or just before it."""
         text = self.text(element, rule.selector)
         if rule.label and not self.text_before(self.span_of(element)[0]).endswith(rule.label):
-            text = text.partition(rule.label)[2]
+            text = text[len(text.replace("\n", " ").partition(rule.label)[0] + rule.label) :]
+        text = text.lstrip().partition("\n")[0] if rule.label else text
         return (text.partition(rule.until)[0] if rule.until else text).strip()
 
 
@@ -187,6 +199,6 @@ def _text_value(text: str, rule: Rule) -> str | None:
             taught = (meaning for phrase, meaning in rule.meanings if folded(phrase) in folded(text))
             return (next(taught, None) or availability_from(text)) if len(text) <= MAX_NAME else None
         case RuleField.SKU:
-            return text if len(text) <= _MAX_SKU else None
+            return text if len(text) <= _MAX_SKU and "\n" not in text else None
         case _:
-            return text if len(text) <= MAX_NAME else None
+            return tidy(text) if len(text) <= MAX_NAME else None
