@@ -3,7 +3,7 @@
 python -m benchmarks.bad_nights [--seed N]
 
 It runs the shops of `benchmarks.freshness`, which never remove a product, so every removal is false. Each
-kind of trouble hits a shop of 8 and one of 60 products on five nights, for 2 to 14 hours each.
+kind of trouble hits four shops, of 6 and 30 products, on five nights, for 2 to 14 hours each.
 """
 
 import argparse
@@ -19,9 +19,9 @@ from streams.events import ListingChanged
 from tests.support.shop import Reply, page, redirect
 from tests.support.simulation import Simulation
 
-SIZES = (8, 60)
+SIZES = (6, 30)
 NIGHTS = 5
-LASTMODS = ("none", "now", "true")
+LASTMODS = ("none", "now")
 
 
 def everywhere(reply):

@@ -1,12 +1,13 @@
 """Trouble at a shop removes nothing, and the shop's pages are visited again soon after it ends."""
 
 from datetime import timedelta
+from hashlib import sha256
 from itertools import count, pairwise
 
 import pytest
 
 from streams.agents.bodies import unpacked
-from streams.events import ListingChanged, OfferChanged, PageFetched
+from streams.events import ListingChanged, OfferChanged, PageFetched, PageReceived
 from tests.agents.conftest import ORIGIN, SHOP
 from tests.support.shop import Reply, links, page, product, redirect
 
@@ -61,6 +62,17 @@ def test_an_answer_that_is_not_the_product_is_a_failed_visit(crawl, answer):
     crawl.pages["/p1"] = new = product("Tee 1, neue Ernte", "9.90")
     crawl.run(hours=2)
     assert (str(crawl.live["/p1"].product.price), stored_body(crawl, "/p1")) == ("9.90", new)
+
+
+def test_a_large_page_of_its_usual_size_is_written_once(crawl):
+    text = "".join(sha256(bytes([number])).hexdigest() for number in range(250))
+    crawl.pages |= {"/": page("/p"), "/p": product("Tee", head=f"<!--{text}-->")}
+    crawl.start()
+    for body in (product("Tee", "9.90", head=f"<!--{text}-->"), product("Tee", "7.90")):
+        crawl.pages["/p"] = body
+        crawl.ask("refresh_requested_at")
+        assert stored_body(crawl, "/p") == body
+    assert [event.url for event in crawl.events(PageReceived)].count(f"{ORIGIN}/p") == 1
 
 
 def test_a_page_that_is_cut_off_after_its_price_is_read(crawl):
@@ -146,7 +158,15 @@ def test_the_pause_stays_longer_between_refusals(crawl, status):
 
 
 @pytest.mark.parametrize("products", [2, 5, 19, 60])
-@pytest.mark.parametrize("answer", [Reply(status=404), redirect("/", 302), page(h1="Seite nicht gefunden")])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Reply(status=404),
+        redirect("/", 302),
+        redirect("https://geparkt.example/"),
+        page(h1="Seite nicht gefunden"),
+    ],
+)
 def test_the_brake_holds_for_a_shop_of_any_size_whose_rechecks_come_one_by_one(crawl, products, answer):
     paths = crawl.stock(products, delay=3000)
     crawl.run(days=4)

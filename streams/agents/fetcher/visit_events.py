@@ -28,6 +28,7 @@ from streams.events import (
 _SAFE_IN_A_HEADER = re.compile(r"[ -~]{1,256}")
 _ERROR_TEXT = re.compile(r"text/plain|application/(\w+\+)?json", re.IGNORECASE)
 _USUAL_CHANGE_IN_SIZE = 0.02
+_ALWAYS_SCREENED_BYTES = 4096
 
 
 def events_of(request: Request, response: Response) -> list[Event]:
@@ -126,5 +127,7 @@ def _content(request: Request, response: Response, answer: Answer) -> Event | No
 
 
 def _has_usual_size(body: bytes, usual: int | None) -> bool:
-    """Most rechecks find nearly the same page. Screening those too would write every body twice."""
-    return usual is not None and abs(len(body) - usual) <= _USUAL_CHANGE_IN_SIZE * usual
+    """Whether it is nearly the same page, as in most rechecks. Screening those would write them twice."""
+    if usual is None or usual < _ALWAYS_SCREENED_BYTES:
+        return False
+    return abs(len(body) - usual) <= _USUAL_CHANGE_IN_SIZE * usual

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from streams.agents.frontier import root, sitemaps, source_clock
+from streams.agents.frontier import freshness, root, sitemaps, source_clock
 from streams.agents.frontier.rows import SITEMAPS, Probe, ShopState, SitemapState
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.pacing import LONG_AGO, Forbidden, Pace
@@ -40,8 +40,9 @@ def rewind(frontier: ShopFrontier, now: datetime) -> None:
     for url, old in frontier.sitemaps().items():
         frontier.state.put(SITEMAPS, frontier.name, url, SitemapState(found_on=old.found_on, hops=old.hops))
     sitemaps.read_again(frontier, now)
+    latest_recheck = now + freshness.longest_interval(shop)
     for url, known in list(frontier.pages()):
-        is_queued_ahead = known.due_at and known.due_at > now and not known.is_routine
+        is_queued_ahead = known.due_at and known.due_at > (latest_recheck if known.is_routine else now)
         if is_queued_ahead or max(known.visited_at or now, known.lastmod or now) > now:
             _rewind_page(frontier, url, now)
     source_clock.rewind(frontier, now)

@@ -99,6 +99,9 @@ def _move(frontier: ShopFrontier, url: str, target: str | None, now: datetime) -
         with frontier.editing(target) as page:
             page.moved_from = tuple(dict.fromkeys((*page.moved_from, url)))[-_MAX_WAITING_MOVES:]
         _fail(frontier, url, now)
+    elif successor is None:
+        # It leads out of the shop or to a login, as all pages do while a domain is parked.
+        suspects.suspect(frontier, url, GoneReason.MOVED, now)
     else:
         removal.remove(frontier, url, GoneReason.MOVED, now)
 
