@@ -59,7 +59,11 @@ def crawl_facts(config: ShopChanged, shop: ShopState | None, status: ShopStatus,
         crawl_delay > config.delay and say("owners.crawl_delay"),
         round(present, 1) > usual + 0.05 and say("owners.slowed", seconds=say.number(present, 1)),
         status.deferred_until and say("owners.deferred", time=say.time(status.deferred_until)),
-        say("owners.limits", pages=say.number(config.max_pages), interval=say("days", config.max_interval)),
+        say("owners.watched_only")
+        if config.watched_only
+        else say(
+            "owners.limits", pages=say.number(config.max_pages), interval=say("days", config.max_interval)
+        ),
         status.page_limit_reached and say("owners.limit_reached"),
         status.held and say("owners.held", status.held),
         config.robots is RobotsMode.LENIENT and say("owners.lenient"),

@@ -7,7 +7,7 @@ from streams.crawl.shop_config import ShopEntry, addition
 from streams.events import DeadLetter
 from streams.operations.shops import apply_edits
 from streams.runtime.store import SqliteStore
-from streams.settings import Settings
+from streams.settings import Secret, Settings
 from streams.web.console.shop import recent_requests
 from tests.support.shop import Reply, page, product, redirect
 from tests.web.serving import HOSTILE
@@ -168,3 +168,11 @@ def test_the_overview_of_many_shops_is_small_and_takes_few_queries(serve_here, m
 def test_the_daily_cost_counts_only_days_since_the_first_request(days, daily):
     requests = recent_requests({date(2026, 1, day): count for day, count in days.items()}, date(2026, 1, 30))
     assert (len(requests.by_day), requests.daily) == (30, daily)
+
+
+def test_a_test_message_names_the_target_that_fails_but_not_its_secret(serve_here, shop):
+    # This server takes no POST.
+    server = serve_here(notify=Secret(f"json://{shop.name}/geheim"))
+    answer = server.submit("/operator/watches", "send_test")
+    assert "Could not send to target 1" in answer.texts("#outcome")[0]
+    assert "geheim" not in answer.text

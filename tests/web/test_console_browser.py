@@ -1,5 +1,7 @@
 """The operator's and the shop owners' pages in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -47,11 +49,27 @@ def test_from_an_empty_folder_to_a_running_crawl_without_a_terminal(tab, kraul, 
     press(tab, LONG[:26], "link")
     expect(tab.locator("#explanation h2")).to_have_text("Not in the index: its visits fail.")
 
-    tea.pages["/sencha"] = product(f"Sencha {LONG}", "7.50")
     tab.get_by_role("textbox", name="URL").fill(f"{tea.url}/sencha")
     press(tab, "Explain")
+    explanation = tab.url
+    press(tab, re.compile("^Watch$"), "link")
+    tab.get_by_label("costs less than").fill("cheap")
+    press(tab, "Watch")
+    expect(tab.locator("#outcome")).to_contain_text("“cheap” is not a clear amount")
+    tab.get_by_label("costs less than").fill("8,00 €")
+    press(tab, "Watch")
+    expect(tab.locator(".watch")).to_contain_text("below €8.00")
+
+    tea.pages["/sencha"] = product(f"Sencha {LONG}", "7.50")
+    tab.goto(explanation)
     press(tab, "Fetch again")
     updates_until(tab, "#explanation", "€7.50")
+    press(tab, "Watches", "link")
+    updates_until(tab, ".watch li", "€8.90 → €7.50")
+    press(tab, "Remove the watch")
+    expect(tab.locator(".watch")).to_have_count(0)
+
+    tab.goto(explanation)
     press(tab, "Hide")
     updates_until(tab, "#explanation h2", "hidden by the operator")
 

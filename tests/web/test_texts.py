@@ -8,7 +8,7 @@ from streams.agents.frontier.rows import ProblemKind
 from streams.agents.history.rows import Evidence
 from streams.crawl.links import Skip
 from streams.crawl.sitemap_file import SitemapProblem
-from streams.events import Failure, GoneReason, PriceSource
+from streams.events import AlertReason, Failure, GoneReason, PriceSource, WatchKind
 from streams.extract.markup.thing import Source
 from streams.match import verdicts
 from streams.match.ranking import NotRanked
@@ -48,6 +48,8 @@ def test_both_languages_have_every_text():
         ("reasons", "matches", names(verdicts.Reason)),
         ("reasons", "not_ranked", names(NotRanked)),
         ("console", "rule_fields", names(RuleField)),
+        ("reasons", "alerts", names(AlertReason)),
+        ("console", "watch_kinds", names(WatchKind)),
         ("console", "groups", names(Phase, AlarmName)),
         ("console", "alarms", names(AlarmName)),
         ("console", "done", {action for page in PAGES.values() for action in page.actions}),

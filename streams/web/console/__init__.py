@@ -1,6 +1,6 @@
 """The operator's console. Its forms call the same operations as the commands."""
 
-from streams.web.console import comparison, dead_letters, matches, overview, shop, urls
+from streams.web.console import comparison, dead_letters, matches, overview, shop, urls, watches
 
 PAGES = {
     "/operator": overview.PAGE,
@@ -8,6 +8,7 @@ PAGES = {
     "/operator/urls": urls.LIST,
     "/operator/explain": urls.EXPLAIN,
     comparison.PATH: comparison.PAGE,
+    watches.PATH: watches.PAGE,
     "/operator/matches": matches.PAGE,
     "/operator/dead-letters": dead_letters.PAGE,
 }

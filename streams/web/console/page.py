@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from http import HTTPStatus
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
@@ -16,6 +17,7 @@ from streams.web.rendering import language_of, render
 from streams.web.site import NotFoundError, Site
 
 Row = TypeVar("Row")
+Choice = TypeVar("Choice", bound=StrEnum)
 Value = TypeVar("Value")
 Context = dict[str, object]
 
@@ -45,6 +47,12 @@ class Form:
             return parse(self[name])
         except KraulError:
             raise InputError(name, self[name]) from None
+
+    def choice(self, name: str, options: type[Choice]) -> Choice:
+        try:
+            return options(self[name])
+        except ValueError:
+            raise web.HTTPBadRequest from None
 
     def upload(self, name: str) -> web.FileField | None:
         value = self._fields.get(name)

@@ -31,7 +31,7 @@ def _unhide(site: Site, form: Form) -> Done:
 
 
 def _teach(site: Site, form: Form) -> Done:
-    field = next((field for field in RuleField if field == form["field"]), RuleField.PRICE)
+    field = form.choice("field", RuleField)
     value = None if field is RuleField.NOT_A_PRODUCT else form["value"] or None
     if not (value or form["selector"] or field is RuleField.NOT_A_PRODUCT):
         raise InputError("no_value")
