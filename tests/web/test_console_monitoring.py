@@ -1,5 +1,6 @@
 """The comparison and the likely matches, on the demo shops and their sample catalogue."""
 
+import re
 import shutil
 
 import pytest
@@ -78,13 +79,12 @@ def test_upload_a_catalogue_and_decide_matches(tab, console):
 
     assert sorted(mugs()) == [1, 2]
     press(tab, "Likely matches", "link")
-    expect(tab.locator(".match", has_text="Campingbecher")).to_have_count(1)
-    press(tab, "Same product: Kaffeebecher")
+    press(tab, re.compile("Same product: .*Campingbecher"))
     expect(tab.locator(".match", has_text="Campingbecher")).to_have_count(0)
     assert mugs() == [3]
     press(tab, "Take back")
-    press(tab, "Different: Kaffeebecher")
-    expect(tab.locator(".match", has_text="Campingbecher")).to_have_count(0)
+    press(tab, re.compile("Different: .*Campingbecher"))
+    expect(tab.locator("#decided strong")).to_have_text("Different")
     assert sorted(mugs()) == [1, 2]
 
     press(tab, "Comparison", "link")
