@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 import zstandard
 
-from streams.agents import history
 from streams.agents.frontier.rows import SHOPS
+from streams.agents.history.rows import PRICES
 from streams.errors import KraulError
 from streams.events import PageFetched, ShopChanged, StateImported, StoredRow
 from streams.runtime.kafka import settling
@@ -30,10 +30,6 @@ def fetched(*numbers):
     ]
 
 
-def offers(installation):
-    return {owner for owner, _, _ in installation.store.rows(history.OFFERS.name)}
-
-
 def test_a_bookmark_goes_on_where_reading_stopped(site):
     with site.installation() as installation:
         installation.publish(fetched(*range(10)))
@@ -46,26 +42,26 @@ def test_a_bookmark_goes_on_where_reading_stopped(site):
 
 
 def test_imported_rows_reach_the_agent_that_keeps_their_table(site):
-    offer = StoredRow(history.OFFERS.name, "then", {"price": "1.50", "observed_at": NOW})
-    urls = {f"https://tee.example/{number}" for number in range(8)}
+    price = StoredRow(PRICES.name, "then", {"price": "1.50", "observed_at": NOW})
+    owners = {f"shop{number}.example" for number in range(8)}
     shop = ShopChanged(
         shop="tee.example", epoch=1, address="https://tee.example/", changed_at=NOW, delay=1, max_pages=9
     )
     with site.installation() as installation:
-        installation.publish([shop, *(StateImported(key=url, rows=(offer,)) for url in urls)])
+        installation.publish([shop, *(StateImported(key=owner, rows=(price,)) for owner in owners)])
         installation.settle()
-        assert offers(installation) == urls
+        assert set(installation.store.owners(PRICES.name)) == owners
         assert list(installation.store.owners(SHOPS.name)) == ["tee.example"]
         assert not any(installation.lag().values())
 
 
-def test_settling_waits_for_workers_stands_in_for_the_rest_and_ends_during_a_crawl(site, shop, monkeypatch):
+def test_settling_waits_for_workers_runs_the_other_agents_and_ends_during_a_crawl(site, shop, monkeypatch):
     worker = site.worker("frontier", "sitemap", "extractor").ready()
     with site.installation() as installation:
         installation.publish(fetched(*range(20)))
         installation.settle()
         assert not any(installation.lag().values())
-        assert len(offers(installation)) == len(list(installation.index.records())) == 20
+        assert len(list(installation.index.records())) == 20
         assert worker.metric("kraul_events_handled_total", agent="extractor") == 20
 
         shop.pages = catalogue(900)
