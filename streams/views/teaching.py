@@ -1,19 +1,22 @@
 """Which shops need teaching, and which of their rules have stopped matching."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from itertools import islice
 
 from msgspec import Struct
 
 from streams.agents.frontier.queries import FrontierView
-from streams.records import Kind, RuleField
+from streams.records import RuleField
 
 _FEWEST_PRODUCTS = 3
 _UNPRICED_SHARE = 0.3
 _FEWEST_WITH_ONE_PRICE = 5
 _LOST_SHARE = 0.05
 _PAGES_LOOKED_AT = 2000
+
+_Example = Callable[[bool], str | None]
+"""Finds the URL of a product with a price, or of one without."""
 
 
 class TeachingNeed(Struct, frozen=True):
@@ -24,8 +27,15 @@ class TeachingNeed(Struct, frozen=True):
     example_url: str | None = None
 
 
-def teaching_needs(frontier: FrontierView) -> list[TeachingNeed]:
-    return [*_lost_rules(frontier), *_missing_prices(frontier), *_one_price(frontier)]
+def teaching_needs(frontier: FrontierView, *, with_examples: bool = True) -> list[TeachingNeed]:
+    """Without examples it reads no page's row."""
+
+    def example(has_price: bool) -> str | None:
+        pages = islice(frontier.pages(), _PAGES_LOOKED_AT) if with_examples else ()
+        products = ((url, page.facts) for url, page in pages if page.is_live and page.is_product)
+        return next((url for url, facts in products if facts and facts.has_price == has_price), None)
+
+    return [*_lost_rules(frontier), *_missing_prices(frontier, example), *_one_price(frontier, example)]
 
 
 def _lost_rules(frontier: FrontierView) -> Iterator[TeachingNeed]:
@@ -43,36 +53,26 @@ def _lost_rules(frontier: FrontierView) -> Iterator[TeachingNeed]:
             yield TeachingNeed("rule-lost", message, lost)
 
 
-def _missing_prices(frontier: FrontierView) -> Iterator[TeachingNeed]:
+def _missing_prices(frontier: FrontierView, example: _Example) -> Iterator[TeachingNeed]:
     counts = frontier.shop.counts
-    # No rule finds a price that the shop does not show to Kraul.
     unpriced = counts.products - counts.priced
+    # No rule finds a price that the shop does not show to Kraul.
     unexplained = unpriced - counts.login_for_prices - counts.needs_javascript
     if unexplained >= max(_UNPRICED_SHARE * counts.products, min(_FEWEST_PRODUCTS, counts.products), 1):
-        url = next((url for url, price, has_price in _prices(frontier) if not has_price), None)
+        url = example(False)
         message = f"{unpriced} of {counts.products} products have no price; {_how_to_teach(url)}"
         yield TeachingNeed("missing-prices", message, unpriced, url)
 
 
-def _one_price(frontier: FrontierView) -> Iterator[TeachingNeed]:
-    if any(rule.field is RuleField.PRICE for rule in frontier.shop.config.rules):
-        return
-    first, count = None, 0
-    for url, price, _ in _prices(frontier) if frontier.shop.counts.priced >= _FEWEST_WITH_ONE_PRICE else ():
-        if price is not None:
-            first, count = first or (url, price), count + 1
-            if price != first[1]:
-                return
-    if first and count >= _FEWEST_WITH_ONE_PRICE:
-        message = f"{count} products have the same price, {first[1]}; {_how_to_teach(first[0])}"
-        yield TeachingNeed("one-price", message, count, first[0])
-
-
-def _prices(frontier: FrontierView) -> Iterator[tuple[str, Decimal | None, bool]]:
-    """Each product's URL and price, and whether it has one: rows of version 0.1.0 tell only the last."""
-    for url, page in islice(frontier.pages(), _PAGES_LOOKED_AT):
-        if page.is_live and page.facts and page.facts.kind is Kind.PRODUCT:
-            yield url, page.facts.price, page.facts.has_price
+def _one_price(frontier: FrontierView, example: _Example) -> Iterator[TeachingNeed]:
+    counts = frontier.shop.counts
+    count = counts.prices_summed
+    # The prices are all equal exactly if their variance is zero.
+    is_one_price = count >= _FEWEST_WITH_ONE_PRICE and count * counts.cents_squared == counts.cents**2
+    if is_one_price and not any(rule.field is RuleField.PRICE for rule in frontier.shop.config.rules):
+        url, price = example(True), Decimal(counts.cents // count).scaleb(-2)
+        message = f"{count} products have the same price, {price}; {_how_to_teach(url)}"
+        yield TeachingNeed("one-price", message, count, url)
 
 
 def _how_to_teach(url: str | None) -> str:
