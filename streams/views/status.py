@@ -19,6 +19,8 @@ from streams.views import wording
 from streams.views.sources import source_notes
 from streams.views.teaching import teaching_needs
 
+_MOST_SHOPS_WITH_EXAMPLES = 20
+"""On Kafka, each example of a product that needs teaching costs a request to the search server."""
 _FLAWS_OF_A_REAL_SITEMAP = set(SitemapProblem) - {SitemapProblem.NOT_A_SITEMAP}
 
 
@@ -85,7 +87,8 @@ def shop_statuses(store: Store, configs: Iterable[ShopChanged]) -> list[ShopStat
             frontier = FrontierView(State(store), shop)
             problems = sitemap_problems(frontier) if shop.counts.sitemaps else ()
             notes = (f"sitemap {url}: {problem}" for url, problem in problems)
-            needs = (need.message for need in teaching_needs(frontier))
+            found = teaching_needs(frontier, with_examples=len(shops) <= _MOST_SHOPS_WITH_EXAMPLES)
+            needs = (need.message for need in found)
             status = replace(status, notes=(*status.notes, *notes, *needs))
         statuses.append(replace(status, notes=(*status.notes, *notes_on_sources.get(config.shop, ()))))
     return statuses

@@ -25,6 +25,10 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
     products: int = field(default=0, name="product")
     priced: int = 0
     sitemaps: int = 0
+    prices_summed: int = 0
+    cents: int = 0
+    cents_squared: int = 0
+    """Like `cents`, a sum over the prices. They tell whether all prices are the same."""
     rules_matched: dict[RuleField, int] = {}
     rules_lost: dict[RuleField, int] = {}
 
@@ -59,6 +63,10 @@ class Counts(Struct, kw_only=True, omit_defaults=True):
             self.live += times
             self.products += times * (facts.kind is Kind.PRODUCT)
             self.priced += times * facts.has_price
+            if cents := round(100 * (facts.price or 0)):
+                self.prices_summed += times
+                self.cents += times * cents
+                self.cents_squared += times * cents**2
             for name in facts.rules_matched:
                 self.rules_matched[name] = self.rules_matched.get(name, 0) + times
             for name in facts.rules_lost:
