@@ -67,13 +67,18 @@ class _Group(NamedTuple):
     """The place of the offer whose price is shown, which need not be the one that matched first."""
 
 
-def search(index: SearchIndex, query: Query, products: Products | None = None) -> Results:
-    """Give `products` for the operator's decisions on matches to count."""
+def search(
+    index: SearchIndex, query: Query, products: Products | None = None, *, keep_words: bool = False
+) -> Results:
+    """Give `products` for the operator's decisions on matches to count.
+
+    With `keep_words`, a word that no page has is neither corrected nor left out, so it finds nothing.
+    """
     products = products or Products(index)
     typed = rewriting.first_try(index, query)
     results = replace(_run(index, typed.query, products), left_out=typed.left_out)
     second = None if results.total else rewriting.second_try(index, typed)
-    if second is None:
+    if second is None or (keep_words and second.query.text != typed.query.text):
         return results
     if second.is_a_guess:
         return replace(results, suggestion=second.query.text if count(index, second.query) else None)

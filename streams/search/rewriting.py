@@ -111,9 +111,7 @@ def _without_fillers(index: SearchIndex, query: Query) -> Rewritten:
     if not fillers or STOP_WORDS.issuperset(words(rest)):
         return Rewritten(query)
     left_out = [
-        filler
-        for filler in dict.fromkeys(fillers)
-        if not _is_in_the_brand(index, filler, rest, query)
+        filler for filler in dict.fromkeys(fillers) if not _is_in_the_brand(index, filler, rest, query)
     ]
     text = " ".join(chunk for chunk in chunks if chunk not in left_out)
     return Rewritten(replace(query, text=text), tuple(left_out))

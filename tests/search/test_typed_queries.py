@@ -153,6 +153,11 @@ def test_a_real_word_finds_nothing_else(index, text, suggestion):
     assert (results.total, results.corrected, results.suggestion) == (0, None, suggestion)
 
 
+@pytest.mark.parametrize(("text", "total"), [("bequemes Hemd", 0), ("Kaffemaschiene", 0), ("Obst kaufen", 1)])
+def test_words_can_be_kept_as_typed(index, text, total):
+    assert finder.search(index, Query(text=text), keep_words=True).total == total
+
+
 def test_every_suggestion_finds_products(index):
     assert search(index, "Tanne", shops=("other.example",)).suggestion is None
     assert shorter_queries(index, Query(text="Geige für Hemd")) == ["hemd"]
