@@ -39,7 +39,8 @@ def watched_offers(
             query = Query(
                 text=watch.subject, kinds=(Kind.PRODUCT,), synonyms=synonyms, limit=MAX_SEARCH_RESULTS
             )
-            groups = finder.search(installation.index, query).members
+            # A watch may wait for something that no shop sells yet, and must not take a similar thing for it.
+            groups = finder.search(installation.index, query, keep_words=True).members
             return [_offer(member, DEFAULT_CURRENCY) for group in groups for member in group]
         case WatchKind.CATALOGUE:
             return list(_catalogue(installation, watch))
