@@ -67,8 +67,8 @@ class _Page:
                 or tag.run > layout.recommendations_start
             )
             card = self.evidence.cards.of(tag) if tag.run >= layout.start and not is_aside else None
-            if card and not self.evidence.cards.is_in_side_column(card):
-                runs.setdefault(card.element.mem_id, tag.run)
+            if card and card.element.mem_id not in runs and not self.evidence.cards.is_in_side_column(card):
+                runs[card.element.mem_id] = tag.run
                 if len(runs) == _MANY:
                     break
         return list(runs.values())

@@ -258,8 +258,12 @@ class Layout:
         if best is not None and likeness[best] > 0:
             return h1s[best]
         wanted = [set(words(name)) for name in names]
+        known = set().union(*wanted)
+        runs = (run for run, text in enumerate(self.runs[:_MAX_HEADING_RUN]) if len(text) <= MAX_NAME)
         fits = (
-            (self._fit_as_heading(run, wanted), -run) for run in range(min(len(self.runs), _MAX_HEADING_RUN))
+            (self._fit_as_heading(run, wanted), -run)
+            for run in runs
+            if not known.isdisjoint(words(self.runs[run]))
         )
         fit, run = max(fits, default=(0, 0))
         if fit >= (1 if best else 0.3):
@@ -268,7 +272,7 @@ class Layout:
 
     def _fit_as_heading(self, run: int, names: list[set[str]]) -> float:
         """Titles add the brand and slogans to a name, so most of the run must be in one, not the reverse."""
-        own = set(words(self.runs[run])) if len(self.runs[run]) <= MAX_NAME else set()
+        own = set(words(self.runs[run]))
         shared, name = max(((len(own & name), len(name)) for name in names), default=(0, 0))
         if not shared or shared < 0.6 * len(own) or (shared == 1 and name > 2):
             return 0
@@ -307,6 +311,6 @@ def _zone_and_role(tag: str, classes: str, identifier: str) -> tuple[Zone, int]:
     names = f" {tag if '-' in tag else ''} {classes} {identifier} ".lower()
     zone = Zone(sum({Zone[found.lastgroup or ""] for found in _ZONE_NAMES.finditer(names)}))
     role = hash((tag, classes.strip().partition(" ")[0].rstrip("0123456789")))
-    if HIDING_CLASS.match(names):
+    if ("hid" in names or "none" in names) and HIDING_CLASS.match(names):
         zone |= Zone.HIDDEN
     return zone | _ZONE_OF_TAG.get(tag, NOWHERE), role

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Container, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
@@ -79,30 +80,35 @@ def text_of(element: LexborNode, limit: int = MAX_NAME) -> str:
 
 def name_in(element: LexborNode) -> str:
     """The text of a heading or link without hidden words and footnote marks, unless it has no other."""
-    parts = (part for part in islice(element.traverse(), 1, 50) if is_hidden(part) or is_footnote(part))
+    if (only := element.first_child) and only.is_text_node and only.next is None:
+        return without_footnote(tidy(only.text_content))
+    inner = (part for part in islice(element.traverse(), 1, 50) if part.is_element_node)
+    parts = (part for part in inner if is_hidden(part) or is_footnote(part))
     skipped = {node.mem_id for part in parts for node in islice(part.traverse(include_text=True), _MAX_NODES)}
     visible = tidy(" ".join(lines_of(element, skipped))) if skipped else ""
     return without_footnote(visible or text_of(element))
 
 
 def without_footnote(name: str) -> str:
-    return _CLOSING_FOOTNOTE.sub("", name).rstrip() or name
+    return name if name[-1:].isalpha() else _CLOSING_FOOTNOTE.sub("", name).rstrip() or name
 
 
 def is_hidden(element: LexborNode) -> bool:
     """Whether the element itself is hidden, or shown only to screen readers."""
     attributes = element.attributes
     classes = (attributes.get("class") or "")[:300].lower()
-    return "hidden" in attributes or bool(
-        HIDING_STYLE.search((attributes.get("style") or "").lower())
-        or HIDING_CLASS.match(classes)
-        or _FOR_SCREEN_READERS.search(classes)
-    )
+    style = (attributes.get("style") or "").lower()
+    return "hidden" in attributes or _has_hiding_class(classes) or bool(style and HIDING_STYLE.search(style))
+
+
+@lru_cache(maxsize=1024)
+def _has_hiding_class(classes: str) -> bool:
+    return bool(HIDING_CLASS.match(classes) or _FOR_SCREEN_READERS.search(classes))
 
 
 def is_footnote(element: LexborNode) -> bool:
     """A raised number or asterisk, but not the exponent in m²."""
-    if element.tag != "sup" and "footnote" not in (element.attributes.get("class") or ""):
+    if element.tag != "sup" and "footnote" not in (element.attrs.get("class") or ""):
         return False
     mark, before = element.text()[:20], (element.prev and element.prev.text_content) or ""
     is_exponent = mark in {"2", "3"} and _UNIT_OF_LENGTH.search(before[-10:])
@@ -113,6 +119,12 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+# One name is compared with many texts.
+@lru_cache(maxsize=64)
+def _word_set(text: str) -> frozenset[str]:
+    return frozenset(words(text))
+
+
 def folded(text: str | None) -> str:
     """Only the letters and digits, for telling whether two spellings are the same name."""
     return "".join(words(text or ""))
@@ -120,11 +132,11 @@ def folded(text: str | None) -> str:
 
 def overlap(one: str, other: str) -> float:
     """The share of the shorter text's words that the other has too."""
-    these, those = set(words(one)), set(words(other))
+    these, those = _word_set(one), _word_set(other)
     return len(these & those) / min(len(these), len(those)) if these and those else 0
 
 
 def similarity(one: str, other: str) -> float:
     """The share of all words that both texts have."""
-    these, those = set(words(one)), set(words(other))
+    these, those = _word_set(one), _word_set(other)
     return len(these & those) / len(these | those) if these and those else 0

@@ -200,9 +200,6 @@ GROSS = re.compile(
     \b[sz] (?:dph|vat)\b
     """)
 )
-ALL_PRICES = re.compile(
-    r"\b(?:alle (?:\w+ )?preis\w+|preise\b|all prices|prices (?:are|in|ex)|tous (?:les|nos) prix)"
-)
 
 UNIT_PRICE_LABEL = re.compile(r"grundpreis|basispreis|\bgp\b|base price|prix unitaire")
 

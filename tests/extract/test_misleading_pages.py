@@ -310,7 +310,7 @@ def test_a_unit_price_after_a_deposit(note):
         ('<span class="sr-only">Produkt:</span> Sencha Bio', "Sencha Bio"),
         ('<span class="visually-hidden">You are viewing </span>Sencha Bio<sup>2)</sup>', "Sencha Bio"),
         ('Sencha Bio<sup><a href="#fn1">[1]</a></sup><span hidden>17</span>', "Sencha Bio"),
-        ("Sencha Bio*", "Sencha Bio"),
+        ("Sencha <!-- -->Bio*", "Sencha Bio"),
         ("Sencha Bio¹", "Sencha Bio"),
         ("Sencha Bio<sup>®</sup>", "Sencha Bio®"),
         ("Sencha Matte 2 m<sup>2</sup>", "Sencha Matte 2 m2"),

@@ -17,7 +17,7 @@ MAX_REPAIRED = 100_000
 
 _WRAPPING = re.compile(r"(?:/\*\s*+|//\s*+)?(?:<!\[CDATA\[|\]\]>|<!--|-->)(?:\s*+\*/)?")
 _CONTROLS = re.compile(r"[\x00-\x1f]")
-_NUMBER_VALUE = re.compile(r"""((?<=\w")\s*+:\s*+)(-?\d[\d.eE+-]*+(?:,\d\d?)?)(?=\s*+[,}])""")
+_NUMBER_VALUE = re.compile(r"""("(?<=\w")\s*+:\s*+)(-?\d[\d.eE+-]*+(?:,\d\d?)?)(?=\s*+[,}])""")
 
 
 def json_ld_things(page: Page) -> tuple[list[Thing], bool]:

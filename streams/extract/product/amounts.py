@@ -43,11 +43,11 @@ class Amount(NamedTuple):
     end: int
 
 
-def amounts_in(layout: Layout, position: int) -> Iterator[Amount]:
-    """The amounts from this offset of the layout's text on."""
+def amounts_in(layout: Layout, position: int, end: int) -> Iterator[Amount]:
+    """The amounts that start between two offsets of the layout's text."""
     taken = 0
     for _ in range(_MAX_NUMBERS):
-        digit = _START_OF_AMOUNT.search(layout.text, position)
+        digit = _START_OF_AMOUNT.search(layout.text, position, end)
         if digit is None:
             return
         number = _number_at(layout, digit.start())
@@ -59,7 +59,11 @@ def amounts_in(layout: Layout, position: int) -> Iterator[Amount]:
 
 def _number_at(layout: Layout, start: int) -> Amount | None:
     text = layout.text
-    if (cents := _CENTS_ALONE.search(text, max(start - 5, 0), start + 3)) and cents.start(2) == start:
+    if (
+        text[start - 1] in ".,\n"
+        and (cents := _CENTS_ALONE.search(text, max(start - 5, 0), start + 3))
+        and cents.start(2) == start
+    ):
         return Amount(f"0{cents[1]}{cents[2]}", "", *cents.span())
     if (cents := _IN_CENTS.match(text, start)) and _fills_a_price_element(layout, *cents.span()):
         return Amount(f"0.{cents[1]:0>2}", "€" if cents[2] else "£" if cents[3] else "$", *cents.span())
@@ -67,7 +71,7 @@ def _number_at(layout: Layout, start: int) -> Amount | None:
     if found is None:
         return None
     number, joint = found["number"], found["joint"] or ""
-    if found["dash"]:
+    if found["dash"] or found.lastgroup == "number":
         return Amount(number, "", *found.span())
     if re.search(r"[.,]\d\d?$", number) or not (found["raised"] or (joint and _are_cents(layout, found))):
         return Amount(number, "", *found.span("number"))

@@ -71,13 +71,17 @@ class Cards:
     def is_for_another_product(self, tag: PriceTag) -> bool:
         """Whether the tag is in a list, in a teaser beside the content, or in the note on a successor."""
         card = self.around(tag)
-        if card is None:
-            return self._follows_link_to_successor(tag)
-        is_outside = tag.run > self._layout.recommendations_start or self.is_in_side_column(card)
-        is_aside = is_outside and self.is_in_teaser(tag)
-        return is_aside or self.of(tag) is not None or self._follows_link_to_successor(tag)
+        if card and self.of(tag):
+            return True
+        is_aside = (
+            card is not None
+            and self.is_in_teaser(tag)
+            and (tag.run > self._layout.recommendations_start or self.is_in_side_column(card))
+        )
+        return is_aside or self._follows_link_to_successor(tag)
 
     def is_in_side_column(self, card: Card) -> bool:
+        """By the names of the elements around it, or because it comes before the heading."""
         if card.title and (self._layout.run_of(card.title) or 0) < self._layout.start:
             return True
         columns = takewhile(
@@ -88,7 +92,7 @@ class Cards:
     def _follows_link_to_successor(self, tag: PriceTag) -> bool:
         layout = self._layout
         runs = range(max(tag.run - 5, layout.start + 1), tag.run + 1)
-        words = layout.text[layout.starts[min(runs.start, tag.run)] : tag.span[0]][-300:].lower()
+        words = layout.text[layout.starts[min(runs.start, tag.run)] : tag.span[0]][-120:].lower()
         if not runs or not wording.SUCCESSOR.search(words):
             return False
         links = [run for run in runs if Zone.LINKED in layout.place(run).zone]

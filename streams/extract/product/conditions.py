@@ -28,11 +28,13 @@ class _Mention(NamedTuple):
 def ordinary_prices(tags: list[PriceTag], *, sells_used: bool) -> dict[PriceTag, PriceTag]:
     """For each conditional price among these amounts, the amount that everybody else pays."""
     prices = [t for t in tags if not (t.is_side_amount or t.is_per_measure or t.continues_range)]
-    if len({tag.value for tag in prices}) < 2:
+    lower = (tag for tag in prices if not tag.is_old and any(_is_lower_beside(tag, t) for t in prices))
+    mentions = {tag: _mentions(tag) for tag in lower}
+    if not any(mentions.values()):
         return {}
     in_name = {found.lastgroup for found in wording.PRICE_CONDITION.finditer(prices[0].layout.title.lower())}
     ignored = in_name | ({"used"} if sells_used else set())
-    mentions = {tag: {m for m in _mentions(tag) if m.kind not in ignored} for tag in prices if not tag.is_old}
+    mentions = {tag: {m for m in own if m.kind not in ignored} for tag, own in mentions.items()}
     kinds = {
         tag: {m.kind for m in own if not any(m in mentions[t] for t in mentions if _is_lower_beside(t, tag))}
         for tag, own in mentions.items()

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -31,7 +31,7 @@ _HAS_MONEY = re.compile(r"[€$£]|EUR|CHF|\d[.,]\d\d\b")
 # The field names of OpenCart, of modified and Gambio, and of JTL.
 _OPTION_FIELD = re.compile(r"(?:option|id|eigenschaftwert)\[\d+\]")
 _OTHER_FIELD = re.compile(r"qty|quantity|anzahl|ship|versand|deliver|pay|sort|filter|currency|country|plan")
-_SELECTED_CLASS = re.compile(r"(?<!\S)(?:is-{1,2}|\S+(?:--|__))?(?:selected|active|checked)(?!\S)")
+_SELECTED_CLASS = re.compile(r"(?:^| |is-|--|__)(?:selected|active|checked)(?!\S)")
 
 
 class Option(NamedTuple):
@@ -69,7 +69,7 @@ class _Reader:
         self._tags_in: dict[int, list[PriceTag]] = defaultdict(list)
         self._holders: dict[int, LexborNode] = {}
         for tag in tags:
-            for element in tag.elements:
+            for element in takewhile(lambda e: not layout.holds_heading(e), tag.elements):
                 self._tags_in[element.mem_id].append(tag)
                 self._holders[element.mem_id] = element
 

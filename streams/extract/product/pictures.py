@@ -48,13 +48,15 @@ def shown_picture(layout: Layout, name: str) -> str | None:
 
 def _score(layout: Layout, image: LexborNode, name: str) -> float:
     width = attribute(image, "width")[:5]
-    if (width.isdecimal() and int(width) < 80) or (place := layout.place_of(image)).zone & ELSEWHERE:
-        return 0
     source = attribute(image, "data-src") or attribute(image, "src")
-    own_names = f"{names_of(image)} {source.rpartition('/')[2][:200].lower()}"
-    is_named = _PHOTO_NAMES.search(" ".join(map(names_of, [image, *ancestors(image, 3)])))
     likeness = overlap(attribute(image, "alt")[:300], name)
-    return 2 * likeness + bool(is_named) + 2 / (1 + place.level) - 2.5 * bool(_NOT_A_PHOTO.search(own_names))
+    is_symbol = _NOT_A_PHOTO.search(f"{names_of(image)} {source.rpartition('/')[2][:200].lower()}")
+    if (width.isdecimal() and int(width) < 80) or (is_symbol and not likeness):
+        return 0
+    if (place := layout.place_of(image)).zone & ELSEWHERE:
+        return 0
+    is_named = any(_PHOTO_NAMES.search(names_of(element)) for element in [image, *ancestors(image, 3)])
+    return 2 * likeness + is_named + 2 / (1 + place.level) - 2.5 * bool(is_symbol)
 
 
 def _largest(image: LexborNode, page: Page) -> str | None:

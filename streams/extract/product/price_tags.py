@@ -19,6 +19,7 @@ from streams.records import UnitPrice
 MAX_TAGS = 80
 
 _TAGS_BEFORE_HEADING = 20
+_TEXT_PER_TAG = 150
 _CONTEXT = 60
 _OLD_IN_DATA = re.compile(
     r"(?:strike|struck|crossed|line-?through)[\w-]*=(?!false|0)|=[\w-]*(?:strike|(?:old|was|previous)[_-]?price)"
@@ -104,7 +105,7 @@ class PriceTag:
             return True
         attributes = (item for element in self.elements[:3] for item in element.attributes.items())
         data = " ".join(f"{name}={(value or '')[:60]}" for name, value in attributes if name[:5] == "data-")
-        return _OLD_IN_DATA.search(data.lower()) is not None
+        return bool(data and _OLD_IN_DATA.search(data.lower()))
 
     @property
     def is_per_measure(self) -> bool:
@@ -158,7 +159,10 @@ class PriceTags:
     def __init__(self, layout: Layout, most: int = MAX_TAGS) -> None:
         self._layout = layout
         start = layout.starts[max(layout.start - 100, 0)]
-        amounts = list(islice(amounts_in(layout, start), most + 2 * _TAGS_BEFORE_HEADING))
+        # Reviews and long descriptions are full of numbers, and slow to search.
+        last = min(layout.run_at(layout.starts[layout.start] + most * _TEXT_PER_TAG) + 1, len(layout.runs))
+        end = layout.starts[last]
+        amounts = list(islice(amounts_in(layout, start, end), most + 2 * _TAGS_BEFORE_HEADING))
         skipped = max(sum(a.start < layout.starts[layout.start] for a in amounts) - _TAGS_BEFORE_HEADING, 0)
         amounts = amounts[skipped : skipped + most]
         self.mark = decimal_mark(

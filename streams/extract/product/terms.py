@@ -1,23 +1,29 @@
 """Reads tax, shipping cost, delivery time and condition from the words around a price."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property
 from math import ceil
 
 from streams.extract import delivery_wording, wording
-from streams.extract.layout import Layout, Zone
+from streams.extract.layout import NOWHERE, Layout, Zone
 from streams.extract.money import adds_vat
 from streams.extract.product.offers import condition_from
 from streams.extract.product.price_tags import PriceTag
 from streams.extract.product.shown_price import ShownPrices
+from streams.extract.wordlists import listed
 from streams.records import Condition, DeliveryDays
 
 _RUNS_AFTER_THE_PRICE = 60
 _LONGEST_NOTE = 160
-_FOOTER = 5000
-_MAY_BE_FREE = re.compile(r"frei|free|grat|kostenlos|keine|offert|0[.,]00|in[ck]l|darmow|zdarma")
+_FOOTER = 4000
+_TAX_HINTS = listed("mw ust steuer vat tax tto net ht h.t ttc t.t.c iva btw gst moms tva dph ндс")
+_FREE_HINTS = listed("frei free grat kostenlos keine offert 0,00 0.00 versand shipping darmow zdarma")
+_DURATION_HINTS = {"4 h", "8 h"} | listed(
+    "tag wt day jour dagen giorni días woche week semaine weken stunden std hour hrs 4h 8h"
+)
+_FOOTNOTE = re.compile(r"preis(?:e\b|angaben)|prices\b|[eo]s prix|\*\s?(?=in[ck]l|zzgl|ex[ck]l|plus)")
 _LIMITS_THE_OFFER = re.compile(
     r"\b(?:ab|über|over|above|from|dès|vanaf|orders?|bei|wenn|if|when|with|mit|nicht|not|kein)\b"
 )
@@ -30,8 +36,12 @@ _NOTE_END = re.compile(r"[;|]|\((?!$)|, |(?<=[^\W\d]{5})\. ")
 
 def tax_note(words: str) -> bool | None:
     """Whether the first note on tax in a lower-case text says that tax is included."""
+    if not any(map(words.__contains__, _TAX_HINTS)):
+        return None
     gross, net = wording.GROSS.search(words), wording.NET.search(words)
-    return gross.start() < net.start() if gross and net else True if gross else False if net else None
+    if gross and net:
+        return gross.start() < net.start()
+    return bool(gross) if gross or net else None
 
 
 class ShownTerms:
@@ -51,11 +61,14 @@ class ShownTerms:
         runs = enumerate(self._layout.runs[self._layout.start + 1 : self._end], self._layout.start + 1)
         return [(run, text.lower()) for run, text in runs if len(text) <= _LONGEST_NOTE]
 
-    def _lines_with(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+    def _lines_with(self, hints: Iterable[str]) -> Iterator[tuple[int, str]]:
+        """The lines of the notes that contain one of these strings."""
         layout = self._layout
-        for run, text in self._notes:
+        area = "\n".join(text for _, text in self._notes)
+        present = [hint for hint in hints if hint in area]
+        for run, text in self._notes if present else ():
             # Notes on shipping are often links to the shop's terms.
-            if pattern.search(text) and layout.place(run).zone in {Zone(0), Zone.LINKED}:
+            if any(map(text.__contains__, present)) and layout.place(run).zone in {NOWHERE, Zone.LINKED}:
                 yield run, layout.line_around(run)
 
     def tax_included(self) -> bool | None:
@@ -80,9 +93,8 @@ class ShownTerms:
     def tax_included_in_all_prices(self) -> bool | None:
         """By a footnote such as "* Alle Preise inkl. MwSt."."""
         footer = self._layout.text[-_FOOTER:].lower()
-        starts = [found.start() for found in wording.ALL_PRICES.finditer(footer)]
-        starts += [found.start() for found in re.finditer(r"\n\*+\s?(?=in[ck]l|zzgl|ex[ck]l|plus)", footer)]
-        notes = {tax_note(footer[start : start + 100].replace("\n", " ")) for start in starts[:10]} - {None}
+        starts = [found.start() for found in _FOOTNOTE.finditer(footer)]
+        notes = {tax_note(footer[start : start + 100].replace("\n", " ")) for start in starts[-5:]} - {None}
         return notes.pop() if len(notes) == 1 else None
 
     def shipping_cost(self, price: Decimal) -> Decimal | None:
@@ -106,7 +118,7 @@ class ShownTerms:
             is_other = wording.FREE.search(label) or wording.SURCHARGE.search(f"{label} {after}")
             if is_cost and is_exact and not is_other and self._is_standard(f"{label} {after}"):
                 return tag.value
-        for run, line in self._lines_with(_MAY_BE_FREE):
+        for run, line in self._lines_with(_FREE_HINTS):
             words = f"{self._label_above(run)} {line}"
             free = delivery_wording.FREE_SHIPPING.search(words)
             if free and self._is_standard(words) and not _LIMITS_THE_OFFER.search(words):
@@ -130,7 +142,7 @@ class ShownTerms:
     def delivery_days(self) -> DeliveryDays | None:
         """The time until delivery, or else the time until dispatch."""
         durations: list[re.Match[str]] = []
-        for run, line in self._lines_with(delivery_wording.DURATION):
+        for run, line in self._lines_with(_DURATION_HINTS):
             above = self._layout.runs[run - 1].lower()
             is_label = above.endswith(":") or delivery_wording.DELIVERY_BEFORE.match(above)
             above = above[-40:] if is_label and self._layout.starts_line(run) else ""
