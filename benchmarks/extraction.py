@@ -8,6 +8,8 @@ and `expected` with any of
 - `price`, `sku`, `availability`, `gtin`, `brand`: lists of accepted values, as in Zyte's product benchmark;
 - `page_type`: `product` or `collection`.
 
+An `expected.jsonl` has `file`, `url` and `expect`, which maps paths such as `product.price` to values.
+
 `breadcrumbs.jsonl` and `gtin.jsonl` are read as zyte-parsers writes them. Pages that are named in
 `extraction_labels.jsonl`, beside this file, are also scored against those labels, which are model-labelled.
 """
@@ -15,11 +17,15 @@ and `expected` with any of
 import argparse
 import gzip
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import reduce
 from pathlib import Path
 from typing import Any
+
+from msgspec import to_builtins
 
 from streams.extract import extract
 from streams.extract.breadcrumbs import trail_in
@@ -31,6 +37,7 @@ from streams.records import Product, Record
 Case = dict[str, Any]
 
 LABELS = Path(__file__).with_name("extraction_labels.jsonl")
+CASE_FILES = ("cases.jsonl", "expected.jsonl", "breadcrumbs.jsonl", "gtin.jsonl")
 KINDS = {"product": "product", "collection": "category"}
 
 
@@ -132,6 +139,26 @@ def gtin_outcomes(cases: list[Case]) -> Iterator[tuple[str, object, object]]:
             yield case["input"], gtin_from(case["input"]) is not None, case["expected"] not in {None, "issn"}
 
 
+def path_outcomes(corpus: Path) -> Iterator[tuple[str, object, object]]:
+    for case in read_cases(corpus / "expected.jsonl"):
+        record = to_builtins(extract((corpus / case["file"]).read_bytes(), case["url"]).draft.record)
+        answers = {path: as_number(value_at(record, path.split("."))) for path in case["expect"]}
+        yield case["file"], answers, {path: as_number(value) for path, value in case["expect"].items()}
+
+
+def value_at(data: Any, path: list[str]) -> object:
+    try:
+        return reduce(lambda value, key: value[int(key) if key.isdigit() else key], path, data)
+    except (LookupError, TypeError):
+        return None
+
+
+def as_number(value: object) -> object:
+    """Makes "8.9" equal to "8.90", but leaves a code its leading zero."""
+    is_number = isinstance(value, str) and re.fullmatch(r"(?!0\d)\d+(\.\d+)?", value)
+    return Decimal(str(value)) if is_number else value
+
+
 def score(corpus: Path) -> None:
     print(f"\n== {corpus.name}")
     cases = read_cases(corpus / "cases.jsonl")
@@ -147,6 +174,7 @@ def score(corpus: Path) -> None:
     report_share("kind", kind_outcomes(results))
     for field in ("name", "price", "unit_price"):
         report_share(f"{field} (model-labelled)", label_outcomes(field, results))
+    report_share("all expected values", path_outcomes(corpus))
     trails = read_cases(corpus / "breadcrumbs.jsonl")
     report_share("breadcrumbs, given the element", breadcrumb_outcomes(trails, as_page=False))
     report_share("breadcrumbs, found in a page", breadcrumb_outcomes(trails, as_page=True))
@@ -159,8 +187,8 @@ def main() -> None:
     )
     parser.add_argument("corpus", nargs="+", type=Path)
     for corpus in parser.parse_args().corpus:
-        if not any((corpus / name).exists() for name in ("cases.jsonl", "breadcrumbs.jsonl", "gtin.jsonl")):
-            parser.error(f"{corpus} has no cases.jsonl, breadcrumbs.jsonl or gtin.jsonl")
+        if not any((corpus / name).exists() for name in CASE_FILES):
+            parser.error(f"{corpus} has none of {', '.join(CASE_FILES)}")
         score(corpus)
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from extraction import read_cases, read_page
 from selectolax.lexbor import LexborHTMLParser
 
-from streams.extract import extract
+from streams.extract import extract, load_extruct
 from streams.extract.links import links_of
 from streams.extract.page import Page
 
@@ -42,6 +42,7 @@ def main() -> None:
     cases = read_cases(corpus / "cases.jsonl")
     if not cases:
         parser.error(f"{corpus} has no cases.jsonl")
+    load_extruct()
     totals: Counter[str] = Counter()
     for case in cases:
         body = read_page(corpus, case)
