@@ -8,7 +8,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any, NamedTuple, Self
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 from msgspec.structs import force_setattr
 
 from streams.records import (
@@ -232,6 +232,7 @@ class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True):
     condition: Condition | None = None
     price: Decimal | None = None
     """The lowest, if the variants differ."""
+    is_net: bool = False
     currency: str | None = None
     list_price: Decimal | None = None
     availability: str | None = None
@@ -511,6 +512,8 @@ class Offer(Struct, frozen=True, kw_only=True):
     currency: str | None = None
     availability: str | None = None
     observed_at: datetime
+    tax_included: bool | UnsetType = UNSET
+    """False for a net price, and otherwise left out."""
 
 
 class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -61,7 +61,8 @@ def _details(known: view.Explanation) -> dict[str, object]:
         "Heading": record and record.heading,
         "Price": product
         and is_priced
-        and f"{money(product.price, product.currency)} {product.currency or ''}",
+        and f"{money(product.price, product.currency)} {product.currency or ''}"
+        + " plus tax" * (product.tax_included is False),
         "Availability": product and product.availability,
         "Sources": product
         and ", ".join(f"{field} from {source}" for field, source in product.sources.items()),

@@ -1,5 +1,5 @@
 import click
-from msgspec.structs import asdict
+from msgspec import to_builtins
 
 from streams.cli.options import chosen_format, csv_option, format_option, json_option, with_settings
 from streams.cli.output import money, print_csv, print_json, print_table
@@ -27,15 +27,17 @@ def history(settings: Settings, url: str, as_json: bool, as_csv: bool, file_form
         raise KraulError(f"No offer has been seen at {known_url}. `kraul explain` tells why.")
     if file_format == "jsonl":
         for offer in seen:
-            print_json(asdict(offer) | {"offer_id": offer_id})
+            print_json(to_builtins(offer) | {"offer_id": offer_id})
         return
     time_format = "%Y-%m-%dT%H:%M:%SZ" if file_format == "csv" else "%Y-%m-%d %H:%M:%S"
     rows = [
         (f"{o.observed_at:{time_format}}", money(o.price, o.currency), o.currency, o.availability)
         for o in seen
     ]
+    pairs = list(zip(rows, (offer.tax_included is False for offer in seen), strict=True))
     if file_format == "csv":
-        header = ("observed_at", "price", "currency", "availability", "offer_id")
-        print_csv([header, *((*row, offer_id) for row in rows)])
+        header = ("observed_at", "price", "currency", "availability", "offer_id", "tax_included")
+        print_csv([header, *((*row, offer_id, "false" if is_net else "") for row, is_net in pairs)])
     else:
-        print_table(("Since (UTC)", "Price", "Currency", "Availability"), rows)
+        marked = ((*row, "plus tax" if is_net else "") for row, is_net in pairs)
+        print_table(("Since (UTC)", "Price", "Currency", "Availability", ""), marked)

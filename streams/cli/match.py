@@ -123,6 +123,7 @@ def _entry(member: Member, confidence: Confidence) -> _Entry:
         "variant": member.variant and member.variant.name,
         "price": money(member.price, currency),
         "currency": currency,
+        "tax_included": (record.product or Product()).tax_included,
         "confidence": member.reason and confidence,
         "reason": member.reason,
         "evidence": member.evidence,

@@ -7,6 +7,7 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any
 
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from streams.agents.history.rows import OfferState, ProductPage
@@ -40,6 +41,7 @@ def take_values(shop: ShopOffers, offer: OfferState, page: ProductPage, differen
         currency=seen.currency or old.currency,
         availability=old.availability if keeps_availability else seen.availability,
         observed_at=old.observed_at,
+        tax_included=old.tax_included if keeps_price else _tax_of(seen),
     )
     if _contradicts(old, new) and not was_misread:
         new = replace(new, observed_at=max(page.fetched_at, old.observed_at))
@@ -84,6 +86,10 @@ def _subject(shop: ShopOffers, offer: OfferState) -> dict[str, Any]:
     }
 
 
+def _tax_of(seen: Sighting) -> bool | UnsetType:
+    return False if seen.is_net else UNSET
+
+
 def _contradicts(old: Offer, new: Offer) -> bool:
     pairs = ((old.price, new.price), (old.currency, new.currency), (old.availability, new.availability))
     return any(None not in pair and pair[0] != pair[1] for pair in pairs)
@@ -94,7 +100,11 @@ def _details(before: Sighting, seen: Sighting, known: Offer, at: datetime) -> It
 
     def priced(price: Decimal | None, availability: str | None = None) -> Offer:
         return Offer(
-            price=price, currency=seen.currency or known.currency, availability=availability, observed_at=at
+            price=price,
+            currency=seen.currency or known.currency,
+            availability=availability,
+            observed_at=at,
+            tax_included=_tax_of(seen),
         )
 
     if name_of(before) != name_of(seen):

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from streams.events import Offer, Sighting, Standing
@@ -57,6 +57,7 @@ class ProductPage(Struct, kw_only=True, omit_defaults=True):
             currency=seen.currency,
             availability=seen.availability,
             observed_at=self.fetched_at,
+            tax_included=False if seen.is_net else UNSET,
         )
 
     def completed_sighting(self) -> Sighting:

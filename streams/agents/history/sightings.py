@@ -20,6 +20,7 @@ def sighting_of(record: Record, alternates: tuple[str, ...] = ()) -> Sighting | 
         gtin=product.gtin,
         condition=product.condition,
         price=lowest_price(product),
+        is_net=product.tax_included is False,
         currency=product.currency,
         list_price=product.list_price,
         availability=product.availability,
