@@ -12,6 +12,7 @@ from streams.match.pairs import Pair
 
 _SHORT_CODE = re.compile(r"....|[a-z]\d{4}")
 _IMITATIONS = words_of(vocabulary.IMITATIONS)
+_CHIPS = words_of(vocabulary.CHIPS)
 _SIZE_UNITS = {"", "g", "ml", "mm", "in", "qm", "gb", "wl"}
 
 
@@ -181,6 +182,10 @@ def _may_be_one_of_a_series(pair: Pair) -> bool:
     if len(pair.codes.shared) >= LONG_CODE:
         return False
     if a.purpose and b.purpose and a.purpose.isdisjoint(b.purpose):
+        return True
+    if _CHIPS & (a.word_set | b.word_set) or all(
+        f"{pair.codes.shared}serie" in name.letters for name in (a, b)
+    ):
         return True
     if pair.has_one_word_replaced and sum(map(str.isalpha, pair.shared_words)) >= 3:
         return True

@@ -45,6 +45,13 @@ class Offer:
             name.is_accessory,
         )
 
+    def has_other_gtin(self, other: "Offer") -> bool:
+        """The quickest way to rule out most holders of a common code."""
+        ours, theirs = self.features.gtins, other.features.gtins
+        return (
+            bool(ours and theirs) and ours.isdisjoint(theirs) and not (self.is_decided and other.is_decided)
+        )
+
     def variant_for(self, other: Features) -> Variant | None:
         """The one variant that the other is: by its GTIN, or else by a name that adds to the offer's."""
         if not self.variants:

@@ -165,7 +165,9 @@ class Products:
     def _sure_matches(self, offer: Offer) -> dict[Offer, Verdict]:
         """Judged pair by pair. Some may lose to a rival."""
         partners = self.candidates.partners(offer, self._keys(offer))
-        verdicts = ((other, self.judge(offer, other)) for other in partners)
+        verdicts = (
+            (other, self.judge(offer, other)) for other in partners if not offer.has_other_gtin(other)
+        )
         return {other: verdict for other, verdict in verdicts if verdict.is_sure}
 
     def _keys(self, offer: Offer) -> set[str]:

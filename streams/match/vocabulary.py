@@ -131,6 +131,9 @@ IMITATIONS = "kompatibel kompatible compatible alternativ alternative nachbau ge
 GENERAL_WORDS = "bio vegan damen herren kinder set premium classic pro plus mini edelstahl gross klein extra"
 """Two names that share nothing else do not name one thing."""
 
+CHIPS = "radeon geforce ryzen xeon snapdragon"
+"""Beside one of these, a short code may name the chip, which many products have."""
+
 NO_BRANDS = word_set(
     "markenlos noname ohne ohnemarke unbekannt sonstige diverse generic unbranded unknown na"
 )

@@ -58,13 +58,20 @@ def suggestions(installation: Installation, after: str = "", limit: int = 20) ->
         matcher.groups(some)
         for record in some:
             after = record.url or ""
-            # Each pair once, and once for each product.
-            if matcher.of(record).members[0].record.url == after:
-                pairs += (
-                    Suggestion(record, other.record, other.score)
-                    for other in matcher.likely(record)
-                    if (other.record.url or "") > after
-                )
+            pairs += _suggestions_for(matcher, record)
             if len(pairs) >= limit:
                 return Suggestions(pairs, after)
     return Suggestions(pairs, after if next(records, None) else None)
+
+
+def _suggestions_for(matcher: Products, record: Record) -> list[Suggestion]:
+    """Two products are suggested once, at the first URL that either has."""
+    (own,) = matcher.groups([record])
+    if own.members[0].record.url != record.url:
+        return []
+    likely = matcher.likely(record)
+    best: dict[str, Suggestion] = {}
+    for other, product in zip(likely, matcher.groups([each.record for each in likely]), strict=True):
+        if (product.members[0].record.url or "") > (record.url or ""):
+            best.setdefault(product.id, Suggestion(record, other.record, other.score))
+    return list(best.values())

@@ -134,6 +134,8 @@ NOT_SURE = pairs("""
     Schiesser Damen Bademantel Frottee <> Schiesser Herren Bademantel Frottee
     Aurora Dinkelmehl Type 1050 1kg <> Aurora Weizenmehl Type 1050 1kg
     Odol-med3 Zahncreme Original 75ml <> Odol-med3 Zahncreme White&Shine 75ml
+    Asus Radeon Dual RX5500 8GB <> Asus Radeon ROG Strix RX5500 8GB
+    Hon 10500 Series Return <> Hon 10500 Series Return, right, harvest
     Hoodie <> Hoodie
     Bananen 1kg <> Bananen 1000 g
 """)

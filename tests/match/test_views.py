@@ -38,6 +38,11 @@ def test_suggestions_come_a_page_at_a_time_until_they_are_decided(installation):
     assert len(matches.decisions(installation)) == 2
 
 
+def test_two_products_are_suggested_once_however_many_offers_they_have(installation):
+    fill(installation.index, [offer(shop, right.heading) for _, right in PAIRS for shop in "0c"])
+    assert len(matches.suggestions(installation).pairs) == len(PAIRS)
+
+
 def test_a_search_keeps_the_last_decisions_while_the_log_is_away(installation, monkeypatch):
     left, right = PAIRS[0]
     decide(installation, left.url, right.url, same=True)
