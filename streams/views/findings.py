@@ -12,13 +12,11 @@ from streams.agents.frontier.queries import FrontierView, shop_view
 from streams.agents.frontier.rows import SitemapState
 from streams.agents.frontier.source_rows import SOURCES
 from streams.crawl.links import Skip, safe_url
-from streams.crawl.robots import Robots
-from streams.crawl.scope import Scope
-from streams.crawl.sitemap_file import SitemapProblem
 from streams.crawl.urls import Url
 from streams.events import GoneReason
 from streams.records import Kind
 from streams.state import Store
+from streams.views.status import sitemap_problems
 
 _EXAMPLES = 3
 
@@ -91,45 +89,40 @@ def sitemap_flaws(frontier: FrontierView) -> Iterator[Occurrence]:
     shop, sitemaps = frontier.shop, frontier.sitemaps()
     if shop.root.home is None or (shop.look_for_sitemaps and not sitemaps):
         return
-    robots = frontier.robots(shop.scope.root)
-    found = list(_named_but_dropped(robots, shop.scope, sitemaps)) if robots else []
-    with_entries = {url for url, sitemap in sitemaps.items() if sitemap.facts and sitemap.facts.entries}
+    found, problems = list(_named_but_missing(frontier, sitemaps)), dict(sitemap_problems(frontier))
+    has_entries = any(sitemap.facts and sitemap.facts.entries for sitemap in sitemaps.values())
     for url, sitemap in sitemaps.items():
-        is_named = bool(robots and robots.sitemaps) or sitemap.found_on in with_entries
-        found += _flaws_of_sitemap(url, sitemap, is_named=is_named)
+        facts, answer = sitemap.facts, sitemap.answer or ""
+        if sitemap.failures or answer in {"401", "403"}:
+            # An address that Kraul has only guessed counts as long as no other sitemap works.
+            if url in problems or not has_entries:
+                found.append(Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, url, answer))
+        elif url in problems:
+            found.append(Occurrence(ShopFlaw.BROKEN_SITEMAP, url, problems[url]))
+        elif facts and not (facts.entries or facts.problem):
+            found.append(Occurrence(ShopFlaw.EMPTY_SITEMAP, url))
+        if facts and facts.unencoded_url:
+            found.append(Occurrence(ShopFlaw.UNENCODED_SITEMAP_URLS, facts.unencoded_url))
     yield from found
-    is_pending = any(
-        not sitemap.visited_at or (sitemap.fetched_at and not sitemap.is_read)
-        for sitemap in sitemaps.values()
-    )
-    if not (found or with_entries or is_pending):
+    if not (found or has_entries or any(map(_is_unread, sitemaps.values()))):
         yield Occurrence(ShopFlaw.NO_SITEMAP, f"{shop.scope.origin}/sitemap.xml")
 
 
-def _flaws_of_sitemap(url: str, sitemap: SitemapState, *, is_named: bool) -> Iterator[Occurrence]:
-    facts, answer = sitemap.facts, sitemap.answer or ""
-    if sitemap.failures or answer in {"401", "403"}:
-        yield Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, url, answer)
-    elif facts and facts.problem:
-        # Many shops answer the guessed /sitemap.xml with an ordinary page.
-        if is_named or facts.problem != SitemapProblem.NOT_A_SITEMAP:
-            yield Occurrence(ShopFlaw.BROKEN_SITEMAP, url, facts.problem)
-    elif facts and not facts.entries:
-        yield Occurrence(ShopFlaw.EMPTY_SITEMAP, url)
-    if facts and facts.unencoded_url:
-        yield Occurrence(ShopFlaw.UNENCODED_SITEMAP_URLS, facts.unencoded_url)
+def _is_unread(sitemap: SitemapState) -> bool:
+    return not sitemap.visited_at or bool(sitemap.fetched_at and not sitemap.is_read)
 
 
-def _named_but_dropped(
-    robots: Robots, scope: Scope, sitemaps: dict[str, SitemapState]
-) -> Iterator[Occurrence]:
-    """The sitemaps in robots.txt that the frontier keeps no row for."""
-    for written in dict.fromkeys(robots.sitemaps):
+def _named_but_missing(frontier: FrontierView, sitemaps: dict[str, SitemapState]) -> Iterator[Occurrence]:
+    """The sitemaps in robots.txt that the frontier has dropped, or has never taken."""
+    scope = frontier.shop.scope
+    robots = frontier.robots(scope.root)
+    for written in dict.fromkeys(robots.sitemaps if robots else ()):
         url = safe_url(written, base=f"{scope.origin}/robots.txt")
         if isinstance(url, Skip):
             yield Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, written, url.value)
-        elif not scope.has_site(Url.split(url)):
-            yield Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, url, Skip.OFF_SHOP.value)
-        elif url not in sitemaps and scope.respell(url) not in sitemaps:
-            reason = GoneReason.NOT_FOUND if robots.allows(url) else GoneReason.DISALLOWED
+            continue
+        url = scope.respell(url) if scope.has_site(Url.split(url)) else url
+        if url not in sitemaps:
+            rules = frontier.robots(url)
+            reason = GoneReason.DISALLOWED if rules and not rules.allows(url) else GoneReason.NOT_FOUND
             yield Occurrence(ShopFlaw.UNREACHABLE_SITEMAP, url, reason)

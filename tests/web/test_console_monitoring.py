@@ -79,12 +79,12 @@ def test_upload_a_catalogue_and_decide_matches(tab, console):
 
     assert sorted(mugs()) == [1, 2]
     press(tab, "Likely matches", "link")
-    press(tab, re.compile("Same product: .*Campingbecher"))
-    expect(tab.locator(".match", has_text="Campingbecher")).to_have_count(0)
+    press(tab, re.compile("Same product: .*Tonart Kaffeebecher"))
+    expect(tab.locator(".match", has_text="Tonart Kaffeebecher")).to_have_count(0)
     assert mugs() == [3]
     press(tab, "Take back")
-    press(tab, re.compile("Different: .*Campingbecher"))
-    expect(tab.locator("#decided strong")).to_have_text("Different")
+    press(tab, re.compile("Different: .*Tonart Kaffeebecher"))
+    expect(tab.locator("#decided strong").first).to_have_text("Different")
     assert sorted(mugs()) == [1, 2]
 
     press(tab, "Comparison", "link")

@@ -110,7 +110,8 @@ GOOD = urlset(f"{SITE}/")
         (NAMED | {"/karte.xml": Reply(status=403)}, [("unreachable-sitemap", "403")]),
         (NAMED | {"/karte.xml": page()}, [("broken-sitemap", "not-a-sitemap")]),
         (NAMED | {"/karte.xml": redirect("/neu.xml"), "/neu.xml": GOOD}, []),
-        ({"/robots.txt": "Sitemap: https://cdn.example/s.xml"}, [("unreachable-sitemap", "off-shop")]),
+        (NAMED | {"/sitemap.xml": page()}, [("unreachable-sitemap", "not-found")]),
+        ({"/robots.txt": "Sitemap: https://cdn.example/s.xml", "https://cdn.example/s.xml": GOOD}, []),
     ],
 )
 def test_a_sitemap_is_called_missing_only_if_there_is_none(pages, expected):
