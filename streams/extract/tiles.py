@@ -20,6 +20,7 @@ MAX_PRICES = 1500
 _ASIDE = Zone.FRAME | Zone.RECOMMENDED | Zone.CAROUSEL
 _TILE_DEPTH = 4
 _SMALLEST_SECOND_LIST = 3
+_SMALLEST_LIST_ABOVE_THE_HEADING = 8
 _LONGEST_STOCK_NOTE = 60
 _SOLD_OUT_NAMES = re.compile(r"out-?of-?stock|sold-?out")
 _IN_STOCK_NAMES = re.compile(r"\bin-?stock\b")
@@ -36,11 +37,18 @@ class Tile(Struct, frozen=True):
 
 def tiles_of(layout: Layout) -> tuple[Tile, ...]:
     """The tiles in the page's content. Teasers in its frame, in sliders and in side columns do not count."""
-    tags = PriceTags(layout, MAX_PRICES).all
+    tags = PriceTags(layout, MAX_PRICES, from_the_top=True).all
+    below = _tiles(layout, [tag for tag in tags if tag.run >= layout.start])
+    # Some shops put the heading below the list, with a text for search engines.
+    above = () if below else _tiles(layout, [tag for tag in tags if tag.run < layout.start])
+    return above if len(above) >= _SMALLEST_LIST_ABOVE_THE_HEADING else below
+
+
+def _tiles(layout: Layout, tags: list[PriceTag]) -> tuple[Tile, ...]:
     cards = Cards(layout, tags)
     found: dict[int, tuple[Card, list[PriceTag]]] = {}
     for tag in tags:
-        if tag.run >= layout.start and (card := cards.around(tag)):
+        if card := cards.around(tag):
             found.setdefault(card.element.mem_id, (card, []))[1].append(tag)
     holders = Counter(outer.mem_id for card, _ in found.values() for outer in _surroundings(card))
     lists: dict[int, list[Tile]] = defaultdict(list)

@@ -42,6 +42,12 @@ def test_a_long_list_is_read_to_its_end():
     assert len(tiles_in(page(h1="Tee", body=f"<ul>{tiles}</ul>"))) == 250
 
 
+@pytest.mark.parametrize(("tiles", "found"), [(12, 12), (3, 0)])
+def test_a_list_may_stand_above_the_heading_but_a_few_teasers_there_are_none(tiles, found):
+    above = "".join(tile(number, "2,50 €") for number in range(tiles))
+    assert len(tiles_in(page(h1="Tee").replace("<main>", f"<ul>{above}</ul><main>"))) == found
+
+
 def test_a_product_page_has_no_tiles():
     others = f"<ul>{tile(1, '1,00 €') + tile(2, '2,00 €')}</ul></main>"
     assert tiles_in(product("Sencha").replace("</main>", others)) == []
