@@ -156,14 +156,15 @@ class PriceTag:
 class PriceTags:
     """The tags from shortly before the heading on, in the page's order."""
 
-    def __init__(self, layout: Layout, most: int = MAX_TAGS) -> None:
+    def __init__(self, layout: Layout, most: int = MAX_TAGS, *, from_the_top: bool = False) -> None:
         self._layout = layout
-        start = layout.starts[max(layout.start - 100, 0)]
+        heading = 0 if from_the_top else layout.start
+        start = layout.starts[max(heading - 100, 0)]
         # Reviews and long descriptions are full of numbers, and slow to search.
         last = min(layout.run_at(layout.starts[layout.start] + most * _TEXT_PER_TAG) + 1, len(layout.runs))
         end = layout.starts[last]
         amounts = list(islice(amounts_in(layout, start, end), most + 2 * _TAGS_BEFORE_HEADING))
-        skipped = max(sum(a.start < layout.starts[layout.start] for a in amounts) - _TAGS_BEFORE_HEADING, 0)
+        skipped = max(sum(a.start < layout.starts[heading] for a in amounts) - _TAGS_BEFORE_HEADING, 0)
         amounts = amounts[skipped : skipped + most]
         self.mark = decimal_mark(
             (amount.number for amount in amounts), layout.page.locale[0], layout.page.country
