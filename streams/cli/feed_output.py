@@ -20,7 +20,7 @@ CSV_HEADER = (
         "reason",
         "was",
     ),
-    *("url", "offer_id", "id"),
+    *("url", "offer_id", "id", "tax_included"),
 )
 
 _LINES_AT_ONCE = 500
@@ -47,6 +47,7 @@ def _row(entry: FeedEntry) -> tuple[object, ...]:
         *(currency, money(entry.difference, currency), entry.difference_percent),
         *(offer and offer.availability for offer in (old, new)),
         *(entry.reason, entry.was, entry.url, entry.offer_id, entry.id),
+        "false" if (latest := new or old) and latest.tax_included is False else None,
     )
 
 
@@ -67,4 +68,5 @@ def _line(entry: FeedEntry) -> str:
 def _in_words(offer: Offer) -> str:
     amount = money(offer.price, offer.currency)
     price = "no price" if amount is None else f"{amount} {offer.currency or ''}".strip()
+    price += " plus tax" if amount is not None and offer.tax_included is False else ""
     return f"{price}, {offer.availability}" if offer.availability else price
