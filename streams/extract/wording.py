@@ -48,6 +48,18 @@ PRICE_LABEL = re.compile(
     r"^(?:(?:unser|ihr|dein|our|your) )?(?:(?:stück|einzel|end)?preis|price|prix|prezzo|cena)\W*$"
 )
 
+PLAIN_WORDS = re.compile(
+    either(r"""
+    \w*(?:preis|price|angebot|aktion|deal|sale|kauf|rabatt)\w*, prix, prezzo, precio, prijs, cena, unsere?,
+    ihr, dein, our, your, nur, noch, jetzt, heute, aktuell\w*, neu\w*, only, now, today, new, current,
+    special, final, offer, promo\w*, reduziert, ab, from, für, for, ist?, gesamt, total, einmalig, one, time,
+    purchase, pro, per, je, each, stück, stk, st, item, piece, pack\w*, set, in[ck]l\w*, inc, zzgl, plus, und,
+    and, ges\w*, mwst, ust, mehrwertsteuer, vat, tax\w*, ttc, brutto, versand\w*, shipping, delivery, free,
+    kostenlos\w*, gratis, sie, sparen, you, save, off, statt, uvp
+    """)
+)
+"""Words beside a price that put no condition on it."""
+
 NO_PRICE = re.compile(
     either("""
     preise? (?:auf anfrage|(?:erst |nur )?nach anmeldung), price on (?:request|application), call for price,
@@ -69,12 +81,12 @@ _SAVING = either(r"""
     cashback
     """)
 _SURCHARGE = either(r"\w*pfand, deposit, aufpreis, \w*zuschlag, \w*gebühr\w*, fees?, éco-?part\w*")
-_MONTHS = either(r"monat\w*, months?, mos?, mths?, mois, mes[ei]?, meses, maand(?:en)?, mies\w*")
+_MONTHS = either(r"monat\w*, mon, months?, mos?, mths?, mois, mes[ei]?, meses, maand(?:en)?, mies\w*")
 _INSTALMENTS = either(r"""
     (?:monats)?raten?(?:kauf|zahlung)?, monatlich\w*, mtl, monthly, finanzier\w*, financ(?:e|ing|ement),
     (?:teil)?zahlungen, payments, instal?lments?, cuotas, plazos, parcelas, mensualités?, paiements,
-    termijnen, rat[ay]?, leasing\w*, anzahlung, klarna, afterpay, clearpay, affirm, scalapay, pay in \d,
-    \d+ fois
+    termijnen, rat[ay]?, leasing\w*, mieten?, rent(?:al)?, monatliche rate, anzahlung, klarna, afterpay,
+    clearpay, affirm, scalapay, pay in \d, \d+ fois
     """)
 _FREE = either(
     r"\w*frei(?:e[rn]?)?, gratis, kostenlos\w*, free, gratuit\w*, offerte?s?, grátis, darmow\w*, zdarma"
@@ -84,6 +96,7 @@ _OVER = either("""
     a partir de, superior\\w* a, od, powyżej, nad
     """)
 THRESHOLD_BEFORE = re.compile(rf"\b{_OVER}(?: (?:einem|nur|only))?(?: \w*wert(?: von)?)?\W*$")
+WE_SHIP = re.compile(r"(?:liefern|\w*senden|verschicken) wir|entf[aä]ll|we (?:ship|deliver)")
 FREE = re.compile(rf"\b{_FREE}\b|frei haus|geschenkt|shipping is on us")
 SIDE_AMOUNT_BEFORE = re.compile(
     either(rf"""
@@ -119,7 +132,7 @@ INCLUDED = re.compile(
 """A note on shipping that stands before a price without being its label."""
 
 _MEMBERS = either(r"""
-    mitglied\w*, \w*(?:kunden|club|treue|vorteils|bonus)-?(?:karte|card)\w*, [ck]lub(?![ -]mate)\w*,
+    \w*mitglied\w*, \w*(?:kunden|club|treue|vorteils|bonus)-?(?:karte|card)\w*, [ck]lub(?![ -]mate)\w*,
     members?(?:hip)?, loyalty,
     (?:mit|with|in|avec|con)(?: der| the| l.)? ?(?:[\w-]+[ -])?(?:app|card|karte|carte|tarjeta|carta),
     (?:app|vip|plus|prime|premium|treue|neukunden|studenten|student|händler|trade)[ -]?(?:preis|price),
@@ -132,9 +145,9 @@ _MEMBERS = either(r"""
     klantenkaart, medlem\w*
     """)
 _SUBSCRIPTION = either(r"""
-    (?:spar|liefer|vorteils)?abo(?:preis|s)?, abonn\w+, subscri(?:be|ption|bers?),
+    \w*abo(?:preis|s)?, abonn\w+, subscri(?:be|ption|bers?),
     auto-?(?:ship|delivery|replenish), repeat delivery, recurring,
-    (?:alle|every) \d+ (?:wochen|monate|tage|weeks|months|days), regelmäßige\w* lieferung, abbonamento,
+    (?:alle|every) (?:\d+ )?(?:wochen|monate|tage|weeks?|months?|days), regelmäßige\w* lieferung, abbonamento,
     suscripción, subskrypcj\w+, mit (?:\w*vertrag|tarif), with (?:a )?(?:contract|plan)
     """)
 _REFURBISHED = either(r"""
@@ -143,10 +156,10 @@ _REFURBISHED = either(r"""
     """)
 _USED = either(r"""
     gebraucht(?:e[rsn]?|ware|gerät)?, b-?ware, b-stock, used, pre-?(?:owned|loved), second[ -]?hand,
-    open[ -]box, (?:vorführ|ausstellungs)(?:gerät|stück|modell), (?:versand)?rückläufer, retourenware,
-    2\. wahl, zweite wahl, neuwertig, wie neu, like new, ex-(?:display|demo), mängelexemplar, d.occasion,
-    occasion(?= ?:), usat[oa], usad[oa], segunda mano, tweedehands, tweedekans, używan\w+,
-    (?:verpackung|karton) (?:beschädigt|geöffnet)
+    open[ -]box, (?:vorführ|ausstellungs)(?:gerät|stück|modell), (?:versand)?rückläufer, retoure(?:nware)?,
+    \w*(?:kratzer|gebrauchsspuren), 2\. wahl, zweite wahl, neuwertig, wie neu, like new, ex-(?:display|demo),
+    mängelexemplar, d.occasion, occasion(?= ?:), usat[oa], usad[oa], segunda mano, tweedehands, tweedekans,
+    używan\w+, (?:verpackung|karton) (?:beschädigt|geöffnet)
     """)
 PRICE_CONDITION = re.compile(
     rf"\b(?:(?P<members>{_MEMBERS})|(?P<subscription>{_SUBSCRIPTION})|(?P<used>{_USED}|{_REFURBISHED}))\b"
@@ -286,11 +299,12 @@ AVAILABILITY = {
         (?:bald|demnächst|in kürze) {_AVAILABLE}, wieder {_AVAILABLE}:? (?:ab|in|am|voraus)\b,
         (?:back in stock|available again):? (?:soon|shortly|on|in|by|from)\b,
         (?:soon|will be) (?:be )?(?:back|available|in stock),
-        (?:back|available|coming|restocking|in stock) soon, épuisé, rupture de stock, indisponible,
+        (?:back|available|coming|restocking|in stock) soon, (?:nur )?noch 0 \w+,
+        de retour (?:bientôt|prochainement|le \d), épuisé, rupture de stock, indisponible,
         (?:pas|plus) (?:en stock|disponible), hors stock,
-        bientôt (?:de retour|(?:de |à )?(?:nouveau )?disponible), non (?:è |più )*disponib[il]le?,
-        esaurit[oa], (?:presto|pronto|próximamente) (?:di nuovo |de nuevo )?disponib, agotado,
-        no (?:está )?disponible, sin (?:stock|existencias), esgotado, indisponível, uitverkocht,
+        bientôt (?:de retour|(?:de |à )?(?:nouveau )?disponible), non (?:è |più )*disponibi?le, esaurit[oa],
+        (?:presto|pronto|próximamente) (?:di nuovo |de nuevo )?disponib, agotado, no (?:está )?disponible,
+        sin (?:stock|existencias), esgotado, indisponível, uitverkocht,
         (?:niet(?: meer)?|binnenkort(?: weer)?) (?:op voorraad|leverbaar|beschikbaar), niedostępny, vyprodáno,
         není skladem, (?:ikke|inte|ej) [ip]å? lager, нет в наличии, 售完, 缺貨
         """)
@@ -308,7 +322,7 @@ AVAILABILITY = {
         (?:auf|am|ab|an) lager, lagernd, vorrätig, sofort (?:\w+ )?(?:lieferbar|verfügbar|versandfertig),
         ^(?:wieder )?(?:lieferbar|verfügbar)\b(?! in (?:den|folgenden)| ab), in stock, ^available\W*$,
         en stock, \d (?:stück |stk\.? )?(?:verfügbar|available\W*$), only \d+ left,
-        \b{_STOCK}: ?(?:[1-9]\d*(?: st\w+\.?)?|ja|yes)$, ^disponib[il]le?\W*$, disponibilità immediata,
+        \b{_STOCK}: ?(?:[1-9]\d*(?: st\w+\.?)?|ja|yes)$, ^disponibi?le\W*$, disponibilità immediata,
         em (?:stock|estoque), op voorraad, ^dostępny, skladem, na sklade, в наличии, [ip]å? lager
         """)
     ),
@@ -318,9 +332,9 @@ STOCK_WORD = re.compile(
     either(r"""
     lager, liefer(?:bar|rück), verfüg, vorrätig, erhältlich, bestell(?:bar|t), vorbestell, bestand,
     ausverkauft, vergriffen, versandfertig, sortiment, hergestellt, ausgelistet, erwarten, zulauf, wieder da,
-    stock, availab, sold, discontinued, soon, left, (?:pre|back)-?order, épuisé, dispon, n.est plus, bientôt,
-    précommande, preordin, esaurit, produzione, agotado, existencias, esgotado, estoque, uitverkocht,
-    voorraad, leverbaar, beschikbaar, dostępny, vyprodáno, sklade, наличии, 售完, 缺貨
+    stock, availab, sold, discontinued, soon, left, (?:pre|back)-?order, épuisé, dispon, n.est plus, noch 0,
+    retour, bientôt, précommande, preordin, esaurit, produzione, agotado, existencias, esgotado, estoque,
+    uitverkocht, voorraad, leverbaar, beschikbaar, dostępny, vyprodáno, sklade, наличии, 售完, 缺貨
     """)
 )
 """A quick test for texts that may match `AVAILABILITY`."""

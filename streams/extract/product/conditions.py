@@ -50,7 +50,7 @@ def _is_lower_beside(other: PriceTag, tag: PriceTag) -> bool:
 
 
 def _ordinary_price(tag: PriceTag, kinds: set[str], plain: list[PriceTag]) -> PriceTag | None:
-    higher = [t for t in plain if _is_lower_beside(tag, t) and t.value < 3 * tag.value]
+    higher = [t for t in plain if _is_lower_beside(tag, t) and ("used" in kinds or t.value < 3 * tag.value)]
     higher.sort(key=lambda other: (other.is_old, abs(other.run - tag.run)))
     line = f"{tag.before} {tag.after}"
     is_for_members = "members" in kinds and not (wording.ADVERTISES.search(line) or wording.FREE.search(line))

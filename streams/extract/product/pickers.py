@@ -1,7 +1,7 @@
 """Reads the drop-down lists, radio buttons and button rows with which a customer picks a variant."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice, takewhile
@@ -91,21 +91,26 @@ class _Reader:
     def radio_groups(self) -> Iterator[Picker]:
         groups: dict[str, list[LexborNode]] = defaultdict(list)
         for field in self._layout.page.elements["input"][:500]:
-            if field.attrs.get("type") == "radio":
+            if attribute(field, "type").lower() == "radio":
                 groups[attribute(field, "name")].append(field)
         for name, fields in groups.items():
-            labels = [(field, label) for field in fields[:MAX_OFFERS] if (label := _label_of(field))]
+            parents = Counter(field.parent.mem_id for field in fields if field.parent)
+            labels = [(field, label) for field in fields[:MAX_OFFERS] if (label := _label_of(field, parents))]
             is_priced = any(label.mem_id in self._tags_in for _, label in labels)
             if labels and (is_priced or _OPTION_FIELD.fullmatch(name)) and self._is_own(name, labels[0][1]):
                 yield [self._shown_option(e, "checked" in f.attrs, "disabled" in f.attrs) for f, e in labels]
 
     def button_rows(self) -> Iterator[Picker]:
         """Sibling elements with a price each, of which one is marked as selected."""
-        for selected in filter(_is_marked_selected, self._holders.values()):
+        marked = [element for element in self._holders.values() if _is_marked_selected(element)]
+        # The mark may be on the only child of a list item.
+        marked += [e.parent for e in marked if e.parent and e.parent.tag == "li"]
+        ids = {element.mem_id for element in marked}
+        for selected in marked:
             siblings = islice(selected.parent.iter(), MAX_OFFERS) if selected.parent else ()
             row = [e for e in siblings if e.tag == selected.tag and e.mem_id in self._tags_in]
-            if sum(map(_is_marked_selected, row)) == 1 and self._is_own("", selected):
-                picker = [self._shown_option(e, _is_marked_selected(e), "disabled" in e.attrs) for e in row]
+            if sum(e.mem_id in ids for e in row) == 1 and self._is_own("", selected):
+                picker = [self._shown_option(e, e.mem_id in ids, "disabled" in e.attrs) for e in row]
                 if all(len(option.name) <= _LONGEST_BUTTON for option in picker):
                     yield picker
 
@@ -144,14 +149,15 @@ class _Reader:
         return Option(name, None, None, "", is_selected, is_sold_out)
 
 
-def _label_of(field: LexborNode) -> LexborNode | None:
+def _label_of(field: LexborNode, parents: Counter[int]) -> LexborNode | None:
     """The label beside a radio button, or else the element around it that has no other."""
     parent = field.parent
     if parent is None or parent.tag == "label":
         return parent
-    if len(parent.css("input[type=radio]")) == 1:
+    if parents[parent.mem_id] == 1:
         return parent if parent.text(strip=True) else parent.parent
-    return next((e for e in parent.iter() if e.tag == "label" and e.attrs.get("for") == field.id), None)
+    siblings = islice(parent.iter(), 3 * MAX_OFFERS)
+    return next((e for e in siblings if e.tag == "label" and e.attrs.get("for") == field.id), None)
 
 
 def _is_marked_selected(element: LexborNode) -> bool:

@@ -19,7 +19,7 @@ _THUMBNAIL = re.compile(
     r"thumb|[/_](?:mini|small)(?:_images?)?[/.]|(?:cart|home|medium)_default"
     r"|(?<!\d)[1-5]?\d\dx[1-5]?\d\d(?!\d)"
 )
-_SOURCE = re.compile(r"([^\s,]\S*)\s+(\d{1,5}(?:\.\d+)?)[wx]")
+_SOURCE = re.compile(r"(?<![^\s,])([^\s,]\S*+)\s+(\d{1,5}(?:\.\d+)?)[wx]")
 
 
 def marked_up_picture(thing: Thing, page: Page) -> str | None:
@@ -66,9 +66,7 @@ def _largest(image: LexborNode, page: Page) -> str | None:
     named = [value for name, value in attributes if value and _FULL_SIZE.match(name) and is_picture(value)]
     linked = [href for e in around if e.tag == "a" and is_picture(href := attribute(e, "href"))]
     sizes = attribute(image, "data-srcset") or attribute(image, "srcset")
-    widest = sorted(
-        _SOURCE.findall(" ".join(word[:2000] for word in sizes.split()[:40])), key=lambda s: -float(s[1])
-    )
+    widest = sorted(_SOURCE.findall(sizes[:4000]), key=lambda source: -float(source[1]))
     plain = [attribute(image, name) for name in ("data-zoom-image", "data-src", "data-lazy-src", "src")]
     references = [*named, *linked, *(source for source, _ in widest[:1]), *plain, *sizes.split()[:1]]
     return next(filter(None, map(page.resolve, references)), None)

@@ -49,8 +49,11 @@ class _Comparison:
         best = shown.best
         self.other = best if best and best.value != price else None
         """The amount that looks most like the price, if it is another."""
-        near = (tag for tag in evidence.tags.all if shown.distance_to_heading(tag) < 60)
-        self.is_on_page = bool(shown.showing(price)) or any(tag.value == price for tag in near)
+        # An amount that was taken for another product's may be this product's after all.
+        near = (t for t in evidence.tags.all if t.value == price and shown.distance_to_heading(t) < 60)
+        self.is_on_page = bool(shown.showing(price)) or any(
+            not (tag.is_side_amount or wording.PRICE_CONDITION.search(tag.before)) for tag in near
+        )
 
     def sale_price(self) -> PriceTag | None:
         is_outdated = all(self.shown.sale_of(tag) or self.shown.is_former(tag) for tag in self.visible)
@@ -89,6 +92,10 @@ class _Comparison:
             for tag in self.visible
         )
         return other if self.visible and is_side else None
+
+    def plain_price(self) -> PriceTag | None:
+        plain = [self.shown.plain_price_beside(tag) for tag in self.visible]
+        return self.clear_other() if plain and all(plain) else None
 
     def price_after_stale_opengraph(self) -> PriceTag | None:
         """OpenGraph often holds the cheapest variant's price, or the one from before a sale."""
@@ -138,6 +145,7 @@ CONTRADICTIONS = (
     Contradiction("off by a factor of 100 or 1,000", _Comparison.rescaled_price),
     Contradiction("shown only as the unit price", _Comparison.pack_price),
     Contradiction("shown only as shipping, a saving or a former price", _Comparison.price_beside_side_amount),
+    Contradiction("shown only with other words, beside a plain price", _Comparison.plain_price),
     Contradiction(
         "from OpenGraph, on a page with a sale or variants", _Comparison.price_after_stale_opengraph
     ),

@@ -24,6 +24,8 @@ _CONTEXT = 60
 _OLD_IN_DATA = re.compile(
     r"(?:strike|struck|crossed|line-?through)[\w-]*=(?!false|0)|=[\w-]*(?:strike|(?:old|was|previous)[_-]?price)"
 )
+_LONG_WORD = re.compile(r"[^\W\d]{3,}")
+_CONTINUES_LINE = re.compile(r"/|(?:pro|per|im|par) \w|monatlich|mtl")
 _RANGE_WORDS = {"-", "–", "—", "~", "bis", "to", "à", "tot", "through"}
 
 
@@ -71,10 +73,17 @@ class PriceTag:
             label = layout.runs[first - 1].lower()
             if label.endswith(":") or wording.OLD_PRICE.match(label) or wording.FROM.match(label):
                 return label
-            holders = ancestors(layout.nodes[first], 3) if wording.SIDE_LABEL.fullmatch(label) else []
-            if any(layout.run_of(holder) == first - 1 for holder in holders):
+            if wording.SIDE_LABEL.fullmatch(label) and self._belongs_to_label(first):
                 return label
         return _one_line(layout.text[max(floor, layout.starts[first]) : self.span[0]])
+
+    def _belongs_to_label(self, first: int) -> bool:
+        """Whether the line above starts a box around it, or it is small beside the next amount."""
+        layout = self.layout
+        if any(layout.run_of(holder) == first - 1 for holder in ancestors(layout.nodes[first], 3)):
+            return True
+        near = (tag for tag in (self.previous, self.following) if tag and abs(tag.run - self.run) <= 3)
+        return any(tag.value > 4 * self.value for tag in near) and not layout.place(first - 1).zone
 
     @cached_property
     def after(self) -> str:
@@ -85,7 +94,9 @@ class PriceTag:
             return twin.after
         layout, last = self.layout, self.layout.run_at(self.span[1] - 1) + 1
         ceiling = min(self.bounds[1], self.span[1] + _CONTEXT)
-        while layout.starts[last] < ceiling and (not layout.starts_line(last) or layout.runs[last][0] == "/"):
+        while layout.starts[last] < ceiling and (
+            not layout.starts_line(last) or _CONTINUES_LINE.match(layout.runs[last])
+        ):
             last += 1
         return _one_line(layout.text[self.span[1] : min(ceiling, layout.starts[last])])
 
@@ -137,9 +148,14 @@ class PriceTag:
         """The order value from which something is free. "ab 8,90 € versandkostenfrei" is a price."""
         if not wording.THRESHOLD_BEFORE.search(self.before):
             return False
-        return bool(
-            wording.FREE.search(self.before) or (self.value % 1 == 0 and wording.FREE.search(self.after))
-        )
+        is_free_after = self.value % 1 == 0 and wording.FREE.search(self.after)
+        return bool(wording.FREE.search(self.before) or is_free_after or wording.WE_SHIP.search(self.after))
+
+    @cached_property
+    def is_qualified(self) -> bool:
+        """Whether its line has words that Kraul does not know, and that may limit who pays it or for what."""
+        words = _LONG_WORD.findall(f"{self.before} {self.after}")
+        return "(" in self.before or not all(map(wording.PLAIN_WORDS.fullmatch, words))
 
     @property
     def is_from(self) -> bool:

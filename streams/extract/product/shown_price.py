@@ -66,6 +66,7 @@ SIGNALS = (
     Signal("named a side amount", -3, lambda _, tag: bool(_SIDE_NAMES.search(tag.names))),
     Signal("per kilo, litre or metre", -2, lambda _, tag: tag.is_per_measure),
     Signal("a unit price beside the pack's price", -3, lambda page, tag: page.has_pack_price_beside(tag)),
+    Signal("qualified, beside a plain price", -3, lambda page, tag: bool(page.plain_price_beside(tag))),
     Signal("named a unit price", -2, lambda _, tag: bool(_UNIT_NAMES.search(tag.names))),
     Signal("in brackets", -2, lambda _, tag: "(" in tag.before and ")" not in tag.before),
     Signal("on the button of a variant", -3, lambda _, tag: "swatch" in tag.names),
@@ -126,6 +127,25 @@ class ShownPrices:
         # A price per piece is the price, unless the name says how many pieces are sold together.
         counts = re.findall(r"\d+", self._layout.title)
         return any(pack.value > tag.value and str(round(pack.value / tag.value)) in counts for pack in packs)
+
+    def plain_price_beside(self, tag: PriceTag) -> PriceTag | None:
+        """For an amount with unknown words, as in "44 € mit Goldstatus", a price nearby without any.
+
+        That price must be styled alike or be the only one named a price. Else it may be struck through.
+        """
+        if not (tag.is_qualified or _UNIT_NAMES.search(tag.names)):
+            return None
+        is_named = PRICE_NAMES.search(tag.names) and not _UNIT_NAMES.search(tag.names)
+        for other in self.beside(tag, 5):
+            has_words = other.is_qualified or other.unit_price
+            is_plain = other in self.candidates and other.is_visible and not has_words
+            if not is_plain or other.place.line == tag.place.line or not PRICE_NAMES.search(other.names):
+                continue
+            is_alike = list(map(names_of, other.elements[:1])) == list(map(names_of, tag.elements[:1]))
+            is_dearer = other.value > tag.value or other.sign != tag.sign or _UNIT_NAMES.search(tag.names)
+            if is_dearer and (is_alike or not is_named) and not _UNIT_NAMES.search(other.names):
+                return other
+        return None
 
     @cached_property
     def price_withheld_at(self) -> int:

@@ -74,10 +74,16 @@ def _statement(layout: Layout, run: int) -> str | None:
     sentences = (
         wording.WHILE_STOCKS_LAST.sub("", s) for words in readings for s in _SENTENCE_END.split(words)
     )
-    stated = (
-        availability_from(sentence) for sentence in sentences if not wording.CONDITIONAL.search(sentence)
-    )
-    return next(filter(None, stated), None)
+    return next(filter(None, map(availability_from, map(_without_condition, sentences))), None)
+
+
+def _without_condition(sentence: str) -> str:
+    """ "Auf Lager, Versand heute wenn ..." keeps its first clause, and "Lieferbar, sobald ..." nothing."""
+    condition = wording.CONDITIONAL.search(sentence)
+    if condition is None:
+        return sentence
+    first, comma, rest = sentence[: condition.start()].partition(", ")
+    return first if comma and rest.strip() and availability_from(first) == "InStock" else ""
 
 
 def _is_for_one_choice(element: LexborNode) -> bool:

@@ -32,7 +32,7 @@ _BEFORE = re.compile(
     rf"(?:^|\W){_QUANTITY.pattern}\W*(?:(?:jeweils|je|für|for|nur|only|at|à|pro stück|stückpreis)\W*)*$"
 )
 _AFTER = re.compile(
-    rf"(?:\W|(?:pro|je|per) \w+|{_PIECES}|each|when you|if you|for|bei|einer){{0,8}}"
+    rf"(?:\W|(?:pro|je|per) \w+|{_PIECES}|each|l.unité|when you|if you|for|bei|einer){{0,8}}"
     rf"{_QUANTITY.pattern}(?!\w| ?[%€])"
 )
 _CELL = re.compile(rf"(?:ab |from |[>≥]=? ?)?(\d{{1,6}})(?:\+| ?[-–] ?\d+)?(?: ?{_PIECES})?")
