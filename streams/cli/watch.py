@@ -102,6 +102,8 @@ def list_watches(settings: Settings, as_json: bool) -> None:
             for s in statuses
         ]
         print_table(("Id", "Kind", "On", "Tells", "Last alert (UTC)"), rows)
+        for status in (status for status in statuses if status.trouble):
+            click.echo(printable(f"{status.id}: {status.trouble}"))
     else:
         note("There are no watches.")
 

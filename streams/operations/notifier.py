@@ -22,7 +22,7 @@ from streams.operations.watches import visit_edits
 from streams.runtime.installation import Bookmark, Installation
 from streams.search.synonyms import load_synonyms
 from streams.settings import Settings
-from streams.topology import FEED_CHECKED, FEED_TOPICS, INDEXER
+from streams.topology import FEED_CHECKED, FEED_TOPICS, FRONTIER, INDEXER
 from streams.views.history import offers
 from streams.views.watched_offers import watched_offers
 from streams.views.watches import WatchLog, watches
@@ -69,6 +69,9 @@ def notify_once(installation: Installation, settings: Settings) -> None:
         with installation.sole_role(_ROLE) as is_ours:
             if is_ours():
                 Notifier(installation, settings).run_round(is_last=True)
+        # The round may have told a frontier of further pages to watch.
+        if installation.lag()[FRONTIER.name]:
+            installation.settle()
 
 
 @contextmanager

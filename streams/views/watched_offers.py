@@ -13,6 +13,7 @@ from streams.runtime.installation import Installation
 from streams.search import finder
 from streams.search.query import Query
 from streams.search.synonyms import Synonyms
+from streams.state import Store
 from streams.views.catalogues import catalogues
 from streams.views.history import offer_id_at, offer_pages
 from streams.views.matches import products
@@ -46,13 +47,20 @@ def watched_offers(
             return list(_catalogue(installation, watch))
 
 
-def _named_page(installation: Installation, shop: str, url: str) -> Iterator[WatchedOffer]:
-    """The page, where it redirects to, and the page that stands for its offer."""
-    store, urls = installation.store, [url]
+def redirect_chain(store: Store, shop: str, url: str) -> list[str]:
+    """The URL, and the shop's pages to which it leads."""
+    urls = [url]
     while len(urls) <= _MAX_REDIRECTS and (page := page_state(store, shop, urls[-1])) and page.redirects_to:
         if page_state(store, shop, page.redirects_to) is None:
             break
         urls.append(page.redirects_to)
+    return urls
+
+
+def _named_page(installation: Installation, shop: str, url: str) -> Iterator[WatchedOffer]:
+    """The page, where it redirects to, and the page that stands for its offer."""
+    store = installation.store
+    urls = redirect_chain(store, shop, url)
     main_pages = [page.url for each in urls for page in offer_pages(store, shop, each) if page.is_main]
     for each in dict.fromkeys([*urls, *main_pages]):
         record = installation.index.get(each)

@@ -9,10 +9,14 @@ from msgspec import Struct
 
 from streams.agents.alerts.messages import amount
 from streams.agents.alerts.outbox import Outbox
+from streams.agents.frontier.queries import page_state
 from streams.events import AlertRaised, AlertsSent, WatchKind, WatchSaved
+from streams.records import Kind
 from streams.runtime.installation import Bookmark, Installation
 from streams.topology import ALERT_RAISED, ALERTS_SENT, WATCH_SAVED, Topic
 from streams.views.alarms import Alarm, AlarmName
+from streams.views.catalogues import catalogues
+from streams.views.watched_offers import redirect_chain
 
 _OVERDUE = timedelta(hours=2)
 """Longer than an alert waits for a digest."""
@@ -32,6 +36,8 @@ class WatchStatus(Struct, frozen=True, kw_only=True):
     every_hours: float
     quiet_hours: float
     added_at: datetime
+    trouble: str | None
+    """Why it cannot raise an alert at present."""
     alerts: list[AlertRaised]
     """The latest ones, newest first."""
 
@@ -89,6 +95,7 @@ def watch_statuses(installation: Installation) -> list[WatchStatus]:
             every_hours=watch.every_hours,
             quiet_hours=watch.quiet_hours,
             added_at=watch.added_at,
+            trouble=_trouble(installation, watch),
             alerts=list(reversed(log.outbox.latest[watch.key])),
         )
         for watch in sorted(log.watches.values(), key=lambda watch: (watch.added_at, watch.subject))
@@ -111,6 +118,20 @@ def backlog_alarms(installation: Installation, now: datetime) -> Iterator[Alarm]
             cause = "; ".join(errors) or "no crawl or history worker is running"
             message = f"alerts in the backlog since {since:%Y-%m-%d %H:%M} UTC: {len(pending)}; {cause}"
             yield Alarm(shop, AlarmName.ALERTS_UNDELIVERED, message)
+
+
+def _trouble(installation: Installation, watch: WatchSaved) -> str | None:
+    if watch.kind is WatchKind.CATALOGUE:
+        return None if watch.subject in catalogues(installation) else "the catalogue has been removed"
+    if watch.kind is not WatchKind.PAGE or watch.shop is None:
+        return None
+    url = redirect_chain(installation.store, watch.shop, watch.subject)[-1]
+    page = page_state(installation.store, watch.shop, url)
+    if page is None:
+        return "the page is not visited, since it or its shop has been removed"
+    if page.facts is None or page.facts.kind is not Kind.PRODUCT:
+        return f"no product was found{'' if page.visited_at else ' yet'}; see `kraul explain {url}`"
+    return None if page.facts.has_price else f"no price was found; see `kraul teach {url} --price AMOUNT`"
 
 
 def conditions_in_words(watch: WatchSaved) -> str:

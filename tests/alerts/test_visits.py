@@ -8,7 +8,7 @@ from streams.crawl.hiding import pattern_of
 from streams.crawl.shop_config import ShopEntry, addition, new_edit
 from streams.events import ListingChanged, ShopChanged
 from streams.settings import Settings
-from tests.support.shop import Reply, page, product
+from tests.support.shop import Reply, page, product, redirect
 from tests.support.simulation import Simulation
 
 SHOP, SITE = "laden.example", "https://laden.example"
@@ -67,6 +67,28 @@ def test_a_shop_that_is_only_watched_gets_no_other_request_through_an_outage_and
     del pages["/honig"]
     simulation.run(hours=2)
     assert [event.gone for event in simulation.events(ListingChanged)] == [None, "not-found"]
+    assert paths(simulation) == {"/robots.txt", "/honig"}
+
+
+def test_a_page_that_is_watched_again_is_visited_again():
+    simulation, _ = simulate()
+    watch_alone(simulation)
+    for watched in ("/senf", "/honig"):
+        simulation.run(minutes=5)
+        apply(simulation, new_edit(SHOP, simulation.now, watched={SITE + watched: 1}))
+        simulation.run(minutes=5)
+        assert simulation.index.live().keys() == {SITE + watched}
+
+
+def test_a_page_that_redirects_for_a_while_is_soon_seen_again():
+    simulation, pages = simulate()
+    watch_alone(simulation)
+    simulation.run(minutes=5)
+    html, pages["/honig"] = pages["/honig"], redirect("/", 302)
+    simulation.run(days=3)
+    pages["/honig"] = html
+    simulation.run(hours=25)
+    assert simulation.visits_to("/honig")[-1].status == 200
     assert paths(simulation) == {"/robots.txt", "/honig"}
 
 
