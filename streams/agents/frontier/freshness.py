@@ -36,7 +36,7 @@ def plan_recheck(shop: ShopState, page: PageState) -> None:
         wait = min(wait, intervals.interval(kind, page.changes, shop.changes, page.priority, page.changefreq))
     if page.is_live and page.facts and (end := page.facts.unavailable_after) and end > last_visit:
         wait = min(wait, end - last_visit)
-    if page.watch_hours and not (page.redirects_to or page.is_copy):
+    if page.watch_hours and not page.is_copy:
         wait = min(wait, timedelta(hours=max(page.watch_hours, 24 * (page.status is Status.GONE))))
     page.make_due(last_visit + wait, routine=True)
 

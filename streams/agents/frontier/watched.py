@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from streams.agents.frontier import freshness, removal, suspects
+from streams.agents.frontier import freshness, offers, removal, suspects
 from streams.agents.frontier.rows import WATCHED
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.hiding import is_hidden
@@ -50,7 +50,10 @@ def _set_interval(frontier: ShopFrontier, url: str, hours: float | None, now: da
 def _drop_unwatched(frontier: ShopFrontier, wanted: Mapping[str, float], now: datetime) -> None:
     pages = dict(frontier.pages())
     targets = {page.redirects_to for url, page in pages.items() if url in wanted}
-    for url in sorted(pages.keys() - wanted.keys() - targets):
+    unwatched = sorted(pages.keys() - wanted.keys() - targets)
+    for url in unwatched:
         removal.remove(frontier, url, GoneReason.OUT_OF_SCOPE, now)
-        with frontier.editing(url) as page:
-            page.due_at = None
+    offers.report_edited_pages(frontier, now)
+    # So that a later watch, or a crawl of the whole shop, takes them for new pages.
+    for url in unwatched:
+        frontier.forget(url)
