@@ -109,4 +109,5 @@ class _ItemsByPage:
 
 
 def _packed(values: Sequence[Entry] | Sequence[tuple[str, Item]]) -> bytes:
-    return pack(msgspec.msgpack.encode(values))
+    # zstd's result keeps a buffer as large as its input. The copy does not.
+    return bytes(memoryview(pack(msgspec.msgpack.encode(values))))
