@@ -7,7 +7,7 @@ from typing import NamedTuple
 from more_itertools import chunked
 
 from streams.events import Article
-from streams.match.grouping import CLEAR_LEAD, unrivalled
+from streams.match.grouping import CLEAR_LEAD, VARIANTS, unrivalled
 from streams.match.offers import Offer
 from streams.match.products import Member, Products
 from streams.match.verdicts import Confidence, Reason, Verdict, judge
@@ -122,21 +122,23 @@ def _fits(products: Products, article: Offer, member: Member) -> bool:
 
 
 def _contest(claim: _Claim, all_claims: list[_Claim]) -> _Claim | None:
-    """A claim falls to a clearly better one, and is only likely beside one that is about as good."""
-    if claim.verdict.is_sure and claim.verdict.reason in {Reason.OPERATOR, Reason.GTIN}:
+    """A claim falls to a better one. It is only likely beside one about as good, or for another colour."""
+    ours, is_contested = claim.verdict, False
+    if ours.is_sure and ours.reason in {Reason.OPERATOR, Reason.GTIN}:
         return claim
-    reason_rank, score_rank = claim.verdict.rank
     for rival in all_claims:
-        if rival is claim or rival.verdict.rank > (reason_rank, score_rank + CLEAR_LEAD):
+        theirs = rival.verdict
+        is_behind = theirs.rank > ours.rank
+        if rival is claim or theirs.strength < ours.strength or (is_behind and not ours.is_sure):
             continue
         between = judge(claim.article.features, rival.article.features)
         if between.reason in {Reason.GTIN, Reason.TITLE} and between.confidence:
             # The catalogue lists the article twice.
             continue
-        if rival.verdict.rank < claim.verdict.rank:
+        if theirs.rank < ours.rank:
             return None
-        claim = claim._replace(verdict=claim.verdict._replace(confidence=Confidence.LIKELY))
-    return claim
+        is_contested |= theirs.score > ours.score - CLEAR_LEAD or between.difference in VARIANTS
+    return claim._replace(verdict=ours._replace(confidence=Confidence.LIKELY)) if is_contested else claim
 
 
 def _matches(claims: list[_Claim]) -> Matches:

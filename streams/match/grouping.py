@@ -16,7 +16,7 @@ CLEAR_LEAD = 0.05
 
 _FEW_OFFERS = 8
 _SAMPLES_OF_A_KIND = 3
-_VARIANTS = {Difference.COLOUR, Difference.SIZE, Difference.PACK, Difference.GTIN}
+VARIANTS = {Difference.COLOUR, Difference.SIZE, Difference.PACK, Difference.GTIN}
 
 
 class Link(NamedTuple):
@@ -68,7 +68,7 @@ def _is_rival(rival: Offer, partner: Offer, sure: Mapping[Offer, Verdict], judge
     if rival is partner or theirs.strength < ours.strength:
         return False
     between = judge(partner, rival)
-    if between.is_contradiction and between.difference in _VARIANTS:
+    if between.is_contradiction and between.difference in VARIANTS:
         return True
     is_close = theirs.strength > ours.strength or theirs.score > ours.score - CLEAR_LEAD
     return is_close and _are_two_articles_of_a_shop(partner, rival, between)

@@ -71,7 +71,10 @@ def test_an_offer_goes_to_the_article_that_it_fits_best(indexed):
 
 
 def test_an_offer_without_a_colour_is_no_sure_match_of_two_colours(indexed):
-    articles = [Article(name=f"Sony WH-1000XM4 {colour}") for colour in ("schwarz", "silber Kopfhörer")]
+    articles = [
+        Article(name=f"Sony WH-1000XM4 {colour}")
+        for colour in ("schwarz Noise Cancelling 30", "silber Kopfhörer")
+    ]
     found = match_articles(Products(indexed(offer("a", "Sony WH-1000XM4 Kopfhörer"))), articles)
     assert [each.sure for each in found] == [[], []]
 
