@@ -43,7 +43,7 @@ for _library in ("aiokafka", "faust", "mode"):
 def _is_not_from_a_closed_client(record: logging.LogRecord) -> bool:
     """A client that is closed during an outage leaves failed tasks behind, which asyncio would report."""
     error = record.exc_info[1] if record.exc_info else None
-    return not (isinstance(error, KafkaError) or "aiokafka" in record.getMessage())
+    return not (isinstance(error, KafkaError) or "aiokafka" in record.getMessage().lower())
 
 
 logging.getLogger("asyncio").addFilter(_is_not_from_a_closed_client)

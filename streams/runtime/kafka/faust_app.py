@@ -5,7 +5,6 @@ Its agent gathers the events into batches, which are acknowledged only once thei
 """
 
 import asyncio
-import time
 from bisect import bisect
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -182,11 +181,12 @@ class Subscription:
 
     async def watch(self) -> None:
         """Raises when Faust has crashed, or cannot join the group."""
-        working_at = time.monotonic()
+        # Counted and not read from the clock, which also runs while the process is frozen.
+        seconds_joining = 0
         while not self._app.crashed:
-            if self._app.rebalancing_count and not self._app.rebalancing:
-                working_at = time.monotonic()
-            elif time.monotonic() - working_at > JOINING_SECONDS:
+            has_joined = self._app.rebalancing_count and not self._app.rebalancing
+            seconds_joining = 0 if has_joined else seconds_joining + 1
+            if seconds_joining > JOINING_SECONDS:
                 raise KafkaError(f"Cannot join the group {self._app.conf.id}. May this login read it?")
             await asyncio.sleep(1)
         raise KafkaError("Faust has crashed.")
