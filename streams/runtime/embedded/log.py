@@ -244,7 +244,7 @@ class Log:
     def _db(self) -> sqlite3.Connection:
         if not hasattr(self._local, "db"):
             db = sqlite3.connect(
-                self._path, _PATIENCE_FOR_A_WRITER, isolation_level=None, check_same_thread=False
+                self._path, timeout=_PATIENCE_FOR_A_WRITER, isolation_level=None, check_same_thread=False
             )
             self._connections.append(db)
             # With WAL this survives any crash of the process. A power cut may undo the last commits, whole.
