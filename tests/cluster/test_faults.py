@@ -111,9 +111,9 @@ class Crawl(ExitStack):
         return outcome
 
     def outcome(self):
-        """The index without times and ports, and the tallies that half a batch would falsify."""
+        """The index without times, ports and the ids made from them, and the counts of each shop."""
         records = [
-            replace(record, fetched_at=None, last_seen_at=None)
+            replace(record, fetched_at=None, last_seen_at=None, offer_id=record.offer_id and "any")
             for record in self.installation.index.records()
         ]
         return [
