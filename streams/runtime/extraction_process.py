@@ -89,12 +89,16 @@ class ExtractionProcess:
             return self._process.pipe
 
 
+_FORKING = threading.Lock()
+"""From Python 3.12 on, filelock makes `os.fork` raise while another thread is forking."""
+
+
 def _fork(cpu_seconds: float) -> _Process:
     # Imported here, so that all children share one import.
     load_extruct()
     ours, theirs = socket.socketpair()
     lifeline, their_lifeline = socket.socketpair()
-    with ours, theirs, lifeline, their_lifeline:
+    with ours, theirs, lifeline, their_lifeline, _FORKING:
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
         if (pid := os.fork()) == 0:
             _run_child(theirs.fileno(), their_lifeline.fileno(), cpu_seconds)
