@@ -9,6 +9,7 @@ import gc
 import os
 import signal
 import socket
+import threading
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
