@@ -9,7 +9,6 @@ import gc
 import os
 import signal
 import socket
-import threading
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -90,7 +89,7 @@ class ExtractionProcess:
             return self._process.pipe
 
 
-_FORKING = threading.Lock()
+_FORKING = Lock()
 """From Python 3.12 on, filelock makes `os.fork` raise while another thread is forking."""
 
 
