@@ -74,7 +74,7 @@ def test_a_damaged_foreign_or_newer_backup_is_refused_before_anything_is_stored(
     cases = {
         whole[:-20]: "is damaged",
         b"url,price\n": "no backup",
-        gzip.compress(b'{"kraul_backup": 2}\n'): "from a newer Kraul",
+        gzip.compress(b'{"kraul_backup":99}\n'): "from a newer Kraul",
     }
     for content, message in cases.items():
         (kraul.folder / "backup.gz").write_bytes(content)
