@@ -38,7 +38,7 @@ def test_every_form_of_sitemap_is_read(kraul, shop):
 def test_priority_orders_the_fetching(kraul, shop):
     priorities = {"/p1": 0.1, "/p2": 0.9, "/p3": 0.64, "/p4": 1.0, "/p5": 0.61}
     entries = [(shop.url + path, f"<priority>{priority}</priority>") for path, priority in priorities.items()]
-    shop.pages = {"/sitemap.xml": urlset(*entries), "/": page("/p1", "/p6")}
+    shop.pages = {"/sitemap.xml": urlset(*entries, f"{shop.url}/p6"), "/": page("/p1")}
     shop.otherwise = sells_everything
     kraul.crawl(shop)
     assert shop.page_paths == ["/", "/p4", "/p2", "/p3", "/p5", "/p6", "/p1"]
