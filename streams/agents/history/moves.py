@@ -89,8 +89,9 @@ def _redirects(
     group_by_url = {page.url: group for group in groups for page in group.pages}
     arrivals: dict[str, dict[str, Move]] = defaultdict(dict)
     for offer in offers:
-        for url in offer.pages:
-            group = group_by_url.get(pages[url].standing.redirects_to or "")
+        # A page with a temporary redirect is not gone, and that redirect proves nothing.
+        for standing in (pages[url].standing for url in offer.pages if pages[url].standing.gone):
+            group = group_by_url.get(standing.redirects_to or "")
             if group and _is_redirected_to_itself(offer.sighting, group.main.sighting):
                 arrivals[group.main.url][offer.id] = Move(offer, group, Evidence.REDIRECT)
     # Of several products that lead to one page, at most one has moved there.
