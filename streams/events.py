@@ -44,13 +44,13 @@ class Version(NamedTuple):
     gone: bool
 
     @classmethod
-    def of_extraction(cls, fetched_at: datetime, generation: int, revision: int = 0, *, gone: bool) -> Self:
-        observed_ms = (fetched_at - _UNIX_EPOCH) // timedelta(milliseconds=1)
+    def of_extraction(cls, observed_at: datetime, generation: int, revision: int = 0, *, gone: bool) -> Self:
+        observed_ms = (observed_at - _UNIX_EPOCH) // timedelta(milliseconds=1)
         return cls(observed_ms, min(generation, _HIGHEST_COUNT), min(revision, _HIGHEST_COUNT), gone)
 
     @classmethod
     def of_verdict(cls, observed_at: datetime) -> Self:
-        """Outranks every extraction, past or future, of what was fetched up to that time."""
+        """For a removal by the frontier. It outranks every extraction of what was fetched up to that time."""
         return cls.of_extraction(observed_at, _HIGHEST_COUNT, _HIGHEST_COUNT, gone=True)
 
     @property
@@ -421,6 +421,8 @@ class SourceRead(ShopEvent, frozen=True, kw_only=True):
 
 
 class PageFetched(ShopEvent, frozen=True, kw_only=True):
+    """A body to store and extract. One of the subclass `PageReceived` is stored only if it shows the page."""
+
     url: str
     fetched_at: datetime
     headers: tuple[tuple[str, str], ...] = ()
@@ -434,7 +436,7 @@ class PageFetched(ShopEvent, frozen=True, kw_only=True):
     erased: bool = False
     """No fetch: it takes the place of a gone page's body, which compaction then drops."""
     replaced_by: str | None = None
-    """The live canonical that stood in for this page when it was fetched."""
+    """The canonical page that was in the index in this one's place when it was fetched."""
     record: SourceRecord | None = None
     """Counts if the body shows no product. With an empty body, the page itself was not requested."""
     body: bytes
@@ -508,6 +510,8 @@ class PageGone(ShopEvent, frozen=True, kw_only=True):
 
 
 class Offer(Struct, frozen=True, kw_only=True):
+    """An offer's price and availability from a point in time: one entry of its price history."""
+
     price: Decimal | None = None
     currency: str | None = None
     availability: str | None = None

@@ -145,7 +145,7 @@ FETCHER = Agent(
 )
 """Reads no topic: it follows the frontier's schedule, and so runs in the frontier's process."""
 SITEMAP = Agent("sitemap", (SITEMAP_FETCHED, SOURCE_FETCHED), (URL_DISCOVERED, SOURCE_READ))
-"""Also reads feeds and API pages, so that workers that are started by name need no further agent."""
+"""Parses sitemaps, merchants' feeds and the pages of shops' APIs."""
 EXTRACTOR = Agent(
     "extractor",
     (PAGE_FETCHED, PAGE_RECEIVED, PAGE_CONFIRMED, PAGE_LABELLED, PAGE_REPLAYED),

@@ -1,4 +1,4 @@
-"""Writes records and verdicts to the search index, which keeps the highest version of each URL."""
+"""Writes records and removals to the search index, which keeps the highest version of each URL."""
 
 from collections.abc import Sequence
 

@@ -66,7 +66,7 @@ def search(
 ) -> None:
     """Search the products, categories and shops, best first. An empty query lists everything.
 
-    A filter can be given several times, and then lets each of its values pass.
+    --kind, --shop, --brand, --category and --availability can be repeated. Any of the values then matches.
     """
     if radius is not None and not near:
         raise click.UsageError("--radius needs --near.")

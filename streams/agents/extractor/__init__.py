@@ -30,7 +30,7 @@ from streams.events import (
 from streams.extract import GENERATION, Draft, finish
 from streams.records import Assignment, Record
 from streams.state import State, Table
-from streams.topology import EXTRACTOR, PAGE_FETCHED
+from streams.topology import EXTRACTOR, topic_of
 
 Input = PageFetched | PageLabelled | PageConfirmed | PageReplayed
 
@@ -91,7 +91,7 @@ def handle(
                 has_changed = _take_confirmation(parts, event)
         if has_changed:
             state.put(PARTS, event.url, "", parts)
-            outbox += _announce(parts, event, event.url)
+            outbox += _index_events(parts, event, event.url)
             outbox += [to_store(event)] if isinstance(event, PageReceived) else []
         if batch:
             outbox.append(batch)
@@ -105,7 +105,7 @@ def replayed(page: PageFetched, outcome: Draft | GoneReason, generation: int) ->
         url=page.url,
         fetched_at=page.fetched_at,
         generation=generation,
-        extractor=_reader_of(page),
+        extractor=_extractor_id(page),
         outcome=msgspec.to_builtins(outcome),
     )
 
@@ -120,8 +120,8 @@ def _was_screened(event: Input, state: State) -> bool:
 
 def _failure(page: PageFetched, error: str) -> Iterator[Event]:
     """The dead letter is made here, since a runtime would have to extract the page again to find it."""
-    value = PAGE_FETCHED.encode(page)
-    yield DeadLetter(agent=EXTRACTOR.name, topic=PAGE_FETCHED.name, key=page.url, value=value, error=error)
+    topic = topic_of(page)
+    yield DeadLetter(agent=EXTRACTOR.name, topic=topic.name, key=page.url, value=topic.encode(page), error=error)
     if not page.is_probe:
         # Without facts, it only ends the frontier's wait for this page.
         yield UrlsDiscovered(
@@ -133,7 +133,7 @@ def _failure(page: PageFetched, error: str) -> Iterator[Event]:
         )
 
 
-def _reader_of(page: PageFetched) -> str:
+def _extractor_id(page: PageFetched) -> str:
     """Names the code and the rules, since a change of either may change the record of an unchanged page."""
     return "+".join([extractor_fingerprint(), *(rule.id for rule in page.rules)])
 
@@ -144,7 +144,7 @@ def _needs_rereading(
     """The time of the earlier fetch, if other code read it and found something else."""
     if old is None or new is None or old.fetched_at >= page.fetched_at:
         return None
-    is_in_doubt = old.extractor != _reader_of(page) and shows_another_product(old.outcome, new)
+    is_in_doubt = old.extractor != _extractor_id(page) and shows_another_product(old.outcome, new)
     return old.fetched_at if is_in_doubt else None
 
 
@@ -153,7 +153,7 @@ def _take_page(parts: Parts, page: PageFetched, outcome: Draft | GoneReason) -> 
         epoch=page.epoch,
         fetched_at=page.fetched_at,
         generation=GENERATION,
-        extractor=_reader_of(page),
+        extractor=_extractor_id(page),
         outcome=outcome,
     )
     return _take(parts, extracted)
@@ -201,7 +201,8 @@ def _take_confirmation(parts: Parts, new: PageConfirmed) -> bool:
     return True
 
 
-def _announce(parts: Parts, cause: ShopEvent, url: str) -> Iterator[Event]:
+def _index_events(parts: Parts, cause: ShopEvent, url: str) -> Iterator[Event]:
+    """The page's record, or its removal, for the indexer."""
     extracted, confirmed, labelled = parts.extracted, parts.confirmed, parts.labelled
     if extracted is None:
         return
@@ -215,6 +216,7 @@ def _announce(parts: Parts, cause: ShopEvent, url: str) -> Iterator[Event]:
     version = Version.of_extraction(seen_at, extracted.generation, parts.label_changes, gone=False)
     record = finish(outcome, label if outcome.wants_label else None)
     if record.product:
+        # A product starts as an offer of its own. History's decision comes later, in a label.
         assignment = (label and label.assignment) or Assignment(offer_id=offer_id_for(url))
         if assignment.copy_of:
             yield PageGone(

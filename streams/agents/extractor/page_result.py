@@ -30,8 +30,9 @@ MAX_LINKS_PER_PAGE = 10_000
 
 class PageResult(NamedTuple):
     outcome: Draft | GoneReason | None
-    """None for a page that says nothing about the record: a stand-in, or one that looks missing."""
+    """None for a probe, for an obstacle that hides the page, and for a page that looks missing."""
     batch: UrlsDiscovered
+    """The page's links, facts and sighting, for the frontier. That passes the sighting on to history."""
 
 
 class FailedPage(Struct, frozen=True):
