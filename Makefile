@@ -6,7 +6,7 @@ READY_TO_DEVELOP := .venv/.ready-to-develop
 # Tests start Kraul hundreds of times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint wheel browser proxy schemas lock
+.PHONY: run test quick lint wheel browser proxy schemas lock
 
 run: $(READY)
 ifdef SHOPS
@@ -21,6 +21,9 @@ test:
 	@$(MAKE) --no-print-directory --jobs 3 --output-sync lint wheel browser
 	@$(MAKE) --no-print-directory proxy
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(TESTS)
+
+quick: $(READY_TO_DEVELOP)
+	$(BIN)/pytest --quiet --numprocesses 2 -m 'not (slow or cluster or browser)' $(TESTS)
 
 lint: $(READY_TO_DEVELOP)
 	$(BIN)/ruff check .

@@ -12,6 +12,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+SLOW_FOLDERS = {"cluster", "demo", "e2e", "faults", "formats", "web"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever starts the `kraul` command or a server is left out of `make quick`."""
+    for item in items:
+        if "kraul" in item.fixturenames or item.path.parent.name in SLOW_FOLDERS:
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_runtimes"):
         runtimes = ["embedded", pytest.param("kafka", marks=pytest.mark.cluster)]

@@ -44,14 +44,14 @@ def _batches(event: SitemapFetched) -> Iterator[UrlsDiscovered]:
     links: list[Link] = []
     skipped: Counter[str] = Counter()
     for entry in sitemap.entries:
-        is_absolute = entry.url.startswith("http")
+        is_absolute = entry.url.startswith(("http://", "https://"))
         url = (
             entry.url
             if is_absolute and not entry.is_sitemap
-            else safe_url(entry.url, base=event.url, is_offered=True)
+            else safe_url(entry.url, base=event.url, is_for_sale=True)
         )
         if isinstance(url, str) and not entry.is_sitemap:
-            url = page_url(url, event.system, listed=True, is_offered=lists_goods)
+            url = page_url(url, event.system, listed=True, is_for_sale=lists_goods)
         if isinstance(url, Skip):
             skipped[url.value] += 1
         else:

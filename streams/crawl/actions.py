@@ -68,9 +68,9 @@ _ROUTE_TO_AN_ACCOUNT = _words("user payment forgotpwd authentication")
 _EXTENSION = re.compile(r"\.(php|html?|aspx?|jsp|do|js|json)(?=/|$)")
 
 
-def is_private(url: Url, system: System | None, *, is_offered: bool = False) -> bool:
-    """`is_offered` says that a sitemap, a feed or a priced tile names the URL."""
-    if _is_private_path(url.path, system, is_offered=is_offered):
+def is_private(url: Url, system: System | None, *, is_for_sale: bool = False) -> bool:
+    """`is_for_sale` says that a sitemap, a feed or a priced tile names the URL."""
+    if _is_private_path(url.path, system, is_for_sale=is_for_sale):
         return True
     for name, value in _pairs(url):
         if _ACTION_PARAMETER.fullmatch(name) or _ACTION.fullmatch(name) or _PRIVATE.fullmatch(name):
@@ -94,7 +94,7 @@ def is_search(url: Url, system: System | None) -> bool:
     )
 
 
-def _is_private_path(path: str, system: System | None, *, is_offered: bool = False) -> bool:
+def _is_private_path(path: str, system: System | None, *, is_for_sale: bool = False) -> bool:
     segments = _segments(path)
     first = _first(segments)
     of_the_system = _PRIVATE_BY_SYSTEM.get(system) if system else None
@@ -106,7 +106,7 @@ def _is_private_path(path: str, system: System | None, *, is_offered: bool = Fal
     ):
         return True
     is_private_start = bool(_PRIVATE.fullmatch(first) or _PRIVATE_AT_THE_START.fullmatch(first))
-    if is_offered:
+    if is_for_sale:
         # Sitemaps list the real cart too, and a mini cart looks like a tile. It is at the top of the site.
         return is_private_start and not _ALSO_GOODS.fullmatch(first)
     return is_private_start or any(map(_PRIVATE.fullmatch, segments))

@@ -15,7 +15,7 @@ _PRICE = re.compile(r"[€$£]|\b(EUR|CHF)\b")
 _MAX_HEADING_LENGTH = 80
 
 
-class LinkLabel(Struct, frozen=True, gc=False):
+class LinkText(Struct, frozen=True, gc=False):
     text: str
     in_menu: bool
     source: str
@@ -39,7 +39,7 @@ def says_something(text: str) -> bool:
     return _SAYS_NOTHING.fullmatch(text) is None
 
 
-def better_label(known: LinkLabel | None, offered: LinkLabel) -> LinkLabel:
+def better_label(known: LinkText | None, offered: LinkText) -> LinkText:
     # If a page has renamed its link, the new text replaces the old one.
     if known is None or known.source == offered.source:
         return offered

@@ -49,7 +49,7 @@ _FILE = re.compile(
 
 
 def safe_url(
-    url: str, system: System | None = None, *, base: str | None = None, is_offered: bool = False
+    url: str, system: System | None = None, *, base: str | None = None, is_for_sale: bool = False
 ) -> str | Skip:
     """The normalised URL without a session id, unless it is an action. This applies to every request."""
     spelt = normalise(url, base)
@@ -57,21 +57,21 @@ def safe_url(
         return Skip.INVALID
     if len(spelt) > MAX_URL_LENGTH or spelt.count("/") + spelt.count("&") > MAX_URL_PARTS:
         return Skip.TOO_LONG
-    parts = without_session(Url.split(spelt), is_offered=is_offered)
+    parts = without_session(Url.split(spelt), is_for_sale=is_for_sale)
     if hides_session(parts):
         return Skip.SESSION_ID
-    return Skip.ACTION if actions.is_private(parts, system, is_offered=is_offered) else str(parts)
+    return Skip.ACTION if actions.is_private(parts, system, is_for_sale=is_for_sale) else str(parts)
 
 
 @lru_cache(maxsize=16384)
 def page_url(
-    url: str, system: System | None = None, *, listed: bool = False, is_offered: bool = False
+    url: str, system: System | None = None, *, listed: bool = False, is_for_sale: bool = False
 ) -> str | Skip:
     """`listed` says that the shop names the URL as a page, in a sitemap or as a canonical.
 
-    `is_offered` says that a sitemap, a feed or a priced tile names it, which outweighs a suspicious word.
+    `is_for_sale` says that a sitemap, a feed or a priced tile names it, which outweighs a suspicious word.
     """
-    safe = safe_url(url, system, is_offered=is_offered)
+    safe = safe_url(url, system, is_for_sale=is_for_sale)
     if isinstance(safe, Skip):
         return safe
     parts = Url.split(safe)
@@ -92,12 +92,12 @@ def page_url(
 
 def redirect_target(source: str, location: str, system: System | None) -> str | Skip:
     # A page that was crawled in spite of its suspicious path passes that on, say to its form with a slash.
-    is_offered = safe_url(source, system) != source
-    safe = safe_url(location, system, base=source, is_offered=is_offered)
+    is_for_sale = safe_url(source, system) != source
+    safe = safe_url(location, system, base=source, is_for_sale=is_for_sale)
     if isinstance(safe, Skip):
         return safe
     if safe == source:
         return Skip.REDIRECT_LOOP
-    clean = page_url(safe, system, listed=True, is_offered=is_offered)
+    clean = page_url(safe, system, listed=True, is_for_sale=is_for_sale)
     # A shop that insists on a variant, say of the currency, gets it.
     return safe if clean == source else clean

@@ -25,7 +25,7 @@ def parse_address(typed: str) -> str:
     is_number = host and host["name"].replace(".", "").isdigit() and host["name"] not in text
     if url is None or host is None or is_mail_address or is_number:
         raise KraulError(f"{typed!r} is not a web address. Write it like shop.de or https://shop.de/laden/.")
-    return str(without_session(Url.split(url), is_offered=True))
+    return str(without_session(Url.split(url), is_for_sale=True))
 
 
 def shop_of(url: str) -> str:

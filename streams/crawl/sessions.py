@@ -38,11 +38,11 @@ _HINT = re.compile(r"sess|sid|zenid|jtlshop|token|scoreid|cfid|\(")
 _ANYWHERE = re.compile(rf"[?&;/]{_ANY_NAME}=", re.IGNORECASE)
 
 
-def without_session(url: Url, *, is_offered: bool = False) -> Url:
+def without_session(url: Url, *, is_for_sale: bool = False) -> Url:
     if not url.query and not _HINT.search(url.path.lower()):
         return url
     parameters = [rest for parameter in url.parameters if (rest := _PARAMETER.sub("", parameter))]
-    path, pattern = url.path, _IN_AN_OFFERED_PATH if is_offered else _IN_PATH
+    path, pattern = url.path, _IN_AN_OFFERED_PATH if is_for_sale else _IN_PATH
     # What is left may be another id, or a step out of the shop: /laden/..;sid=1/admin.
     while (shorter := pattern.sub("", path)) != path:
         path = Url.split(normalise(f"{url.origin}/{shorter.removeprefix('/')}") or "").path

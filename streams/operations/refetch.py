@@ -26,7 +26,7 @@ def _request(installation: Installation, typed: str) -> UrlsDiscovered:
     if frontier.page(url):
         skip = Skip.HIDDEN if is_hidden(url, config.hidden) else None
     else:
-        clean = page_url(url, frontier.shop.system, listed=True, is_offered=True)
+        clean = page_url(url, frontier.shop.system, listed=True, is_for_sale=True)
         skip = clean if isinstance(clean, Skip) else frontier.skip_reason(url, listed=True)
     if skip:
         raise KraulError(f"Kraul does not fetch {url}: {wording.SKIPS[skip]}.")

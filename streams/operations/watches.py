@@ -182,7 +182,7 @@ class _Subjects:
         on_site = (name for name, shop in self._shops.items() if shop.scope.has_site(Url.split(url)))
         name = shop_of(url) if shop_of(url) in self._shops else next(on_site, shop_of(url))
         shop = self._shops.get(name)
-        clean = page_url(url, shop.system if shop else None, listed=True, is_offered=True)
+        clean = page_url(url, shop.system if shop else None, listed=True, is_for_sale=True)
         if not isinstance(clean, str):
             raise KraulError(f"{url} is not a page that Kraul visits ({clean.value}).")
         parts = Url.split(clean)
@@ -234,7 +234,7 @@ def _is_called(watch: WatchSaved, name: str) -> bool:
     if name.casefold() in {watch.key, watch.subject.casefold()}:
         return True
     url = (
-        page_url(parse_address(name), None, listed=True, is_offered=True)
+        page_url(parse_address(name), None, listed=True, is_for_sale=True)
         if watch.shop and "/" in name
         else None
     )

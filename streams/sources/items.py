@@ -69,7 +69,7 @@ def page_of(link: str, root: str, system: System | None) -> str | Skip:
         return Skip.INVALID
     url = variants.plain(Url.split(spelt), system, listed=False)
     url = url.with_parameters([parameter for parameter in url.parameters if not _REFERRAL.match(parameter)])
-    return page_url(str(url), system, listed=True, is_offered=True)
+    return page_url(str(url), system, listed=True, is_for_sale=True)
 
 
 def entry_of(url: str, items: Sequence[Item], source: PriceSource) -> Entry:

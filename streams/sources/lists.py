@@ -47,7 +47,7 @@ def entries_of(tiles: Iterable[Tile], system: System | None) -> tuple[Entry, ...
     """One entry for each page that the tiles link to. Colours of one product may have a tile each."""
     by_url: dict[str, list[Tile]] = {}
     for tile in tiles:
-        if isinstance(url := page_url(tile.url, system, is_offered=True), str):
+        if isinstance(url := page_url(tile.url, system, is_for_sale=True), str):
             by_url.setdefault(url, []).append(tile)
     return tuple(
         Entry(

@@ -19,7 +19,7 @@ def spelling_in(frontier: FrontierView, url: str) -> str:
     shop = frontier.shop
     spellings = [url]
     if shop.scope.has_site(Url.split(url)):
-        cleaned = (page_url(url, shop.system, listed=listed, is_offered=listed) for listed in (True, False))
+        cleaned = (page_url(url, shop.system, listed=listed, is_for_sale=listed) for listed in (True, False))
         spellings += [shop.scope.respell(clean) for clean in cleaned if isinstance(clean, str)]
     candidates = (*spellings, *map(_with_or_without_slash, spellings))
     return next(filter(frontier.page, candidates), spellings[-1])

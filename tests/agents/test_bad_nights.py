@@ -11,6 +11,8 @@ from streams.events import ListingChanged, OfferChanged, PageFetched, PageReceiv
 from tests.agents.conftest import ORIGIN, SHOP
 from tests.support.shop import Reply, links, page, product, redirect
 
+pytestmark = pytest.mark.slow
+
 MENU = links(*(f"/p{number}" for number in range(3)), "/", "/agb", "/versand")
 WHOLE = page(h1="Sencha", head="<title>Sencha | Teehaus</title>", body="<p>Ein grüner Tee.</p>")
 NOT_THE_PRODUCT = {

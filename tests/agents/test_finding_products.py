@@ -109,12 +109,12 @@ def test_an_address_to_return_to_makes_no_new_page(written, clean):
     """.split(),
 )
 def test_actions_are_refused_whoever_names_them(path):
-    assert page_url(ORIGIN + path, listed=True, is_offered=True) is Skip.ACTION
+    assert page_url(ORIGIN + path, listed=True, is_for_sale=True) is Skip.ACTION
 
 
 @pytest.mark.parametrize("query", ["?sid=1", ";jsessionid=4f2a9", "/sid/0123456789abcdef0123456789abcdef"])
 def test_session_ids_are_stripped_whoever_names_them(query):
-    assert page_url(f"{ORIGIN}/tee{query}", listed=True, is_offered=True) == f"{ORIGIN}/tee"
+    assert page_url(f"{ORIGIN}/tee{query}", listed=True, is_for_sale=True) == f"{ORIGIN}/tee"
 
 
 @pytest.mark.parametrize("source", ["sitemap", "tiles", "plain links"])

@@ -7,6 +7,8 @@ from streams.views.alarms import alarms
 from tests.agents.conftest import ORIGIN, SHOP
 from tests.support.shop import Reply, canonical, page, product, redirect, urlset
 
+pytestmark = pytest.mark.slow
+
 SORRY = page(h1="Stöbern Sie weiter", body="<p>Hier ist gerade nichts für Sie dabei.</p>")
 
 

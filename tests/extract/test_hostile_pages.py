@@ -11,6 +11,8 @@ from streams.extract.gtin import gtin_from
 from streams.records import Label
 from tests.extract.pages import GTIN, URL, bare, html, json_ld, marked_up, product, read
 
+pytestmark = pytest.mark.slow
+
 N = 200_000
 ITEM = '<div itemscope itemtype="https://schema.org/Product" itemprop="offers" id="a" itemref="a">'
 

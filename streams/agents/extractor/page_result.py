@@ -15,7 +15,7 @@ import streams.extract
 from streams.agents.bodies import unpacked
 from streams.agents.history.sightings import sighting_of
 from streams.agents.source_pages import category_trail, with_source_facts, with_source_record
-from streams.crawl.labels import LinkLabel, says_something
+from streams.crawl.labels import LinkText, says_something
 from streams.crawl.links import Skip, page_url
 from streams.crawl.scope import shop_of
 from streams.crawl.sessions import without_session
@@ -108,7 +108,7 @@ def _outcome(page: PageFetched, facts: PageFacts, draft: Draft) -> Draft | GoneR
 
 def _facts(page: PageFetched, found: Extraction, record: Record) -> PageFacts:
     canonical = (
-        page_url(found.canonical, found.system, listed=True, is_offered=record.product is not None)
+        page_url(found.canonical, found.system, listed=True, is_for_sale=record.product is not None)
         if found.canonical
         else None
     )
@@ -152,7 +152,7 @@ def without_session_ids(record: Record) -> Record:
 
     def clean(url: str | None) -> str | None:
         spelt = url and normalise(url)
-        stripped = spelt and str(without_session(Url.split(spelt), is_offered=spelt == record.url))
+        stripped = spelt and str(without_session(Url.split(spelt), is_for_sale=spelt == record.url))
         return url if stripped == spelt else stripped
 
     product = record.product and replace(
@@ -167,11 +167,11 @@ def without_session_ids(record: Record) -> Record:
 def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, int]]:
     """One link for each clean URL, with the best of its texts."""
     site, tiles = shop_of(source), {tile.url for tile in found.tiles}
-    best: dict[str, LinkLabel | None] = {}
+    best: dict[str, LinkText | None] = {}
     skipped: Counter[str] = Counter()
     for link in found.links:
         is_nofollow = found.nofollow or link.nofollow
-        url = Skip.NOFOLLOW if is_nofollow else page_url(link.url, found.system, is_offered=link.url in tiles)
+        url = Skip.NOFOLLOW if is_nofollow else page_url(link.url, found.system, is_for_sale=link.url in tiles)
         if isinstance(url, str) and url not in best:
             if shop_of(url) != site:
                 url = Skip.OFF_SHOP
@@ -183,7 +183,7 @@ def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, 
         known = best.setdefault(url, None)
         # "Cheapest first" names a variant, not the page that it is a variant of.
         if says_something(link.text) and _is_no_variant(link.url, url):
-            label = LinkLabel(link.text, link.in_menu, source)
+            label = LinkText(link.text, link.in_menu, source)
             best[url] = label if known is None or label.merit > known.merit else known
     links = tuple(Link(url, label.text, label.in_menu) if label else Link(url) for url, label in best.items())
     return links, dict(skipped)

@@ -11,7 +11,10 @@ MAX_BARREN_STEPS = 50
 def admit(
     frontier: ShopFrontier, url: str, found_on: str, now: datetime, *, listed: bool, hops: int = 0
 ) -> bool:
-    """Queues a URL if it is new and may be crawled. Returns whether it is known afterwards."""
+    """Queues a URL if it is new and may be crawled. Returns whether it is known afterwards.
+
+    To queue a page is to set its `due_at`: `PageState.slot` orders the rows that `schedule.next_step` reads.
+    """
     if frontier.page(url) is not None:
         return True
     if frontier.shop.config.watched_only and not hops:

@@ -24,7 +24,7 @@ from streams.agents.frontier.rows import Problem, ProblemKind
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl import pacing
 from streams.crawl.hiding import is_hidden
-from streams.crawl.labels import LinkLabel
+from streams.crawl.labels import LinkText
 from streams.crawl.links import Skip
 from streams.events import GoneReason, Origin, PageFacts, SourceKind, UrlsDiscovered
 from streams.records import Kind, Obstacle
@@ -48,7 +48,11 @@ def apply(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
         with frontier.editing(batch.source) as page:
             page.extraction_failed_for = batch.fetched_at
     else:
-        if _note_page(frontier, batch, batch.page) if batch.page else sitemaps.note_batch(frontier, batch):
+        if batch.page:
+            has_new_links = _note_page(frontier, batch, batch.page)
+        else:
+            has_new_links = sitemaps.note_batch(frontier, batch)
+        if has_new_links:
             _take_links(frontier, batch)
         sources.note_batch(frontier, batch)
 
@@ -71,7 +75,7 @@ def _take_links(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
             frontier.skip(url)
         elif admit(frontier, url, batch.source, now, listed=is_listed):
             if link.text:
-                labelling.propose(frontier, url, LinkLabel(link.text, link.in_menu, batch.source))
+                labelling.propose(frontier, url, LinkText(link.text, link.in_menu, batch.source))
             if is_listed:
                 freshness.note_listing(frontier, url, link, now)
 

@@ -5,7 +5,7 @@ import msgspec
 from streams.agents.frontier.copies_trails import trail_from_lists
 from streams.agents.frontier.rows import STORES, FoundStore
 from streams.agents.frontier.shop_frontier import ShopFrontier
-from streams.crawl.labels import LinkLabel, better_label
+from streams.crawl.labels import LinkText, better_label
 from streams.events import PageLabelled
 from streams.records import Business, Label
 
@@ -13,7 +13,7 @@ MAX_STORES = 500
 _MAX_FORWARDS = 5
 
 
-def propose(frontier: ShopFrontier, url: str, offered: LinkLabel) -> None:
+def propose(frontier: ShopFrontier, url: str, offered: LinkText) -> None:
     """Takes a link's text as the page's label if it is the best so far, and passes it along redirects."""
     for _ in range(_MAX_FORWARDS):
         known = frontier.page(url)

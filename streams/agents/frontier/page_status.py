@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from streams.agents.frontier.visited import FIRST_RECHECK_LANE, VisitedUrl
 from streams.crawl.intervals import Rate
-from streams.crawl.labels import LinkLabel
+from streams.crawl.labels import LinkText
 from streams.events import GoneReason, PageFacts, Standing
 from streams.records import Assignment, Kind, Label, Obstacle
 from streams.state import Slot
@@ -125,7 +125,7 @@ class PageState(VisitedUrl, kw_only=True, omit_defaults=True):
     leads_to_products: bool = False
     """Whether it is a product, or the first page that linked to one."""
 
-    label: LinkLabel | None = None
+    label: LinkText | None = None
     published_label: Label | None = field(default=None, name="announced_label")
     label_revision: int = 0
 

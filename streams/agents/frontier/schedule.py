@@ -132,12 +132,15 @@ def _due_visits(store: Store, state: State, shop: ShopState, now: datetime) -> I
 
 
 def _when_read(state: State, shop: ShopState) -> datetime | None:
-    """How long to wait at most for a sitemap or probe that is fetched but not yet read."""
+    """Until when to wait for a sitemap, the probe or a new root page that is fetched but not yet read."""
     probe = shop.probe
     unread = [probe.found_at] if probe.found_at and probe.found_at != probe.read_at else []
     sitemap = state.get(SITEMAPS, shop.config.shop, shop.awaited_sitemap) if shop.awaited_sitemap else None
     if sitemap and sitemap.fetched_at and not sitemap.is_read:
         unread.append(sitemap.fetched_at)
+    root = state.get(PAGES, shop.config.shop, shop.root.home) if shop.root.home else None
+    if root and root.visited_at and root.read_at is None and root.awaits_extraction:
+        unread.append(root.visited_at)
     return max(unread) + _EXTRACTION_TIMEOUT if unread else None
 
 
