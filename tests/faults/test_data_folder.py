@@ -129,7 +129,10 @@ def test_an_index_from_a_newer_version_is_named(crawled):
 
 
 def test_an_event_from_a_newer_version_stops_the_crawl_and_is_kept(crawled, shop):
-    alter(crawled, """INSERT INTO events (topic, key, value) VALUES ('page-gone', 'x', CAST('{"format":99}' AS BLOB))""")
+    alter(
+        crawled,
+        """INSERT INTO events (topic, key, value) VALUES ('page-gone', 'x', CAST('{"format":99}' AS BLOB))""",
+    )
     assert "format 99, from a newer Kraul" in error_of(crawled, *crawl_of(shop))
     assert crawled.lines("status", "--json")[0]["lag"]["indexer"] == 1
 

@@ -121,7 +121,9 @@ def _was_screened(event: Input, state: State) -> bool:
 def _failure(page: PageFetched, error: str) -> Iterator[Event]:
     """The dead letter is made here, since a runtime would have to extract the page again to find it."""
     topic = topic_of(page)
-    yield DeadLetter(agent=EXTRACTOR.name, topic=topic.name, key=page.url, value=topic.encode(page), error=error)
+    yield DeadLetter(
+        agent=EXTRACTOR.name, topic=topic.name, key=page.url, value=topic.encode(page), error=error
+    )
     if not page.is_probe:
         # Without facts, it only ends the frontier's wait for this page.
         yield UrlsDiscovered(

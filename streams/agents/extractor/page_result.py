@@ -171,7 +171,9 @@ def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, 
     skipped: Counter[str] = Counter()
     for link in found.links:
         is_nofollow = found.nofollow or link.nofollow
-        url = Skip.NOFOLLOW if is_nofollow else page_url(link.url, found.system, is_for_sale=link.url in tiles)
+        url = (
+            Skip.NOFOLLOW if is_nofollow else page_url(link.url, found.system, is_for_sale=link.url in tiles)
+        )
         if isinstance(url, str) and url not in best:
             if shop_of(url) != site:
                 url = Skip.OFF_SHOP

@@ -1,0 +1,81 @@
+"""What all events share, and the events that belong to no one agent."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple, Self
+
+from msgspec import Struct
+
+FORMAT = 1
+
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_COUNTER_BITS = 10
+_HIGHEST_COUNT = 2**_COUNTER_BITS - 1
+
+
+class Version(NamedTuple):
+    """Orders all that is said about one URL, since topics have no order between them. The highest wins."""
+
+    observed_ms: int
+    generation: int
+    label_revision: int
+    gone: bool
+
+    @classmethod
+    def of_extraction(cls, observed_at: datetime, generation: int, revision: int = 0, *, gone: bool) -> Self:
+        observed_ms = (observed_at - _UNIX_EPOCH) // timedelta(milliseconds=1)
+        return cls(observed_ms, min(generation, _HIGHEST_COUNT), min(revision, _HIGHEST_COUNT), gone)
+
+    @classmethod
+    def of_verdict(cls, observed_at: datetime) -> Self:
+        """For a removal by the frontier. It outranks every extraction of what was fetched up to that time."""
+        return cls.of_extraction(observed_at, _HIGHEST_COUNT, _HIGHEST_COUNT, gone=True)
+
+    @property
+    def is_verdict(self) -> bool:
+        return self == self.of_verdict(self.observed_at)
+
+    @property
+    def observed_at(self) -> datetime:
+        return _UNIX_EPOCH + timedelta(milliseconds=self.observed_ms)
+
+    @property
+    def number(self) -> int:
+        """The same order in the 63 bits that a search server takes as an external version."""
+        counters = self.generation << _COUNTER_BITS | self.label_revision
+        return (self.observed_ms << 2 * _COUNTER_BITS | counters) << 1 | self.gone
+
+
+class Event(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+
+
+class ShopEvent(Event, frozen=True, kw_only=True):
+    shop: str
+    epoch: int
+    """Counts how often the shop was added. Work from before a removal is told apart by it."""
+
+
+class StoredRow(Struct, frozen=True):
+    table: str
+    key: str
+    value: Any
+    """None deletes the row."""
+
+
+class StateImported(Event, frozen=True, kw_only=True):
+    """Rows of one owner from a backup. The agent that keeps their table takes them."""
+
+    key: str
+    rows: tuple[StoredRow, ...]
+
+
+class DeadLetter(Event, frozen=True, kw_only=True):
+    """An event that an agent could not handle, as it was stored."""
+
+    agent: str
+    topic: str
+    key: str
+    value: bytes
+    error: str
+    settles: int = 0
+    """Above 0, this is no new failure: that many failures of this event were retried or discarded."""

@@ -1,0 +1,150 @@
+"""What the frontier and history tell each other, and the change feed."""
+
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+
+from msgspec import UNSET, Struct, UnsetType
+
+from streams.events.base import ShopEvent
+from streams.events.discoveries import Sighting
+from streams.events.pages import GoneReason
+from streams.records import (
+    Assignment,
+)
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    """An offer's price and availability from a point in time: one entry of its price history."""
+
+    price: Decimal | None = None
+    currency: str | None = None
+    availability: str | None = None
+    observed_at: datetime
+    tax_included: bool | UnsetType = UNSET
+    """False for a net price, and otherwise left out."""
+
+
+class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Whether a product page is still there, as the frontier sees it."""
+
+    since: datetime
+    gone: str | None = None
+    """Why it no longer shows a product: a reason of page-gone, or no-longer-a-product."""
+    is_suspect: bool = False
+    """It seems to have vanished, but is not removed yet."""
+    redirects_to: str | None = None
+    in_sitemap: bool = False
+
+    @property
+    def is_gone_by_request(self) -> bool:
+        return self.gone in {GoneReason.HIDDEN, GoneReason.SHOP_REMOVED}
+
+
+class ObservedPage(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A new standing of a product page, a sighting on it, or both."""
+
+    url: str
+    standing: Standing
+    sighting: Sighting | None = None
+    fetched_at: datetime | None = None
+    """Of the sighting."""
+    is_correction: bool = False
+    """It is another reading of a fetch that was read before."""
+    earlier_prices: tuple[Offer, ...] = ()
+    """From the migration of format 1: the URL's price history, oldest first."""
+
+
+class Progress(StrEnum):
+    RUNNING = "running"
+    STOPPED = "stopped"
+    """URLs are waiting, but the shop is paused or put off."""
+    COMPLETE = "complete"
+    """No URL is waiting for a visit, for its extraction or for a decision on its removal."""
+
+
+class Checkpoint(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How far the crawl of a shop has come."""
+
+    at: datetime
+    progress: Progress
+    language: str | None = None
+    """Of the root page."""
+    rechecks_taken: int = 0
+    """The `serial` of the latest offers-decided that the frontier has taken in."""
+
+
+class ShopObserved(ShopEvent, frozen=True, kw_only=True):
+    """What the frontier tells history, in order: news of a product page, or a checkpoint."""
+
+    page: ObservedPage | None = None
+    checkpoint: Checkpoint | None = None
+
+
+class OffersDecided(ShopEvent, frozen=True, kw_only=True):
+    """History's answer to the frontier. Both maps are keyed by URL."""
+
+    assignments: dict[str, Assignment] = {}
+    rechecks: dict[str, datetime] = {}
+    """Pages to visit unless they were visited after that time. For a gone page: where it was found."""
+    serial: int = 0
+    """Counts the shop's requests for rechecks."""
+
+
+class FeedEvent(ShopEvent, frozen=True, kw_only=True):
+    url: str
+    """The offer's main page."""
+    name: str | None = None
+    offer_id: str | None = None
+    """Like the next three, it is missing in the events of version 0.1.0."""
+    sku: str | None = None
+    gtin: str | None = None
+    brand: str | None = None
+
+
+class OfferChanged(FeedEvent, frozen=True, kw_only=True):
+    """A price or availability really changed. The URL and `new.observed_at` identify the change."""
+
+    old: Offer
+    new: Offer
+
+    @property
+    def observed_at(self) -> datetime:
+        return self.new.observed_at
+
+
+class ListingChanged(FeedEvent, frozen=True, kw_only=True):
+    """A product has appeared or gone. The URL, the time and which of the two identify the change."""
+
+    observed_at: datetime
+    offer: Offer | None = None
+    gone: str | None = None
+    """Why it went, or None if it appeared."""
+
+
+class Detail(StrEnum):
+    VARIANT_CHANGED = "variant-changed"
+    VARIANT_NEW = "variant-new"
+    VARIANT_REMOVED = "variant-removed"
+    LIST_PRICE_CHANGED = "list-price-changed"
+    PRICE_WITHDRAWN = "price-withdrawn"
+    PRICE_RESTORED = "price-restored"
+    RENAMED = "renamed"
+    MOVED = "moved"
+
+
+class DetailChanged(FeedEvent, frozen=True, kw_only=True):
+    """Something else about an offer changed. The URL, time, detail and variant identify the change."""
+
+    detail: Detail
+    observed_at: datetime
+    variant: str | None = None
+    """Its name, or else its code. `sku` and `gtin` are then the variant's, where it has them."""
+    old: Offer | None = None
+    new: Offer | None = None
+    """Like `old`, of the variant, the list price or the offer."""
+    was: str | None = None
+    """The former name or URL."""
+
+
+FeedChange = OfferChanged | ListingChanged | DetailChanged
