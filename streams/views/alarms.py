@@ -36,13 +36,22 @@ def alarms(store: Store, config: ShopChanged, now: datetime, patience: timedelta
     # Had anything been crawling the shop since, no request could be due and allowed at that time.
     is_active = shop is not None and then < max(shop.pace.last_request_at, shop.edited_at) <= now
     if not is_active and (
-        isinstance(next_step(store, name, then), Request) if shop else config.changed_at < then
+        home_is_due(config, shop, then) or (shop and isinstance(next_step(store, name, then), Request))
     ):
         yield Alarm(
             name, AlarmName.STALLED, f"a visit has been due since {then:%Y-%m-%d %H:%M} UTC or earlier"
         )
     if shop:
         yield from loss_alarms(shop, now)
+
+
+def home_is_due(config: ShopChanged, shop: ShopState | None, at: datetime) -> bool:
+    """Whether the shop's own row shows that a request was due and allowed then. It needs no other query."""
+    if shop is None:
+        return config.changed_at < at
+    ready_at = max(shop.root.due_at, shop.pace.next_request_at(config.delay), shop.edited_at)
+    # Of a shop that is only watched, the home page is never visited.
+    return ready_at <= at and not config.watched_only
 
 
 def loss_alarms(shop: ShopState, now: datetime) -> Iterator[Alarm]:

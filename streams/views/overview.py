@@ -7,15 +7,13 @@ from datetime import UTC, datetime, timedelta
 from msgspec import Struct, field
 
 from streams.agents.frontier.queries import shop_states
-from streams.agents.frontier.rows import ShopState
 from streams.errors import KraulError
-from streams.events import ShopChanged
 from streams.runtime.installation import Installation
 from streams.search import finder
 from streams.search.places import shops_without_location
 from streams.search.query import Query
 from streams.settings import Settings
-from streams.views.alarms import Alarm, AlarmName, alarms, loss_alarms
+from streams.views.alarms import Alarm, AlarmName, alarms, home_is_due, loss_alarms
 from streams.views.dead_letters import pending
 from streams.views.status import Phase, ShopStatus, shop_status, shop_statuses
 from streams.views.watches import backlog_alarms
@@ -63,7 +61,7 @@ def quick_overview(installation: Installation) -> Overview:
     active = [status for status in statuses if status.phase is not Phase.PAUSED]
     then = now - STALLED_AFTER
     overdue = {
-        status.shop for status in active if _home_is_due(configs[status.shop], rows.get(status.shop), then)
+        status.shop for status in active if home_is_due(configs[status.shop], rows.get(status.shop), then)
     }
     checked = _likeliest_to_be_stalled((status for status in active if status.shop not in overdue), then)
     raised = [Alarm(name, AlarmName.STALLED, "its home page is overdue") for name in sorted(overdue)]
@@ -73,12 +71,6 @@ def quick_overview(installation: Installation) -> Overview:
         elif name in rows:
             raised += loss_alarms(rows[name], now)
     return _overview(installation, statuses, raised)
-
-
-def _home_is_due(config: ShopChanged, shop: ShopState | None, at: datetime) -> bool:
-    if shop is None:
-        return config.changed_at < at
-    return max(shop.root.due_at, shop.pace.next_request_at(config.delay), shop.edited_at) <= at
 
 
 def _likeliest_to_be_stalled(shops: Iterable[ShopStatus], then: datetime) -> set[str]:

@@ -138,7 +138,8 @@ def _when_read(state: State, shop: ShopState) -> datetime | None:
     sitemap = state.get(SITEMAPS, shop.config.shop, shop.awaited_sitemap) if shop.awaited_sitemap else None
     if sitemap and sitemap.fetched_at and not sitemap.is_read:
         unread.append(sitemap.fetched_at)
-    root = state.get(PAGES, shop.config.shop, shop.root.home) if shop.root.home else None
+    home = shop.root.home if shop.counts.unextracted else None
+    root = state.get(PAGES, shop.config.shop, home) if home else None
     if root and root.visited_at and root.read_at is None and root.awaits_extraction:
         unread.append(root.visited_at)
     return max(unread) + _EXTRACTION_TIMEOUT if unread else None
