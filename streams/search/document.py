@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from streams.events import Offer
 from streams.match.terms import index_terms
-from streams.records import Kind, Product, Record, UnitPrice, Variant
+from streams.records import SOLD_OUT, Kind, Product, Record, UnitPrice, Variant
 from streams.search.clauses import Field, Number
 from streams.search.word_terms import word_terms
 from streams.search.words import fold, word_set
@@ -41,7 +41,7 @@ class Stock(StrEnum):
 _STOCK = (
     dict.fromkeys(("InStock", "InStoreOnly", "OnlineOnly", "LimitedAvailability"), Stock.IN_STOCK)
     | dict.fromkeys(("PreOrder", "PreSale", "BackOrder", "MadeToOrder"), Stock.ON_ORDER)
-    | dict.fromkeys(("OutOfStock", "SoldOut", "Discontinued", "Reserved"), Stock.SOLD_OUT)
+    | dict.fromkeys(SOLD_OUT, Stock.SOLD_OUT)
 )
 _STOCK_WEIGHT = {Stock.IN_STOCK: 1.0, Stock.UNKNOWN: 0.97, Stock.ON_ORDER: 0.9, Stock.SOLD_OUT: 0.7}
 _KIND_WEIGHT = {Kind.SHOP: 1.25, Kind.CATEGORY: 0.95, Kind.PAGE: 0.5}

@@ -14,12 +14,11 @@ from streams.crawl import variants
 from streams.crawl.links import Skip, page_url
 from streams.crawl.urls import MAX_URL_LENGTH, Url, normalise
 from streams.events import Entry, PriceSource, SourceRecord
-from streams.records import Breadcrumb, PriceRange, Product, System, Variant
+from streams.records import SOLD_OUT, Breadcrumb, PriceRange, Product, System, Variant
 
 MAX_VARIANTS = 250
 MAX_DESCRIPTION = 1000
 
-_SOLD_OUT = {"OutOfStock", "SoldOut", "Discontinued"}
 _FIELDS_WITH_A_SOURCE = ("name", "brand", "sku", "gtin", "mpn", "price", "availability", "image")
 _REFERRAL = re.compile(
     r"(?:ref(?:id|err?er)?|referrerid|s?partner(?:id)?|campaign|marketingchannel|channel|source|psm|wt_mc"
@@ -97,7 +96,7 @@ def digest_of(value: object) -> str:
 
 
 def is_in_stock(availability: str | None) -> bool | None:
-    return None if availability is None else availability not in _SOLD_OUT
+    return None if availability is None else availability not in SOLD_OUT
 
 
 def _identity(item: Item) -> str:
