@@ -63,14 +63,14 @@ class Forbidden(Struct, kw_only=True, omit_defaults=True):
     at: datetime = LONG_AGO
     in_a_row: int = 0
     several_at: datetime = LONG_AGO
-    """When a 403 last followed that of another page within a day."""
+    """When a 403 last followed that of another URL within a day."""
     lifted_at: datetime = LONG_AGO
     """When a page last answered properly after a 403."""
 
-    def note(self, url: str, now: datetime) -> None:
+    def note(self, url: str, now: datetime, *, is_page: bool = True) -> None:
         if url != self.url and now - self.at < _403_MEMORY:
             self.several_at = now
-        self.url, self.at, self.in_a_row = url, now, self.in_a_row + 1
+        self.url, self.at, self.in_a_row = url, now, self.in_a_row + is_page
 
     def is_common(self, now: datetime) -> bool:
         return now - self.several_at < _403_MEMORY or self.is_rate_limit(now)

@@ -261,3 +261,12 @@ def test_a_shop_goes_on_after_the_clock_was_ahead(crawl, has_crawled):
     crawl.visits.clear()
     crawl.run(days=3)
     assert ("/p" in crawl.live, len(crawl.visits) < 20) == (False, True)
+
+
+def test_a_403_is_not_alone_if_the_sitemap_got_one_too(crawl):
+    paths = crawl.stock(6)
+    crawl.pages |= dict.fromkeys(["/sitemap.xml", paths[0]], Reply(status=403))
+    crawl.ask("refresh_requested_at")
+    assert paths[0] in crawl.live
+    crawl.run(hours=6)
+    assert paths[0] not in crawl.live

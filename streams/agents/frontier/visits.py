@@ -54,6 +54,9 @@ def _keep_pace(frontier: ShopFrontier, visit: UrlVisited) -> None:
     shop.pace.record(visit.started_at, now, visit.retry_after)
     if answer is Answer.FORBIDDEN and visit.purpose is Purpose.PAGE:
         _note_403(frontier, visit)
+    elif answer is Answer.FORBIDDEN and visit.purpose in {Purpose.SITEMAP, Purpose.PROBE}:
+        # A rate limit hits these too, and then a page's 403 is not the only one.
+        shop.forbidden.note(visit.url, now, is_page=False)
     elif visit.purpose is Purpose.PAGE:
         shop.forbidden.in_a_row = 0
     if answer is not Answer.TRY_AGAIN:
