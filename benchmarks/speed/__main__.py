@@ -11,7 +11,7 @@ import resource
 import sys
 from pathlib import Path
 
-from benchmarks.speed import real_pages, scale
+from benchmarks.speed import everyday, real_pages, scale
 from benchmarks.speed.installations import Servers, new_kraul
 from benchmarks.speed.processes import BenchmarkError
 
@@ -19,6 +19,10 @@ _USUAL_OPEN_FILES = 1024
 
 ROWS = {
     "peers": lambda given: real_pages.peers(given.corpus, given.shops, given.rounds, given.peers),
+    "pace": lambda given: everyday.pace(given.recording, given.paced_pages, given.rounds, None),
+    "revisit": lambda given: everyday.revisit(given.corpus, given.shops, given.rounds),
+    "recorded-revisit": lambda given: everyday.recorded_revisit(given.recording, given.shops, given.rounds),
+    "idle": lambda given: everyday.idle(given.seconds, None),
     "replay": lambda given: real_pages.replay(given.corpus, given.shops, given.rounds),
     "commands": lambda given: real_pages.commands(given.corpus, given.rounds),
     "sitemap": lambda given: scale.sitemap(given.rounds),
@@ -26,8 +30,13 @@ ROWS = {
     "growth": lambda given: scale.growth(given.pages),
     "frontier": lambda given: scale.frontier(given.urls, None),
     "kafka": lambda given: real_pages.kafka(given.corpus, given.shops, given.rounds, given.servers),
+    "kafka-pace": lambda given: everyday.pace(
+        given.recording, given.paced_pages, given.rounds, given.servers
+    ),
+    "kafka-idle": lambda given: everyday.idle(given.seconds, given.servers),
     "kafka-frontier": lambda given: scale.frontier(given.urls, given.servers),
 }
+_ROWS_WITH_A_RECORDING = {"pace", "kafka-pace", "recorded-revisit"}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -38,7 +47,8 @@ def parse_arguments() -> argparse.Namespace:
         ("--rounds", 3, "runs of which the median counts"),
         ("--shops", 10, "shops that serve the corpus"),
         ("--paused-shops", 2000, "shops of the row `hanging`"),
-        ("--seconds", 60, "length of a run of the row `hanging`"),
+        ("--seconds", 60, "length of a run of the rows `hanging` and `idle`"),
+        ("--paced-pages", 100, "pages a shop of the row `pace`"),
         ("--pages", 100_000, "pages of the larger crawls of the row `growth`, in whole thousands"),
         ("--urls", 5_000_000, "URLs of the frontier rows"),
     ):
@@ -46,6 +56,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--peers", type=Path, default=Path(".peers"), metavar="DIR", help="the peers' environment (.peers)"
     )
+    parser.add_argument("--recording", type=Path, metavar="DIR", help="a recorded shop; see recordings.py")
     parser.add_argument("--kafka", metavar="HOST:PORT", help="for the Kafka rows; see `make servers`")
     parser.add_argument("--elasticsearch", metavar="URL", help="likewise")
     given = parser.parse_intermixed_args()
@@ -69,6 +80,8 @@ def main() -> None:
         print(f"\n== {row}: {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}")
         if row.startswith("kafka") and not given.servers:
             print("Left out: it needs --kafka and --elasticsearch.")
+        elif row in _ROWS_WITH_A_RECORDING and not given.recording:
+            print("Left out: it needs --recording.")
         else:
             ROWS[row](given)
 

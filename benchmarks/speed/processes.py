@@ -66,6 +66,12 @@ class Process:
             self._megabytes = max(self._megabytes, _megabytes(self._process.pid))
         return bool(select.select([self._end], [], [], seconds)[0]) or None
 
+    def cpu_seconds(self) -> float:
+        """So far, without its child processes."""
+        fields = Path("/proc", str(self._process.pid), "stat").read_text().rpartition(")")[2].split()
+        user, system = fields[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def finish(self) -> Cost:
         while not self.poll(_MEMORY_INTERVAL):
             pass

@@ -65,8 +65,8 @@ class Site:
 
 
 @contextmanager
-def _site(corpus: Path, shops: int) -> Iterator[Site]:
-    with serving(shops) as served:
+def corpus_site(corpus: Path, shops: int, locations: str = "") -> Iterator[Site]:
+    with serving(shops, locations) as served:
         yield Site(served, write_shop(corpus, served.site, COPIES))
 
 
@@ -107,7 +107,7 @@ def peers(corpus: Path, shops: int, rounds: int, environment: Path) -> None:
 def _compare(corpus: Path, shops: int, rounds: int, python: Path) -> None:
     keep_to_loopback()
     kinds = {"own": "own link extractor", "plain": "hand-written links"}
-    with _site(corpus, shops) as site:
+    with corpus_site(corpus, shops) as site:
         jobs = {"Kraul": site.crawl_anew} | {
             f"{peer}, {kind}": partial(site.crawl_with_peer, python, f"with_{peer.lower()}.py", links)
             for links, kind in kinds.items()
@@ -123,7 +123,7 @@ def _compare(corpus: Path, shops: int, rounds: int, python: Path) -> None:
 
 
 def kafka(corpus: Path, shops: int, rounds: int, servers: Servers) -> None:
-    with _site(corpus, shops) as site:
+    with corpus_site(corpus, shops) as site:
         jobs = {"Embedded": site.crawl_anew, "On Kafka": partial(site.crawl_anew, servers)}
         costs = _in_turns(jobs, rounds, site.pages)
     share = costs["Embedded"].cpu_seconds / costs["On Kafka"].cpu_seconds
@@ -131,7 +131,7 @@ def kafka(corpus: Path, shops: int, rounds: int, servers: Servers) -> None:
 
 
 def replay(corpus: Path, shops: int, rounds: int) -> None:
-    with _site(corpus, shops) as site, new_kraul() as kraul:
+    with corpus_site(corpus, shops) as site, new_kraul() as kraul:
         site.crawl(kraul)
         print(f"On disk after the crawl: {1024 * kraul.megabytes_on_disk() / site.pages:.0f} KB a page.")
         jobs = {"Bare extraction": partial(_extract_all, site), "kraul replay": partial(kraul.run, "replay")}
@@ -152,7 +152,7 @@ def _extract_all(site: Site) -> Cost:
 
 
 def commands(corpus: Path, rounds: int) -> None:
-    with _site(corpus, 1) as site, new_kraul() as kraul:
+    with corpus_site(corpus, 1) as site, new_kraul() as kraul:
         site.crawl(kraul)
         for arguments in (["--help"], ["search", "Hochdruckreiniger"]):
             costs = [kraul.run(*arguments) for _ in range(3 * rounds)]

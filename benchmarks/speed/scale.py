@@ -3,21 +3,17 @@
 import signal
 import time
 from collections import defaultdict
-from itertools import pairwise
 from statistics import median
 
 from benchmarks.speed.installations import Kraul, Servers, new_kraul
 from benchmarks.speed.processes import BenchmarkError, Process, wait_until
-from benchmarks.speed.shops import ENDLESS, Request, Shops, hanging, serving
+from benchmarks.speed.shops import ENDLESS, PAUSE, Shops, broken_pauses, hanging, serving
 from streams.cli.output import note, print_table
 from streams.search import finder
 from streams.search.query import Query
 
-PAUSE = 1.0
 SITEMAP_SIZE = 50_000
 MANY_SHOPS = 100
-
-_LOG_RESOLUTION = 0.002
 
 
 def hanging_shops(count: int, seconds: float, rounds: int) -> None:
@@ -50,15 +46,7 @@ def _paced_crawl(shops: Shops, urls: list[str], seconds: float) -> tuple[float, 
         cost = crawl.stop()
         indexed = finder.count(kraul.installation.index, Query())
     requests = [request for request in shops.requests() if request.ended <= end]
-    return len(requests) / seconds, indexed / seconds, _broken_pauses(requests), cost.megabytes
-
-
-def _broken_pauses(requests: list[Request]) -> int:
-    by_shop = defaultdict(list)
-    for request in requests:
-        by_shop[request.address].append(request)
-    gaps = (later.started - earlier.ended for each in by_shop.values() for earlier, later in pairwise(each))
-    return sum(gap < PAUSE - _LOG_RESOLUTION for gap in gaps)
+    return len(requests) / seconds, indexed / seconds, broken_pauses(requests), cost.megabytes
 
 
 def growth(pages: int) -> None:

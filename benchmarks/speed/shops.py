@@ -6,13 +6,19 @@ import resource
 import socket
 import subprocess
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.speed.processes import BenchmarkError, wait_until
 
+PAUSE = 1.0
+WITHOUT_VALIDATORS = "etag off; if_modified_since off; add_header Last-Modified '';"
+
+_LOG_RESOLUTION = 0.002
 _FIRST_ADDRESS = ipaddress.ip_address("127.10.0.1")
 _FIRST_HANGING_ADDRESS = ipaddress.ip_address("127.20.0.1")
 _CONFIGURATION = """
@@ -87,11 +93,26 @@ class Shops:
             (self.site / f"{address}.xml.gz").write_bytes(gzip.compress(text.encode(), 1))
 
 
+def broken_pauses(requests: list[Request]) -> int:
+    by_shop = defaultdict(list)
+    for request in requests:
+        by_shop[request.address].append(request)
+    gaps = (later.started - earlier.ended for each in by_shop.values() for earlier, later in pairwise(each))
+    return sum(gap < PAUSE - _LOG_RESOLUTION for gap in gaps)
+
+
+def loopback_addresses(count: int) -> list[str]:
+    return [str(_FIRST_ADDRESS + number) for number in range(count)]
+
+
+def free_port() -> int:
+    with socket.create_server((str(_FIRST_ADDRESS), 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serving(count: int, locations: str = "") -> Iterator[Shops]:
-    addresses = [str(_FIRST_ADDRESS + number) for number in range(count)]
-    with socket.create_server((addresses[0], 0)) as probe:
-        port = probe.getsockname()[1]
+    addresses, port = loopback_addresses(count), free_port()
     with tempfile.TemporaryDirectory(prefix="kraul-shops-") as name:
         folder = Path(name)
         (folder / "site").mkdir()
