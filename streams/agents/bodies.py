@@ -44,6 +44,13 @@ class Packer:
     def packed_size(self) -> int:
         return sum(map(len, self._parts))
 
+    def whole(self) -> bytes | None:
+        """The body as it came, unless it is large."""
+        if self._stream is None:
+            self._gathered = [b"".join(self._gathered)]
+            return self._gathered[0]
+        return None
+
     def finish(self) -> bytes:
         if self._stream is None:
             return pack(b"".join(self._gathered))

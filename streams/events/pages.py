@@ -50,7 +50,7 @@ class PageReceived(PageFetched, frozen=True, kw_only=True):
 
 
 class PageConfirmed(ShopEvent, frozen=True, kw_only=True):
-    """A 304: the body fetched back then is still the page."""
+    """A 304, or the same body again: the body fetched back then is still the page."""
 
     url: str
     fetched_at: datetime

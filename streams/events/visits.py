@@ -48,6 +48,8 @@ class Validators(Struct, frozen=True, omit_defaults=True):
     fetched_at: datetime
     etag: str | None = None
     last_modified: str | None = None
+    digest: str | None = None
+    """Is not sent. A body that has it again counts as a 304."""
 
 
 class UrlVisited(ShopEvent, frozen=True, kw_only=True):
@@ -65,6 +67,8 @@ class UrlVisited(ShopEvent, frozen=True, kw_only=True):
     retry_after: float | None = None
     validators: Validators | None = None
     """Of the body that came, or that a 304 confirmed."""
+    is_unchanged: bool = False
+    """Whether a 200 brought the stored body again. It then counts as a 304."""
     nothing_else_due: bool = False
     robots_of: str | None = None
     """The origin whose rules were asked for. After a redirect it is not the URL's own."""

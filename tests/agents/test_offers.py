@@ -7,6 +7,7 @@ import pytest
 
 from streams.agents import extractor
 from streams.agents.extractor import page_result
+from streams.agents.fetcher import digests
 from streams.agents.history import checkpoints
 from streams.events import FeedChange, Origin, ShopObserved, UrlsDiscovered
 from streams.views.changes import MAIN_KINDS, entry_of
@@ -404,7 +405,8 @@ def upgrade(monkeypatch):
         return real(body.replace(b"8.90", b"10.59"), *arguments, **options)
 
     def upgrade():
-        monkeypatch.setattr(extractor, "extractor_fingerprint", lambda: "other code")
+        for module in (extractor, digests):
+            monkeypatch.setattr(module, "extractor_fingerprint", lambda: "other code")
         monkeypatch.setattr(page_result, "extract", extract)
 
     return upgrade

@@ -7,8 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from streams import topology
-from streams.agents.bodies import pack
-from streams.agents.fetcher.responses import Response
+from streams.agents.fetcher.responses import Receiver, Response
 from streams.agents.fetcher.visit_events import events_of
 from streams.agents.frontier.rows import PAGES, SHOPS
 from streams.agents.frontier.schedule import Wait, next_step
@@ -126,10 +125,7 @@ class Simulation(Agents):
         known_etag = (request.validators or Validators(self.now)).etag
         status = 304 if known_etag and reply.headers.get("ETag") == known_etag else reply.status
         self.visits.append(Visit(self.now, request.url, status))
-        headers = tuple((name.lower(), value) for name, value in reply.headers.items())
-        body = (
-            pack(reply.body.encode())
-            if status == 200 or (status, request.purpose) == (404, "sitemap")
-            else None
-        )
-        return Response(self.now, self.now + _LATENCY, status, headers, body)
+        headers = ((name.encode(), value.encode()) for name, value in reply.headers.items())
+        receiver = Receiver(request.purpose, status, headers)
+        receiver.take(reply.body.encode())
+        return receiver.response(self.now, self.now + _LATENCY, request.validators)

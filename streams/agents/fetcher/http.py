@@ -96,7 +96,7 @@ class AiohttpClient:
             return Response(started_at, datetime.now(UTC), failure=self._failure(error))
         if self._proxy and target.scheme == "http" and proxy.is_refusal(answer):
             return Response(started_at, datetime.now(UTC), failure=Failure.PROXY_FAILED)
-        return answer.response(started_at, datetime.now(UTC))
+        return answer.response(started_at, datetime.now(UTC), validators)
 
     async def _get_strictly(
         self, url: URL, purpose: Purpose, conditions: dict[str, str], on_answer: Callable[[], None]

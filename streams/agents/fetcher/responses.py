@@ -5,12 +5,14 @@ import string
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from http import HTTPStatus
 from urllib.parse import quote
 
 from streams.agents.bodies import MAX_PAGE_BYTES, Packer
+from streams.agents.fetcher.digests import Digest, without_one_time_values
 from streams.crawl.robots import MAX_ROBOTS_BYTES
 from streams.crawl.sitemap_file import MAX_SITEMAP_BYTES
-from streams.events import Failure, Purpose
+from streams.events import Failure, Purpose, Validators
 from streams.sources.limits import MAX_API_PAGE_BYTES, MAX_FEED_BYTES, MAX_PACKED_FEED_BYTES
 
 MAX_BYTES_OF_ALL_HEADERS = 256 * 1024
@@ -20,6 +22,7 @@ Headers = tuple[tuple[str, str], ...]
 
 _MAY_BE_HTML = re.compile(r"text/html|application/xhtml\+xml|;|$", re.IGNORECASE)
 _COOKIE_NAME = re.compile(rb"[^=;]{1,80}(?==)")
+_SMALL_PAGE_BYTES = 256 * 1024
 _FILE_LIMITS = {
     Purpose.ROBOTS: MAX_ROBOTS_BYTES,
     Purpose.SITEMAP: MAX_SITEMAP_BYTES,
@@ -37,6 +40,9 @@ class Response:
     body: bytes | None = None
     """Compressed with zstd."""
     failure: Failure | None = None
+    digest: str | None = None
+    is_unchanged: bool = False
+    """Whether the body has the digest that the request's validators name. It is then not kept."""
 
     def header(self, name: str) -> str | None:
         return _first(self.headers, name)
@@ -59,7 +65,7 @@ class Receiver:
         """If not, the body is read all the same, since the pause begins when the shop has finished."""
         self._is_page = purpose not in _FILE_LIMITS
         self.room = size_limit(purpose) if self.keeps_body else MAX_PAGE_BYTES
-        self._packer = Packer()
+        self._packer, self._digest = Packer(), Digest(self.headers)
         self.failure: Failure | None = None
         """If it is set from the start, the body is not worth waiting for."""
         if self.header("cf-mitigated") == "challenge":
@@ -75,14 +81,28 @@ class Receiver:
         self.room -= len(chunk)
         if self.keeps_body:
             self._packer.add(chunk)
+            self._digest.add(chunk)
             # Of robots.txt or a sitemap, the part within the limit is used. Half a page would mislead.
             if (self._is_page and self.room < 0) or self._packer.packed_size > MAX_PACKED_FEED_BYTES:
                 self.failure = Failure.TOO_LARGE
         return self.room >= 0 and self.failure is None
 
-    def response(self, started_at: datetime, finished_at: datetime) -> Response:
-        body = self._packer.finish() if self.keeps_body and self.failure is None else None
-        return Response(started_at, finished_at, self.status, self.headers, body, self.failure)
+    def response(self, started_at: datetime, finished_at: datetime, known: Validators | None) -> Response:
+        if self.failure or not self.keeps_body:
+            return Response(started_at, finished_at, self.status, self.headers, failure=self.failure)
+        known_digest = known.digest if known else None
+        digest = self._digest_to_compare(known_digest)
+        is_unchanged = digest == known_digest and self.status == HTTPStatus.OK
+        body = None if is_unchanged else self._packer.finish()
+        return Response(started_at, finished_at, self.status, self.headers, body, None, digest, is_unchanged)
+
+    def _digest_to_compare(self, known: str | None) -> str:
+        """A large page is searched for one-time values only once it has come with other bytes."""
+        exact = str(self._digest)
+        page = self._packer.whole() if self._is_page and exact != known else None
+        if page is None or (known is None and len(page) > _SMALL_PAGE_BYTES):
+            return exact
+        return str(Digest(self.headers).add(without_one_time_values(page)))
 
 
 def size_limit(purpose: Purpose) -> int:

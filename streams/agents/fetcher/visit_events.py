@@ -32,7 +32,6 @@ _ALWAYS_SCREENED_BYTES = 4096
 
 
 def events_of(request: Request, response: Response) -> list[Event]:
-    """The visit comes last: once the frontier has it, the body is not asked for again."""
     visit = _visit(request, response)
     content = _content(request, response, answer_to(visit))
     return [content, visit] if content else [visit]
@@ -40,7 +39,7 @@ def events_of(request: Request, response: Response) -> list[Event]:
 
 def _visit(request: Request, response: Response) -> UrlVisited:
     body, now = response.body, response.finished_at
-    retry_after = response.header("retry-after") if body is None else None
+    retry_after = response.header("retry-after") if response.digest is None else None
     robots_txt = robots_text(unpacked(body).read()) if body and request.purpose is Purpose.ROBOTS else None
     is_too_costly = robots_txt is not None and has_too_many_wildcards(robots_txt)
     return UrlVisited(
@@ -56,6 +55,7 @@ def _visit(request: Request, response: Response) -> UrlVisited:
         location=response.header("location"),
         retry_after=parse_retry_after(retry_after, now) if retry_after else None,
         validators=request.validators if response.status == 304 else _validators(request, response),
+        is_unchanged=response.is_unchanged,
         nothing_else_due=request.nothing_else_due,
         robots_of=request.robots_of,
         robots_txt=None if is_too_costly else robots_txt,
@@ -78,8 +78,11 @@ def _validators(request: Request, response: Response) -> Validators | None:
         value if value and _SAFE_IN_A_HEADER.fullmatch(value) else None
         for value in map(response.header, ("etag", "last-modified"))
     )
-    has_any = response.body is not None and (etag or last_modified)
-    return Validators(response.finished_at, etag, last_modified) if has_any else None
+    if response.is_unchanged and request.validators:
+        return Validators(request.validators.fetched_at, etag, last_modified, response.digest)
+    if response.body is None:
+        return None
+    return Validators(response.finished_at, etag, last_modified, response.digest)
 
 
 def _content(request: Request, response: Response, answer: Answer) -> Event | None:

@@ -63,14 +63,14 @@ def answer_to(visit: UrlVisited) -> Answer:
         return Answer.FOUND
     if visit.status is None or visit.status >= 500:
         return Answer.TRY_AGAIN
-    if visit.status == HTTPStatus.NOT_MODIFIED and visit.validators:
+    if (visit.status == HTTPStatus.NOT_MODIFIED or visit.is_unchanged) and visit.validators:
         return Answer.UNCHANGED
     answer = _BY_STATUS.get(visit.status, Answer.UNUSABLE)
     return Answer.UNUSABLE if answer in {Answer.MOVED, Answer.REDIRECTED} and not visit.location else answer
 
 
 def summary(visit: UrlVisited) -> str:
-    return str(visit.failure or visit.status)
+    return "unchanged" if visit.is_unchanged else str(visit.failure or visit.status)
 
 
 def is_403(answer: str | None) -> bool:

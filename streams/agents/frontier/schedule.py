@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from streams.agents.frontier import clock, source_schedule
 from streams.agents.frontier.page_status import PageState, Status
 from streams.agents.frontier.queries import FrontierView
@@ -25,6 +27,8 @@ from streams.state import State, Store
 # Pages wait for the extraction of a sitemap or the probe, but not for ever: it may have become a dead letter.
 _EXTRACTION_TIMEOUT = timedelta(seconds=60)
 _NO_LONGER_A_PRODUCT_AFTER = timedelta(days=1)
+_DIGEST_LIFETIME = timedelta(days=14)
+"""After this time, an unchanged body is read again, since dates in its markup may have passed."""
 
 
 class Request(NamedTuple):
@@ -34,6 +38,8 @@ class Request(NamedTuple):
     url: str
     purpose: Purpose
     system: System | None = None
+    pause: timedelta = timedelta(0)
+    """The shop's present pause between two requests."""
     refusal: Failure | None = None
     """Set if the URL is due but may not be requested. The fetcher then only reports that."""
     robots_of: str | None = None
@@ -147,7 +153,8 @@ def _when_read(state: State, shop: ShopState) -> datetime | None:
 
 def _request(state: State, shop: ShopState, visit: _DueVisit, now: datetime) -> Request:
     config, url, purpose, parts = shop.config, visit.url, visit.purpose, Url.split(visit.url)
-    request = Request(config.shop, config.epoch, shop.visits + 1, url, purpose, shop.system)
+    pause = shop.pace.pause(config.delay)
+    request = Request(config.shop, config.epoch, shop.visits + 1, url, purpose, shop.system, pause)
     if (purpose is Purpose.PAGE and not shop.may_request(url)) or (
         purpose is Purpose.SITEMAP and not FrontierView(state, shop).may_read_sitemap(url)
     ):
@@ -163,7 +170,7 @@ def _request(state: State, shop: ShopState, visit: _DueVisit, now: datetime) -> 
     if purpose is Purpose.SITEMAP:
         sitemap = state.get(SITEMAPS, config.shop, url)
         return request._replace(
-            validators=_validators(shop, sitemap) if sitemap and sitemap.is_read else None
+            validators=_validators(shop, sitemap, now) if sitemap and sitemap.is_read else None
         )
     if purpose in {Purpose.API, Purpose.FEED}:
         return request._replace(source=source_schedule.kind_of(state, config.shop, url), root=shop.scope.root)
@@ -192,7 +199,7 @@ def _for_a_page(state: State, shop: ShopState, request: Request, now: datetime) 
     is_sound = page.status is Status.LIVE and has_same_role and not (page.obstacle or has_ended)
     is_sound = is_sound and not source_schedule.lacks_tiles(state, request.shop, request.url, page)
     is_sound &= page.facts.rules == tuple(rule.id for rule in request.rules)
-    return request._replace(validators=_validators(shop, page) if is_sound else None)
+    return request._replace(validators=_validators(shop, page, now) if is_sound else None)
 
 
 def _expects_product(shop: ShopState, page: PageState, now: datetime) -> bool:
@@ -203,9 +210,8 @@ def _expects_product(shop: ShopState, page: PageState, now: datetime) -> bool:
     return page.facts is not None and page.facts.kind is Kind.PRODUCT
 
 
-def _validators(shop: ShopState, row: VisitedUrl) -> Validators | None:
-    validators = row.validators
-    is_usable = (
-        validators and validators.fetched_at == row.read_at and validators.fetched_at > shop.reread_since
-    )
-    return validators if is_usable else None
+def _validators(shop: ShopState, row: VisitedUrl, now: datetime) -> Validators | None:
+    known = row.validators
+    if known is None or known.fetched_at != row.read_at or known.fetched_at <= shop.reread_since:
+        return None
+    return known if now - known.fetched_at < _DIGEST_LIFETIME else replace(known, digest=None)

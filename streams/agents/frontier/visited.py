@@ -19,7 +19,7 @@ class VisitedUrl(Struct, kw_only=True, omit_defaults=True):
     visited_at: datetime | None = None
     validators: Validators | None = None
     answer: str | None = None
-    """The HTTP status of the last visit, or the name of its failure."""
+    """The HTTP status of the last visit, the name of its failure, or "unchanged" for the same body again."""
     failures: int = 0
     """How many visits in a row have failed."""
     redirects_to: str | None = None

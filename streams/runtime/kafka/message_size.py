@@ -11,7 +11,7 @@ from streams.topology import topic_of
 if TYPE_CHECKING:
     # Commands should not wait for the HTTP client to be imported.
     from streams.agents.fetcher.http import HttpClient
-from streams.agents.fetcher.responses import Response
+    from streams.agents.fetcher.responses import Response
 
 log = logging.getLogger(__name__)
 
