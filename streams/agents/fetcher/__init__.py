@@ -6,13 +6,15 @@ no state: a shop's next request waits until the frontier has applied the last on
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
 from typing import Self
 
 from streams.agents.fetcher.http import HttpClient
+from streams.agents.fetcher.outbox import Emit, Outbox
 from streams.agents.fetcher.responses import Response
 from streams.agents.fetcher.visit_events import events_of
 from streams.agents.frontier.queries import shop_state
@@ -20,11 +22,10 @@ from streams.agents.frontier.rows import ShopState
 from streams.agents.frontier.schedule import Request, Wait, next_step
 from streams.crawl.pacing import HORIZON
 from streams.crawl.scope import shop_of
-from streams.events import Event, Failure
+from streams.events import Failure
 from streams.state import Store
 
-Emit = Callable[[Sequence[Event]], Awaitable[None]]
-
+_LONGEST_GATHERING = timedelta(seconds=0.5)
 _SHORT_PAUSE = timedelta(seconds=2)
 _FRONTIER_TIMEOUT = timedelta(seconds=10)
 
@@ -42,7 +43,7 @@ class Fetcher:
     def __init__(self, store: Store, emit: Emit, http: HttpClient, *, follow: bool) -> None:
         self._http = http
         self._store = store
-        self._emit = emit
+        self._outbox = Outbox(emit)
         self._rechecks_until = None if follow else datetime.now(UTC)
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._changed: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
@@ -56,7 +57,9 @@ class Fetcher:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.release(list(self._tasks))
+        for task in self._tasks.values():
+            task.cancel()
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
     @property
     def idle(self) -> bool:
@@ -75,13 +78,9 @@ class Fetcher:
         for name in shops:
             self._start(name, not_before=datetime.now(UTC))
 
-    async def release(self, shops: Iterable[str]) -> None:
-        """Cancels these shops' requests."""
-        tasks = {name: self._tasks.pop(name) for name in shops if name in self._tasks}
-        for task in tasks.values():
-            task.cancel()
-        await asyncio.gather(*tasks.values(), return_exceptions=True)
-        self._busy -= tasks.keys() - self._tasks.keys()
+    async def flush(self) -> None:
+        """Writes the visits that have ended, and that were waiting for others."""
+        await self._outbox.flush()
 
     def hold(self, held: bool) -> None:
         """While held, no new request starts."""
@@ -119,7 +118,7 @@ class Fetcher:
                 self._busy.add(name)
                 continue
             response = await self._visit(step)
-            await self._emit(events_of(step, response))
+            await self._outbox.send(events_of(step, response), within=_time_to_spare(step, response))
             await self._wait_until_applied(step, response)
             await _sleep_through_short_pause(self._shop(name))
 
@@ -131,7 +130,7 @@ class Fetcher:
         if await self._is_applied_in(request, _FRONTIER_TIMEOUT):
             return
         failed = Response(response.started_at, response.finished_at, failure=Failure.DEAD_LETTER)
-        await self._emit(events_of(request, failed))
+        await self._outbox.send(events_of(request, failed), within=0)
         if not await self._is_applied_in(request, _FRONTIER_TIMEOUT):
             # A crawl still waits for a slow frontier, because of its lag.
             await self._is_applied_in(request, None)
@@ -168,6 +167,13 @@ class Fetcher:
 
     def _shop(self, name: str) -> ShopState | None:
         return shop_state(self._store, name)
+
+
+def _time_to_spare(request: Request, response: Response) -> float:
+    """How long a visit's events may wait. The frontier must have applied them by the end of the pause."""
+    # Any other answer may slow the shop down, which a crash must not undo.
+    is_usual = response.status in {HTTPStatus.OK, HTTPStatus.NOT_MODIFIED} and response.failure is None
+    return min(request.pause / 2, _LONGEST_GATHERING).total_seconds() if is_usual else 0
 
 
 async def _sleep_through_short_pause(shop: ShopState | None) -> None:

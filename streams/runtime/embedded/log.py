@@ -121,6 +121,10 @@ class Log:
                 self._insert(events)
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
+    def foreign_writes(self) -> int:
+        """A number that changes whenever another thread or process has written."""
+        return int(self._db.execute("PRAGMA data_version").fetchone()[0])
+
     def close(self) -> None:
         for connection in self._connections:
             connection.close()

@@ -4,7 +4,7 @@ import asyncio
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from streams import topology
@@ -25,14 +25,13 @@ from streams.search.index import SearchIndex
 from streams.settings import Settings
 from streams.topology import CONSUMERS, Agent, topic_of
 
-_TICK = 0.05
 _POLL = 0.25
-"""How soon an event that another process appended is noticed."""
-_PROGRESS_INTERVAL = 0.25
+"""How soon an event that another process appended is noticed, and how often progress is shown."""
+_POLL_NEAR_THE_END = 0.05
 _COMPACTION_INTERVAL = 5.0
 _RETRY_INTERVAL = 5.0
-_LINGER = {topology.INDEXER: 2.0, topology.HISTORY: 0.5}
-"""A commit costs far more than a record does, so these gather records for so many seconds."""
+_REST = {topology.INDEXER: 4.0, topology.HISTORY: 1.0}
+"""A commit costs far more than a record does, so after a small batch these rest for so many seconds."""
 _BATCH_BYTES = {
     topology.FRONTIER: 128 * 1024,
     topology.HISTORY: 1024 * 1024,
@@ -60,13 +59,15 @@ class Runner:
         self._index = index
         self._settings = settings
         self._monitor = Monitor()
-        self._emitted: list[Event] = []
         self._pool = ExtractionPool()
         self._handlers = {
             agent: handler_for(agent, lambda: index, self._pool.extract, log.find_fetch)
             for agent in CONSUMERS.values()
         }
         self._has_news = {agent: asyncio.Event() for agent in CONSUMERS.values()}
+        self._is_ending = asyncio.Event()
+        """Set while a crawl that is to end has nothing left to fetch."""
+        self._commits = 0
 
     def settle(self) -> None:
         """Runs all agents but the fetcher until none has anything left."""
@@ -108,27 +109,38 @@ class Runner:
                     stop.wait(),
                 )
             if stop.is_set():
+                await fetcher.flush()
                 # Or the end would wait for the batch in hand.
                 self._pool.close()
             return stop.is_set()
 
     async def _supervise(self, fetcher: Fetcher, *, follow: bool, on_progress: Callable[[], None]) -> None:
         """Returns when the crawl is finished."""
-        reported_at = compacted_at = 0.0
+        foreign_writes = commits = compacted_commits = None
+        compacted_at = 0.0
         while follow or not fetcher.idle or any(map(self._log.has_lag, CONSUMERS.values())):
-            now = time.monotonic()
-            if now - reported_at >= _PROGRESS_INTERVAL:
-                reported_at = now
-                lag = {name: self._log.lag(agent) for name, agent in CONSUMERS.items()}
-                is_held = lag[topology.EXTRACTOR.name] >= self._settings.max_backlog
-                fetcher.hold(is_held)
-                self._monitor.held(is_held)
-                self._monitor.lag(lag)
-                on_progress()
-            if now - compacted_at >= _COMPACTION_INTERVAL:
-                compacted_at = now
+            if foreign_writes != (foreign_writes := self._log.foreign_writes()):
+                commits = None
+                for has_news in self._has_news.values():
+                    has_news.set()
+            if commits != (commits := self._commits):
+                self._note_lag(fetcher)
+            if compacted_commits != commits and time.monotonic() - compacted_at >= _COMPACTION_INTERVAL:
+                compacted_commits, compacted_at = commits, time.monotonic()
                 self._log.compact()
-            await asyncio.sleep(_TICK)
+            on_progress()
+            if not follow and fetcher.idle and not self._log.has_lag(topology.EXTRACTOR):
+                self._is_ending.set()
+            else:
+                self._is_ending.clear()
+            await asyncio.sleep(_POLL_NEAR_THE_END if fetcher.idle and not follow else _POLL)
+
+    def _note_lag(self, fetcher: Fetcher) -> None:
+        lag = {name: self._log.lag(agent) for name, agent in CONSUMERS.items()}
+        is_held = lag[topology.EXTRACTOR.name] >= self._settings.max_backlog
+        fetcher.hold(is_held)
+        self._monitor.held(is_held)
+        self._monitor.lag(lag)
 
     async def _consume(self, agent: Agent, fetcher: Fetcher, *, follow: bool) -> None:
         # The frontier stands between a shop's requests and is quick. The others would stall them.
@@ -144,23 +156,15 @@ class Runner:
                 await asyncio.sleep(_RETRY_INTERVAL)
                 continue
             self._monitor.trouble(agent.name, None)
-            if handled is None:
-                await self._wait_for_news(agent, fetcher)
-                continue
-            self._commit(agent, handled)
-            if is_frontier:
-                fetcher.wake({change.owner for change in handled.outcome.changes})
-            if not handled.is_full:
-                await self._wait_for_news(agent, fetcher)
-            await asyncio.sleep(0)
-
-    async def _wait_for_news(self, agent: Agent, fetcher: Fetcher) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_POLL):
+            if handled:
+                self._commit(agent, handled)
+                if is_frontier:
+                    fetcher.wake({change.owner for change in handled.outcome.changes})
+                if agent in _REST and not handled.is_full:
+                    await race(asyncio.sleep(_REST[agent]), self._is_ending.wait())
+            if not (handled and handled.is_full):
                 await self._has_news[agent].wait()
-        deadline = time.monotonic() + _LINGER.get(agent, 0)
-        while time.monotonic() < deadline and (not fetcher.idle or self._log.has_lag(topology.EXTRACTOR)):  # noqa: ASYNC110
-            await asyncio.sleep(_TICK)
+            await asyncio.sleep(0)
 
     def _step(self, agent: Agent) -> bool:
         handled = self._handle(agent)
@@ -186,16 +190,12 @@ class Runner:
         self._notify(outputs)
 
     async def _emit(self, events: Sequence[Event]) -> None:
-        """The requests that end in one turn of the event loop share a transaction."""
-        self._emitted += events
-        await asyncio.sleep(0)
-        if self._emitted:
-            events, self._emitted = self._emitted, []
-            self._log.append(events)
-            self._monitor.emitted(events)
-            self._notify(events)
+        self._log.append(events)
+        self._monitor.emitted(events)
+        self._notify(events)
 
     def _notify(self, events: Sequence[Event]) -> None:
+        self._commits += 1
         topics = set(map(topic_of, events))
         for agent, has_news in self._has_news.items():
             if not topics.isdisjoint(agent.reads):

@@ -11,7 +11,7 @@ from aiokafka import AIOKafkaProducer
 from streams.agents.fetcher import Fetcher
 from streams.agents.fetcher.http import AiohttpClient
 from streams.agents.frontier.rows import SHOPS
-from streams.events import Event
+from streams.events import Event, UrlVisited
 from streams.runtime.kafka.changelog import OwnedState
 from streams.runtime.kafka.cluster import Cluster, Offsets
 from streams.runtime.kafka.connection import send
@@ -19,7 +19,7 @@ from streams.runtime.kafka.faust_app import Assignment
 from streams.runtime.kafka.message_size import SizeLimitedClient
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.tasks import race
-from streams.topology import SHOP_CHANGED, SHOP_EDITED, URL_VISITED, topic_of
+from streams.topology import SHOP_CHANGED, SHOP_EDITED, URL_VISITED
 
 
 def must_hold(backlog: int, limit: int, *, is_held: bool) -> bool:
@@ -69,8 +69,8 @@ class FetcherControl:
         """Runs a fetcher for this assignment. Yields a function that raises when the fetcher crashes."""
 
         async def emit(events: Sequence[Event]) -> None:
-            # Kafka keeps no order between topics, so each waits for the one before it.
-            for _, some in itertools.groupby(events, topic_of):
+            # Kafka keeps no order between topics, so the visits wait for their bodies.
+            for _, some in itertools.groupby(events, lambda event: isinstance(event, UrlVisited)):
                 await send(producer, self._cluster.entries(some))
             self._monitor.emitted(events)
             self.visits += 1
