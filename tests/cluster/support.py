@@ -1,8 +1,6 @@
 import asyncio
 import json
 import re
-import subprocess
-import sys
 import time
 import urllib.error
 import urllib.request
@@ -16,6 +14,7 @@ from streams.runtime.kafka.connection import partition_of
 from streams.runtime.kafka.installation import KafkaInstallation
 from streams.settings import Secret, Settings
 from tests.support.command import PATIENCE, Kraul
+from tests.support.launcher import launch
 from tests.support.shop import Shop, page, product
 
 
@@ -87,8 +86,7 @@ class Worker:
         self.data = folder / "kraul-data"
         self._log = folder / "log"
         with self._log.open("w") as log:
-            command = [sys.executable, "-m", "streams", *map(str, arguments)]
-            self.process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
+            self.process = launch(arguments, folder, env, log)
 
     @property
     def log(self):

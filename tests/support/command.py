@@ -4,8 +4,9 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
+
+from tests.support.launcher import launch
 
 PATIENCE = 240
 """Seconds to wait for anything that must happen. It only tells a hang from a slow machine."""
@@ -37,14 +38,7 @@ class Kraul:
         self._started = []
 
     def start(self, *arguments):
-        process = subprocess.Popen(
-            [sys.executable, "-m", "streams", *map(str, arguments)],
-            cwd=self.folder,
-            env=self.env,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-        )
+        process = launch(arguments, self.folder, self.env)
         self._started.append(process)
         return process
 
