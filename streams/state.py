@@ -6,11 +6,14 @@ lives in the partition of its events.
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
 Row = TypeVar("Row")
+
+_SHARED_ROWS = 4096
 
 
 class Slot(NamedTuple):
@@ -54,6 +57,7 @@ class Table(Generic[Row]):
         self.row_type = row_type
         self.slot = slot
         self.decode = msgspec.json.Decoder(row_type).decode
+        self.decode_shared = lru_cache(_SHARED_ROWS)(self.decode)
 
 
 class State:
@@ -74,6 +78,13 @@ class State:
             self._seen[place] = None if value is None else table.decode(value)
         row: Row | None = self._seen[place]
         return row
+
+    def peek(self, table: Table[Row], owner: str, key: str = "") -> Row | None:
+        """Quicker than `get` for a row that every batch reads. The caller must not change the row."""
+        if (table, owner, key) in self._seen:
+            return self.get(table, owner, key)
+        value = self._store.get(table.name, owner, key)
+        return None if value is None else table.decode_shared(value)
 
     def put(self, table: Table[Row], owner: str, key: str, row: Row | None) -> None:
         self._seen[table, owner, key] = row

@@ -44,5 +44,7 @@ def better_label(known: LinkText | None, offered: LinkText) -> LinkText:
     if known is None or known.source == offered.source:
         return offered
     if known.text == offered.text and known.in_menu == offered.in_menu:
-        return offered if offered.source > known.source else known
+        # The shortest URL speaks for a text. For a menu, that is the home page, so no later page rewrites it.
+        is_shorter = (len(offered.source), offered.source) < (len(known.source), known.source)
+        return offered if is_shorter else known
     return offered if offered.merit > known.merit else known

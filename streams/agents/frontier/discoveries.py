@@ -64,7 +64,7 @@ def _take_links(frontier: ShopFrontier, batch: UrlsDiscovered) -> None:
         frontier.skip(reason, count)
     is_dead_end = is_far_from_products(frontier, batch.source)
     page_for = copies.LinkFilter(frontier, batch).page_for
-    for link in batch.links:
+    for link in batch.links if is_listed else labelling.without_repeats(frontier, batch):
         if link.is_sitemap:
             sitemaps.add_below(frontier, link.url, batch.source, now)
         elif link.url not in scope:

@@ -1,12 +1,14 @@
 """Tells the extractor what other pages and the operator say about a page."""
 
+from collections.abc import Iterator
+
 import msgspec
 
 from streams.agents.frontier.copies_trails import trail_from_lists
-from streams.agents.frontier.rows import STORES, FoundStore
+from streams.agents.frontier.rows import PAGES, STORES, FoundStore
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.crawl.labels import LinkText, better_label
-from streams.events import PageLabelled
+from streams.events import Link, PageLabelled, UrlsDiscovered
 from streams.records import Business, Label
 
 MAX_STORES = 500
@@ -26,6 +28,17 @@ def propose(frontier: ShopFrontier, url: str, offered: LinkText) -> None:
         if known.redirects_to is None:
             return
         url = known.redirects_to
+
+
+def without_repeats(frontier: ShopFrontier, batch: UrlsDiscovered) -> Iterator[Link]:
+    """Leaves out the links that bring neither a new page nor a better label, as a shop's menus mostly do."""
+    root = frontier.shop.scope.root
+    for link in batch.links:
+        known = frontier.state.peek(PAGES, frontier.name, link.url) if link.url.startswith(root) else None
+        offered = link.text and LinkText(link.text, link.in_menu, batch.source)
+        is_new = known is None or known.redirects_to
+        if is_new or (known and offered and better_label(known.label, offered) != known.label):
+            yield link
 
 
 def note_stores(frontier: ShopFrontier, source: str, businesses: tuple[Business, ...]) -> None:

@@ -1,18 +1,17 @@
 """The log, the agents' positions in it and their state, in one SQLite file."""
 
-import heapq
 import sqlite3
 import threading
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from streams.errors import KraulError
 from streams.events import Event, FeedChange, PageFetched
-from streams.runtime import store
 from streams.runtime.batch import Message, Outcome
 from streams.runtime.scratch import Scratch
+from streams.runtime.store import SCHEMA, RowCache, SqliteStore
 from streams.topology import (
     CONSUMERS,
     FEED_TOPICS,
@@ -42,7 +41,7 @@ CREATE TABLE IF NOT EXISTS events (
 CREATE INDEX IF NOT EXISTS events_by_topic ON events (topic);
 CREATE INDEX IF NOT EXISTS events_by_key ON events (topic, key);
 CREATE TABLE IF NOT EXISTS positions (reader TEXT PRIMARY KEY, offset INTEGER NOT NULL) WITHOUT ROWID;
-{store.SCHEMA}
+{SCHEMA}
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -57,8 +56,12 @@ _DROP = {
             WHERE new.topic = :topic AND new.offset > :start AND new.offset <= :end
         )""",
 }
+_AFTER = (
+    "SELECT offset, topic, key, value FROM events INDEXED BY events_by_topic WHERE offset > ?1 AND topic = ?"
+)
 _PATIENCE_FOR_A_WRITER = 120
 _CACHE_KILOBYTES = 8 * 1024
+_ROW_CACHE_BYTES = 8 * 2**20
 
 
 class Log:
@@ -87,9 +90,13 @@ class Log:
             )
 
     @property
-    def store(self) -> store.SqliteStore:
+    def store(self) -> SqliteStore:
         """For the calling thread only."""
-        return store.SqliteStore(self._db)
+        return SqliteStore(self._db)
+
+    def cached_store(self) -> SqliteStore:
+        """For the thread that runs an agent, which must hand it to each of that agent's commits."""
+        return SqliteStore(self._db, RowCache(_ROW_CACHE_BYTES))
 
     @property
     def is_outdated(self) -> bool:
@@ -133,21 +140,17 @@ class Log:
         with self._transaction():
             self._insert(events)
 
-    def commit(self, agent: Agent, offset: int, outcome: Outcome) -> None:
+    def commit(self, agent: Agent, offset: int, outcome: Outcome, to: SqliteStore | None = None) -> None:
         """A batch's outputs, its state and the agent's new position, all or none."""
         with self._transaction():
             self._insert(outcome.events)
-            self.store.apply(outcome.changes)
+            (to or self.store).apply(outcome.changes)
             self._move(self._reader(agent), offset)
 
     def read(self, topic: Topic, after: int = 0) -> Generator[tuple[int, Message]]:
-        query = (
-            "SELECT offset, key, value FROM events INDEXED BY events_by_topic"
-            " WHERE topic = ? AND offset > ? ORDER BY offset"
-        )
-        rows = self._db.execute(query, (topic.name, after))
+        rows = self._db.execute(f"{_AFTER} ORDER BY offset", (after, topic.name))
         try:
-            for offset, key, value in rows:
+            for offset, _, key, value in rows:
                 yield offset, Message(topic, key, value)
         finally:
             # A reader that stops halfway may be dropped only after the log is closed.
@@ -178,14 +181,13 @@ class Log:
     def next_batch(self, agent: Agent, size: int, most: int | None = None) -> tuple[int, list[Message]]:
         """The agent's next events, up to about `size` bytes or `most` events, and the offset of the last."""
         last, batch = 0, []
-        # One snapshot for all topics, or an event appended to the first meanwhile would be passed over.
-        with self.snapshot(), ExitStack() as cursors:
-            position = self.position(agent)
-            streams = [cursors.enter_context(closing(self.read(topic, position))) for topic in agent.reads]
-            for offset, message in heapq.merge(*streams):
+        # One query for all topics, or an event appended to the first meanwhile would be passed over.
+        query = " UNION ALL ".join([_AFTER] * len(agent.reads)) + " ORDER BY offset"
+        with closing(self._db.execute(query, (self.position(agent), *(t.name for t in agent.reads)))) as rows:
+            for offset, topic, key, value in rows:
                 last = offset
-                batch.append(message)
-                size -= len(message.value)
+                batch.append(Message(TOPICS[topic], key, value))
+                size -= len(value)
                 if size <= 0 or len(batch) == most:
                     break
         return last, batch

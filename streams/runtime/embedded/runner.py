@@ -20,6 +20,7 @@ from streams.runtime.extraction_pool import ExtractionPool, usable_cores
 from streams.runtime.service.endpoints import serving
 from streams.runtime.service.monitor import Monitor
 from streams.runtime.service.signals import stop_signals
+from streams.runtime.store import SqliteStore
 from streams.runtime.tasks import race
 from streams.search.index import SearchIndex
 from streams.settings import Settings
@@ -58,6 +59,7 @@ class Runner:
         self._log = log
         self._index = index
         self._settings = settings
+        self._frontier_store = log.cached_store()
         self._monitor = Monitor()
         self._pool = ExtractionPool()
         self._handlers = {
@@ -97,7 +99,7 @@ class Runner:
         async with (
             serving(self._monitor, self._settings) if follow else nullcontext(),
             AiohttpClient(self._settings) as http,
-            Fetcher(self._log.store, self._emit, http, follow=follow) as fetcher,
+            Fetcher(self._frontier_store, self._emit, http, follow=follow) as fetcher,
         ):
             fetcher.adopt(known_shops)
             fetcher.wake(self._log.store.owners(SHOPS.name))
@@ -179,15 +181,18 @@ class Runner:
         offset, messages = self._log.next_batch(agent, size, most)
         if not messages:
             return None
-        outcome = run_batch(agent, self._handlers[agent], messages, self._log.store)
+        outcome = run_batch(agent, self._handlers[agent], messages, self._store_of(agent))
         is_full = len(messages) == most or sum(len(message.value) for message in messages) >= size
         return _Handled(offset, len(messages), is_full, outcome, started)
 
     def _commit(self, agent: Agent, handled: _Handled) -> None:
         outputs = handled.outcome.events
-        self._log.commit(agent, handled.last_offset, handled.outcome)
+        self._log.commit(agent, handled.last_offset, handled.outcome, self._store_of(agent))
         self._monitor.batch_done(agent.name, handled.events, outputs, time.monotonic() - handled.started)
         self._notify(outputs)
+
+    def _store_of(self, agent: Agent) -> SqliteStore:
+        return self._frontier_store if agent is topology.FRONTIER else self._log.store
 
     async def _emit(self, events: Sequence[Event]) -> None:
         self._log.append(events)

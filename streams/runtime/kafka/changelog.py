@@ -8,7 +8,7 @@ import itertools
 import sqlite3
 import time
 import uuid
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, aclosing, asynccontextmanager, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 from streams.runtime.kafka.cluster import Cluster
 from streams.runtime.kafka.connection import Entry, partition_of, producing, send
 from streams.runtime.kafka.topics import DELETIONS_KEPT
-from streams.runtime.store import SCHEMA, SqliteStore
+from streams.runtime.store import SCHEMA, RowCache, SqliteStore
 from streams.state import Change, Slot, Store
 from streams.topology import Agent
 
@@ -30,6 +30,7 @@ ORIGIN_KEY = b"origin"
 _CHECKPOINT_SCHEMA = (
     "CREATE TABLE IF NOT EXISTS checkpoint (origin BLOB, next_offset INTEGER, saved_at REAL);"
 )
+_ROW_CACHE_BYTES = 2**20
 _KEY = msgspec.json.Decoder(tuple[str, str, str])
 _VALUE = msgspec.msgpack.Decoder(tuple[bytes, Slot | None])
 
@@ -68,7 +69,8 @@ class PartitionState:
         self._file = file
         self._origin = origin
         self._db = _open_copy(file, origin)
-        self.store = SqliteStore(self._db)
+        self._cache = RowCache(_ROW_CACHE_BYTES)
+        self.store = SqliteStore(self._db, self._cache)
         self.next_offset = _checkpoint_in(self._db).next_offset
 
     @contextmanager
@@ -77,7 +79,7 @@ class PartitionState:
         with closing(sqlite3.connect(f"{self._file.resolve().as_uri()}?mode=ro", uri=True)) as db:
             if _checkpoint_in(db).next_offset != self.next_offset:
                 raise sqlite3.DatabaseError(f"{self._file} was changed from outside")
-            yield SqliteStore(db)
+            yield SqliteStore(db, self._cache)
 
     async def commit(self, changes: Sequence[Change]) -> None:
         """Writes to the changelog, then to the copy. After an error, the partition must be opened again."""
@@ -90,7 +92,7 @@ class PartitionState:
         await self._producer.commit_transaction()
         self._copy(changes, offsets[-1] + 1)
 
-    def _copy(self, changes: Iterable[Change], next_offset: int) -> None:
+    def _copy(self, changes: Sequence[Change], next_offset: int) -> None:
         with self._db:
             self.store.apply(changes)
             self._db.execute("DELETE FROM checkpoint")
@@ -112,7 +114,8 @@ async def open_partition(
             async with aclosing(cluster.read({place: state.next_offset})) as chunks:
                 async for records in chunks:
                     if records:
-                        state._copy(filter(None, map(change_in, records)), records[-1].offset + 1)
+                        changes = list(filter(None, map(change_in, records)))
+                        state._copy(changes, records[-1].offset + 1)
             yield state
 
 
