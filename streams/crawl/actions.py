@@ -1,6 +1,7 @@
 """URLs that do something or belong to one visitor: cart, wish list, comparison, account and search."""
 
 import re
+from functools import lru_cache
 from itertools import filterfalse
 from urllib.parse import unquote
 
@@ -44,6 +45,9 @@ _PRIVATE_AT_THE_START = _words(
 )
 _LIST_BEFORE_A_VERB = _words(f"{_LIST} bag note")
 _VERB_ALONE = _words(rf"{_VERB}(-?(article|product|item))?")
+_TELLING = re.compile(
+    "|".join(words.pattern for words in (_ACTION, _PRIVATE, _PRIVATE_AT_THE_START, _VERB_ALONE))
+)
 _PREFIX = re.compile(r"[a-z]{2}([-_][a-z]{2})?|shop|store|index")
 _SEARCH = _words(r"search suche catalogsearch suggest advanced-search(-result)?")
 
@@ -70,40 +74,48 @@ _EXTENSION = re.compile(r"\.(php|html?|aspx?|jsp|do|js|json)(?=/|$)")
 
 def is_private(url: Url, system: System | None, *, is_for_sale: bool = False) -> bool:
     """`is_for_sale` says that a sitemap, a feed or a priced tile names the URL."""
-    if _is_private_path(url.path, system, is_for_sale=is_for_sale):
-        return True
-    for name, value in _pairs(url):
-        if _ACTION_PARAMETER.fullmatch(name) or _ACTION.fullmatch(name) or _PRIVATE.fullmatch(name):
-            return True
-        acts = _VERB_PARAMETER.fullmatch(name)
-        if acts and (_VERB_ALONE.fullmatch(value) or _ACTION_VALUE.match(value)):
-            return True
-        if (acts or _ROUTE_PARAMETER.fullmatch(name)) and (
-            _is_private_path(value, None) or _ROUTE_TO_AN_ACCOUNT.fullmatch(value)
-        ):
-            return True
-    return False
+    return _is_private_path(url.path, system, is_for_sale=is_for_sale) or (
+        bool(url.query) and any(map(_is_private_parameter, url.parameters))
+    )
 
 
 def is_search(url: Url, system: System | None) -> bool:
-    return _SEARCH.fullmatch(_first(_segments(url.path))) is not None or any(
+    return _SEARCH.fullmatch(_segments(url.path)[1]) is not None or (
+        bool(url.query) and any(_is_search_parameter(parameter, system) for parameter in url.parameters)
+    )
+
+
+# Cached, because a shop's URLs share most of their parameters.
+@lru_cache(maxsize=4096)
+def _is_private_parameter(parameter: str) -> bool:
+    name, value = _name_and_value(parameter)
+    if _ACTION_PARAMETER.fullmatch(name) or _ACTION.fullmatch(name) or _PRIVATE.fullmatch(name):
+        return True
+    acts = _VERB_PARAMETER.fullmatch(name)
+    if acts and (_VERB_ALONE.fullmatch(value) or _ACTION_VALUE.match(value)):
+        return True
+    routes = acts or _ROUTE_PARAMETER.fullmatch(name)
+    return bool(routes and (_is_private_path(value, None) or _ROUTE_TO_AN_ACCOUNT.fullmatch(value)))
+
+
+@lru_cache(maxsize=4096)
+def _is_search_parameter(parameter: str, system: System | None) -> bool:
+    name, value = _name_and_value(parameter)
+    return bool(
         _SEARCH_PARAMETER.fullmatch(name)
         or (system is not None and name == _SEARCH_PARAMETER_BY_SYSTEM.get(system))
         or (_ROUTE_PARAMETER.fullmatch(name) and _SEARCH.fullmatch(value))
-        for name, value in _pairs(url)
     )
 
 
 def _is_private_path(path: str, system: System | None, *, is_for_sale: bool = False) -> bool:
-    segments = _segments(path)
-    first = _first(segments)
+    segments, first = _segments(path)
     of_the_system = _PRIVATE_BY_SYSTEM.get(system) if system else None
-    if (
-        any(map(_ACTION.fullmatch, segments))
-        or any(map(_is_verb_on_a_list, segments, segments[1:]))
-        or (first == "detail" and segments[-1] == "switch")
-        or (of_the_system and of_the_system.fullmatch(first))
-    ):
+    if (first == "detail" and segments[-1] == "switch") or (of_the_system and of_the_system.fullmatch(first)):
+        return True
+    if not any(map(_is_telling, segments)):
+        return False
+    if any(map(_ACTION.fullmatch, segments)) or any(map(_is_verb_on_a_list, segments, segments[1:])):
         return True
     is_private_start = bool(_PRIVATE.fullmatch(first) or _PRIVATE_AT_THE_START.fullmatch(first))
     if is_for_sale:
@@ -116,17 +128,19 @@ def _is_verb_on_a_list(noun: str, verb: str) -> bool:
     return bool(_LIST_BEFORE_A_VERB.fullmatch(noun) and _VERB_ALONE.fullmatch(verb))
 
 
-def _segments(path: str) -> list[str]:
-    return list(filter(None, _EXTENSION.sub("", path.lower()).split("/")))
+@lru_cache(maxsize=4096)
+def _is_telling(segment: str) -> bool:
+    return _TELLING.fullmatch(segment) is not None
 
 
-def _first(segments: list[str]) -> str:
-    """The first segment that is more than a language or the shop's folder."""
-    return next(filterfalse(_PREFIX.fullmatch, segments), "")
+# Several rules in a row ask for the same path.
+@lru_cache(maxsize=1)
+def _segments(path: str) -> tuple[tuple[str, ...], str]:
+    """All segments, and the first that is more than a language or the shop's folder."""
+    segments = tuple(filter(None, _EXTENSION.sub("", path.lower()).split("/")))
+    return segments, next(filterfalse(_PREFIX.fullmatch, segments), "")
 
 
-def _pairs(url: Url) -> list[tuple[str, str]]:
-    if not url.query:
-        return []
-    split = (unquote(parameter).lower().removeprefix("amp;").partition("=") for parameter in url.parameters)
-    return [(name, value) for name, _, value in split]
+def _name_and_value(parameter: str) -> tuple[str, str]:
+    name, _, value = unquote(parameter).lower().removeprefix("amp;").partition("=")
+    return name, value

@@ -11,7 +11,7 @@ _SAYS_NOTHING = re.compile(
     r"|bild|link|logo|more|read|learn|click|here|view|show|see|all|shop|buy|now|next|previous|back|page)\b[\W\d]*)*",
     re.IGNORECASE,
 )
-_PRICE = re.compile(r"[€$£]|\b(EUR|CHF)\b")
+_PRICE = re.compile(r"€|\$|£|EUR\b(?<!\wEUR)|CHF\b(?<!\wCHF)")
 _MAX_HEADING_LENGTH = 80
 
 
@@ -22,16 +22,15 @@ class LinkText(Struct, frozen=True, gc=False):
 
     @property
     def merit(self) -> tuple[bool, bool, bool, int, str, str]:
-        """The sort key. Texts with a price or too long for a heading lose; else the longest wins."""
-        is_unpriced, fits, length = _form_of(self.text)
-        return (is_unpriced, fits, self.in_menu, length, self.text, self.source)
+        return (*merit_of(self.text, self.in_menu), self.source)
 
 
 # Cached, because a shop's menu is on each of its pages.
 @lru_cache(maxsize=16384)
-def _form_of(text: str) -> tuple[bool, bool, int]:
+def merit_of(text: str, in_menu: bool) -> tuple[bool, bool, bool, int, str]:
+    """The sort key. Texts with a price or too long for a heading lose; else the longest wins."""
     fits = len(text) <= _MAX_HEADING_LENGTH
-    return not _PRICE.search(text), fits, len(text) if fits else -len(text)
+    return not _PRICE.search(text), fits, in_menu, len(text) if fits else -len(text), text
 
 
 @lru_cache(maxsize=16384)

@@ -52,7 +52,11 @@ def safe_url(
     url: str, system: System | None = None, *, base: str | None = None, is_for_sale: bool = False
 ) -> str | Skip:
     """The normalised URL without a session id, unless it is an action. This applies to every request."""
-    spelt = normalise(url, base)
+    safe = _safe_parts(normalise(url, base), system, is_for_sale=is_for_sale)
+    return safe if isinstance(safe, Skip) else str(safe)
+
+
+def _safe_parts(spelt: str | None, system: System | None, *, is_for_sale: bool) -> Url | Skip:
     if spelt is None:
         return Skip.INVALID
     if len(spelt) > MAX_URL_LENGTH or spelt.count("/") + spelt.count("&") > MAX_URL_PARTS:
@@ -60,7 +64,7 @@ def safe_url(
     parts = without_session(Url.split(spelt), is_for_sale=is_for_sale)
     if hides_session(parts):
         return Skip.SESSION_ID
-    return Skip.ACTION if actions.is_private(parts, system, is_for_sale=is_for_sale) else str(parts)
+    return Skip.ACTION if actions.is_private(parts, system, is_for_sale=is_for_sale) else parts
 
 
 @lru_cache(maxsize=16384)
@@ -71,10 +75,9 @@ def page_url(
 
     `is_for_sale` says that a sitemap, a feed or a priced tile names it, which outweighs a suspicious word.
     """
-    safe = safe_url(url, system, is_for_sale=is_for_sale)
-    if isinstance(safe, Skip):
-        return safe
-    parts = Url.split(safe)
+    parts = _safe_parts(normalise(url), system, is_for_sale=is_for_sale)
+    if isinstance(parts, Skip):
+        return parts
     if _FILE.search(parts.path):
         return Skip.FILE
     if traps.repeats_itself(parts):

@@ -1,6 +1,7 @@
 """Session ids in URLs. Requesting one would take over a visitor's basket, or open a session each time."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from streams.crawl.urls import Url, normalise
@@ -39,17 +40,30 @@ _ANYWHERE = re.compile(rf"[?&;/]{_ANY_NAME}=", re.IGNORECASE)
 
 
 def without_session(url: Url, *, is_for_sale: bool = False) -> Url:
-    if not url.query and not _HINT.search(url.path.lower()):
+    if url.query:
+        url = url.with_parameters(list(filter(None, map(_without_id, url.parameters))))
+    if not _HINT.search(url.path.lower()):
         return url
-    parameters = [rest for parameter in url.parameters if (rest := _PARAMETER.sub("", parameter))]
     path, pattern = url.path, _IN_AN_OFFERED_PATH if is_for_sale else _IN_PATH
     # What is left may be another id, or a step out of the shop: /laden/..;sid=1/admin.
     while (shorter := pattern.sub("", path)) != path:
         path = Url.split(normalise(f"{url.origin}/{shorter.removeprefix('/')}") or "").path
-    return Url(url.origin, path, "&".join(parameters))
+    return Url(url.origin, path, url.query)
 
 
 def hides_session(url: Url) -> bool:
     """Whether an id is left inside a value, such as a URL to return to."""
-    text = unquote(unquote(f"{url.path}?{url.query}"))
-    return "=" in text and _ANYWHERE.search(text) is not None
+    if ("=" in url.path or "%" in url.path) and _holds_id(url.path):
+        return True
+    return bool(url.query) and any(map(_holds_id, url.parameters))
+
+
+# Cached, because a shop's URLs share most of their parameters.
+@lru_cache(maxsize=4096)
+def _without_id(parameter: str) -> str:
+    return _PARAMETER.sub("", parameter)
+
+
+@lru_cache(maxsize=4096)
+def _holds_id(part: str) -> bool:
+    return _ANYWHERE.search(f"&{unquote(unquote(part))}") is not None

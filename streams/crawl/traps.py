@@ -22,4 +22,4 @@ def repeats_itself(url: Url) -> bool:
 
 
 def is_calendar_sheet(url: Url) -> bool:
-    return _CALENDAR.search(url.path) is not None
+    return url.path.rstrip("/")[-1:].isdigit() and _CALENDAR.search(url.path) is not None

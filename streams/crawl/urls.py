@@ -10,10 +10,12 @@ import ada_url
 MAX_URL_LENGTH = 2048
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
-# Correct escapes of non-ASCII bytes are skipped for speed: a Greek URL has hundreds.
-_ESCAPE_OR_UNSAFE = re.compile(r"(?!%[89A-F][0-9A-F])(?:%([0-9A-Fa-f]{2})|[%\"<>\\^`{|}\[\] ])")
-# After its root, such a URL has nothing to respell: no escape, query or dot segment.
-_PLAIN = re.compile(r"(https?://[\w.:-]++/)(?:(?!\.)[\w.~,+-]++/?)*+", re.ASCII)
+# In upper case, and not of an unreserved character.
+_CORRECT_ESCAPE = r"%(?!2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E)[0-9A-F]{2}"
+_ESCAPE_OR_UNSAFE = re.compile(rf"(?!{_CORRECT_ESCAPE})(?:%([0-9A-Fa-f]{{2}})|[%\"<>\\^`{{|}}\[\] ])")
+_SAFE = "[A-Za-z0-9_.~!$&()*+,;=:@/?-]*+"
+# After its root, such a URL has nothing to respell, unless it has a dot segment or an empty query.
+_PLAIN = re.compile(rf"(https?://[a-z0-9.:-]++/){_SAFE}(?:{_CORRECT_ESCAPE}{_SAFE})*+")
 
 
 class Url(NamedTuple):
@@ -36,10 +38,10 @@ class Url(NamedTuple):
 
     @property
     def parameters(self) -> list[str]:
-        return [parameter for parameter in self.query.split("&") if parameter]
+        return list(filter(None, self.query.split("&")))
 
     def with_parameters(self, parameters: list[str]) -> Self:
-        return self._replace(query="&".join(parameters))
+        return type(self)(self.origin, self.path, "&".join(parameters))
 
     def __str__(self) -> str:
         return f"{self.origin}{self.path}?{self.query}" if self.query else self.origin + self.path
@@ -47,7 +49,8 @@ class Url(NamedTuple):
 
 def normalise(url: str, base: str | None = None) -> str | None:
     """The ASCII form that a browser would request, without fragment or password; None if not http(s)."""
-    if (plain := _PLAIN.fullmatch(url)) and _spelling(plain[1], None) == plain[1]:
+    plain = _PLAIN.fullmatch(url)
+    if plain and "/." not in url and url[-1] != "?" and _spelling(plain[1], None) == plain[1]:
         return url
     return _spelling(url, base)
 

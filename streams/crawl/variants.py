@@ -5,6 +5,7 @@ Short parameter names mean different things in different shop systems, so they c
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from urllib.parse import unquote
 
 from streams.crawl.urls import Url
@@ -69,7 +70,7 @@ _NEGATIVE_PAGE_PATH = re.compile(r"/(?:p|page|seite)/-\d+/?$", re.IGNORECASE)
 _FIRST_PAGE = re.compile(r"(p|page|seite|spage)=1$|pgnr=0$", re.IGNORECASE)
 _IDENTIFIER = _names(r"\w*id cl cat(egory)? cpath kat(egorie)? product artikel info route controller a k")
 _LIST_JOINT = re.compile(r",|%2C|%7C")
-_SCRIPT = re.compile(r"^/$|\.(php|aspx?|jsp|cgi|cfm|pl)$", re.IGNORECASE)
+_SCRIPT = re.compile(r"\.(php|aspx?|jsp|cgi|cfm|pl)$", re.IGNORECASE)
 
 
 def plain(url: Url, system: System | None, *, listed: bool) -> Url:
@@ -78,25 +79,39 @@ def plain(url: Url, system: System | None, *, listed: bool) -> Url:
         url = url._replace(path=_SHOPIFY_COLLECTION.sub("", url.path))
     if not url.query:
         return url
-    unwanted = [_PRESENTATION, _RETURN]
     # Joomla routes by `view`.
-    if "option=com_" not in url.query:
-        unwanted.append(_LAYOUT)
-    if not _routes_by_query(url):
-        unwanted.append(_FIRST_PAGE)
-    if not listed:
-        unwanted += [_CHOICE, _DATE, _ADDRESS]
-        if system in _CHOICE_BY_SYSTEM:
-            unwanted.append(_CHOICE_BY_SYSTEM[system])
-    kept = [p for p in url.parameters if not any(pattern.match(unquote(p)) for pattern in unwanted)]
+    routes_by_view, routes_by_query = "option=com_" in url.query, _routes_by_query(url)
+    kept = [
+        parameter
+        for parameter in url.parameters
+        if not _makes_a_variant(parameter, system, listed, routes_by_view, routes_by_query)
+    ]
     if not listed:
         kept = [p for p in kept if not _is_path_to_return_to(url, p, kept)]
     return url.with_parameters(list(dict.fromkeys(kept)))
 
 
+# Cached, because a shop's URLs share most of their parameters.
+@lru_cache(maxsize=4096)
+def _makes_a_variant(
+    parameter: str, system: System | None, listed: bool, routes_by_view: bool, routes_by_query: bool
+) -> bool:
+    unwanted = [_PRESENTATION, _RETURN]
+    if not routes_by_view:
+        unwanted.append(_LAYOUT)
+    if not routes_by_query:
+        unwanted.append(_FIRST_PAGE)
+    if not listed:
+        unwanted += [_CHOICE, _DATE, _ADDRESS]
+        if system in _CHOICE_BY_SYSTEM:
+            unwanted.append(_CHOICE_BY_SYSTEM[system])
+    written = unquote(parameter)
+    return any(pattern.match(written) for pattern in unwanted)
+
+
 def _is_path_to_return_to(url: Url, parameter: str, parameters: list[str]) -> bool:
     """A path in a parameter of any name, unless it is what selects the page."""
-    if not _PATH.match(unquote(parameter)):
+    if ("/" not in parameter and "%2" not in parameter) or not _PATH.match(unquote(parameter)):
         return False
     # An address with a query of its own is one that a page has copied from the request.
     if "?" in unquote(unquote(parameter)):
@@ -151,4 +166,4 @@ def _with_one_value_less(url: Url) -> set[Url]:
 
 
 def _routes_by_query(url: Url) -> bool:
-    return _SCRIPT.search(url.path) is not None
+    return url.path == "/" or _SCRIPT.search(url.path) is not None

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +15,13 @@ import streams.extract
 from streams.agents.bodies import unpacked
 from streams.agents.history.sightings import sighting_of
 from streams.agents.source_pages import category_trail, with_source_facts, with_source_record
-from streams.crawl.labels import LinkText, says_something
+from streams.crawl.labels import merit_of, says_something
 from streams.crawl.links import Skip, page_url
 from streams.crawl.scope import shop_of
 from streams.crawl.sessions import without_session
 from streams.crawl.urls import Url, normalise, same_page
 from streams.events import GoneReason, Link, Origin, PageFacts, PageFetched, UrlsDiscovered
-from streams.extract import Draft, Extraction, extract
+from streams.extract import Draft, Extraction, PageLink, extract
 from streams.records import Kind, Obstacle, Product, Record, Variant
 from streams.sources.lists import entries_of
 
@@ -167,29 +167,35 @@ def without_session_ids(record: Record) -> Record:
 def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, int]]:
     """One link for each clean URL, with the best of its texts."""
     site, tiles = shop_of(source), {tile.url for tile in found.tiles}
-    best: dict[str, LinkText | None] = {}
-    skipped: Counter[str] = Counter()
+    texts: dict[str, list[PageLink]] = {}
+    skipped: list[Skip] = []
     for link in found.links:
         is_nofollow = found.nofollow or link.nofollow
         url = (
             Skip.NOFOLLOW if is_nofollow else page_url(link.url, found.system, is_for_sale=link.url in tiles)
         )
-        if isinstance(url, str) and url not in best:
-            if shop_of(url) != site:
-                url = Skip.OFF_SHOP
-            elif len(best) >= MAX_LINKS_PER_PAGE:
-                url = Skip.LINK_LIMIT
-        if isinstance(url, Skip):
-            skipped[url.value] += 1
-            continue
-        known = best.setdefault(url, None)
-        # "Cheapest first" names a variant, not the page that it is a variant of.
-        if says_something(link.text) and _is_no_variant(link.url, url):
-            label = LinkText(link.text, link.in_menu, source)
-            best[url] = label if known is None or label.merit > known.merit else known
-    links = tuple(Link(url, label.text, label.in_menu) if label else Link(url) for url, label in best.items())
-    return links, dict(skipped)
+        if not isinstance(url, str):
+            skipped.append(url)
+        elif url not in texts and shop_of(url) != site:
+            skipped.append(Skip.OFF_SHOP)
+        elif url not in texts and len(texts) >= MAX_LINKS_PER_PAGE:
+            skipped.append(Skip.LINK_LIMIT)
+        else:
+            labelled = texts.setdefault(url, [])
+            # "Cheapest first" names a variant, not the page that it is a variant of.
+            if says_something(link.text) and (link.url == url or _is_no_variant(link.url, url)):
+                labelled.append(link)
+    links = tuple(map(_best_link, texts, texts.values()))
+    return links, {reason.value: number for reason, number in Counter(skipped).items()}
 
 
+def _best_link(url: str, labelled: list[PageLink]) -> Link:
+    if not labelled:
+        return Link(url)
+    best = max(labelled, key=lambda link: merit_of(link.text, link.in_menu)) if labelled[1:] else labelled[0]
+    return Link(url, best.text, best.in_menu)
+
+
+@lru_cache(maxsize=4096)
 def _is_no_variant(written: str, clean: str) -> bool:
     return "?" not in written or str(without_session(Url.split(normalise(written) or clean))) == clean
