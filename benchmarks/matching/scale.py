@@ -68,11 +68,12 @@ class Goods:
 
 def matching_document(record: Record) -> Document:
     """Without the fields that only search reads, which would take two thirds of the time to fill an index."""
-    terms = {Field.KIND: [record.kind.value], Field.SHOP: [record.shop], Field.MATCH: index_terms(record)}
-    return Document(terms, {}, 1.0)
+    matching = index_terms(record)
+    terms = {Field.KIND: [record.kind.value], Field.SHOP: [record.shop], Field.MATCH: matching.terms}
+    return Document(terms, {}, 1.0, matching.keys)
 
 
-@patch("streams.search.tantivy_index.document_of", matching_document)
+@patch("streams.search.tantivy_schema.document_of", matching_document)
 def fill(folder: Path, place: Path, size: int) -> None:
     """Goes on where an earlier run has stopped."""
     with closing(TantivyIndex.at(place)) as index:

@@ -1,6 +1,7 @@
 """Turns an offer, or an article of a catalogue, into what matching compares."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
@@ -36,13 +37,21 @@ def record_features(record: Record, variant: Variant | None = None) -> Features:
     return features(
         name,
         brand=product.brand,
-        gtins=(variant.gtin,) if variant else (product.gtin, *(each.gtin for each in product.variants)),
+        gtins=(variant.gtin,) if variant else stated_gtins(product),
         mpn=product.mpn,
         sku=(variant or product).sku,
         condition=product.condition,
         price=(variant and variant.price) or product.price,
         currency=product.currency,
     )
+
+
+def stated_gtins(product: Product) -> tuple[str | None, ...]:
+    return product.gtin, *[variant.gtin for variant in product.variants]
+
+
+def gtin_set(gtins: Iterable[str | None]) -> frozenset[str]:
+    return frozenset([gtin.lstrip("0") for gtin in gtins if gtin])
 
 
 def features(
@@ -58,7 +67,7 @@ def features(
 ) -> Features:
     read = read_name((name or "")[:_MAX_NAME_LENGTH])
     brand_key, brand_words = _read_brand((brand or "")[:_MAX_LABEL_LENGTH])
-    known_gtins = frozenset(gtin.lstrip("0") for gtin in gtins if gtin)
+    known_gtins = gtin_set(gtins)
     part_number = _identifier(mpn)
     return Features(
         read,

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 PIECES = "pc"
@@ -107,9 +108,10 @@ def number_term(number: Decimal) -> str:
     return f"{number.normalize():f}"
 
 
-def measures(text: str) -> list[Measure]:
+@lru_cache(maxsize=100)
+def measures(text: str) -> tuple[Measure, ...]:
     """The numbers of a `plain` text that are no part of a model code, in their order."""
-    return [measure for found in _MEASURE.finditer(text) if (measure := _measure(found))]
+    return tuple(filter(None, map(_measure, _MEASURE.finditer(text))))
 
 
 def _measure(found: re.Match[str]) -> Measure | None:

@@ -1,11 +1,12 @@
 """What gets matched: a shop's offer, or an article of the user's catalogue."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 from streams.match.decisions import Decisions
-from streams.match.features import Features, record_features
-from streams.match.terms import keys, references
+from streams.match.differences import Difference
+from streams.match.features import Features, gtin_set, record_features, stated_gtins
+from streams.match.terms import has_one_gtin, keys, references
 from streams.match.verdicts import Confidence, Reason, Verdict, judge
 from streams.records import Record, Variant
 
@@ -13,7 +14,7 @@ _MAX_VARIANTS = 100
 
 
 class Offer:
-    def __init__(self, record: Record, *, is_decided: bool = False) -> None:
+    def __init__(self, record: Record, stored_keys: Iterable[str] = (), *, is_decided: bool = False) -> None:
         self.record = record
         self.is_decided = is_decided
         """Whether the operator has said anything about it."""
@@ -21,6 +22,9 @@ class Offer:
         self.shop = record.shop or ""
         self.references = references(record)
         self.variants = record.product.variants if record.product else ()
+        self.gtins = gtin_set(stated_gtins(record.product) if record.product else ())
+        self.has_one_gtin = has_one_gtin(record)
+        self._stored_keys = set(stored_keys)
 
     @cached_property
     def features(self) -> Features:
@@ -28,15 +32,15 @@ class Offer:
 
     @cached_property
     def keys(self) -> set[str]:
-        return keys(self.features)
+        return self._stored_keys or keys(self.features)
 
     @cached_property
     def kind(self) -> Hashable:
         """Offers of one kind agree in most of what could contradict another offer."""
-        gtins, name = self.features.gtins, self.features.name
+        name = self.features.name
         amounts = tuple(name.amount_digits)
         return (
-            gtins,
+            self.gtins,
             self.features.condition,
             amounts,
             name.pieces,
@@ -47,10 +51,8 @@ class Offer:
 
     def has_other_gtin(self, other: "Offer") -> bool:
         """The quickest way to rule out most holders of a common code."""
-        ours, theirs = self.features.gtins, other.features.gtins
-        return (
-            bool(ours and theirs) and ours.isdisjoint(theirs) and not (self.is_decided and other.is_decided)
-        )
+        is_other = bool(self.gtins and other.gtins) and self.gtins.isdisjoint(other.gtins)
+        return is_other and not (self.is_decided and other.is_decided)
 
     def variant_for(self, other: Features) -> Variant | None:
         """The one variant that the other is: by its GTIN, or else by a name that adds to the offer's."""
@@ -79,6 +81,9 @@ def judge_offers(a: Offer, b: Offer, decisions: Decisions) -> Verdict:
     """The operator's word outranks all else. Of an offer with variants, the fitting one is judged."""
     if (same := decisions.same(a.references, b.references)) is not None:
         return Verdict(Confidence.SURE if same else None, Reason.OPERATOR, score=same)
+    if a.has_one_gtin and b.has_one_gtin and a.gtins != b.gtins:
+        # Settled without reading the names, which takes longer than judging them.
+        return Verdict(difference=Difference.GTIN)
     return judge(_fitting(a, b), _fitting(b, a))
 
 

@@ -13,7 +13,6 @@ from streams.match.candidates import Candidates
 from streams.match.decisions import Decisions
 from streams.match.grouping import Link, group, strongest_first
 from streams.match.offers import Offer, judge_offers
-from streams.match.terms import reference_key
 from streams.match.verdicts import Reason, Verdict
 from streams.records import Record, Variant
 from streams.search.index import SearchIndex
@@ -83,7 +82,7 @@ class Products:
         urls = {member.record.url for member in product.members}
         guests = [
             Member(other.record, variant, verdict.reason, verdict.evidence)
-            for other in self._holders(offer)
+            for other in self.candidates.holders(offer)
             if other.url not in urls and (variant := other.variant_for(offer.features))
             if (verdict := self.judge(offer, other)).is_sure
             if not any(self._is_refused(other, member) for member in product.members)
@@ -117,12 +116,12 @@ class Products:
 
     def near(self, offers: Sequence[Offer], shop: str | None = None) -> list[set[Offer]]:
         """For each, the offers of this shop, or of any, that share a key or many words with it."""
-        self._load(offers)
+        self.candidates.load(offers)
         similar = self.candidates.similar([offer.features for offer in offers], shop)
         return [
             {
                 other
-                for other in (*self._holders(offer), *others)
+                for other in (*self.candidates.holders(offer), *others)
                 if other is not offer and shop in {None, other.shop}
             }
             for offer, others in zip(offers, similar, strict=True)
@@ -149,7 +148,7 @@ class Products:
         """The sure matches of these offers, of their matches, and so on. No other offer can affect them."""
         matches: dict[Offer, dict[Offer, Verdict]] = {}
         while offers:
-            self._load(offers)
+            self.candidates.load(offers)
             matches |= {offer: self._sure_matches(offer) for offer in offers}
             offers = {other for offer in offers for other in matches[offer] if other not in matches}
         # An offer that has left the index since it was read still finds its matches, but they not it.
@@ -158,23 +157,13 @@ class Products:
                 matches[other].setdefault(offer, verdict)
         return matches
 
-    def _load(self, offers: Iterable[Offer]) -> None:
-        """Fetches at once the offers that share a key with any of them."""
-        self.candidates.load(key for offer in offers for key in self._keys(offer))
-
     def _sure_matches(self, offer: Offer) -> dict[Offer, Verdict]:
         """Judged pair by pair. Some may lose to a rival."""
-        partners = self.candidates.partners(offer, self._keys(offer))
+        partners = self.candidates.partners(offer)
         verdicts = (
             (other, self.judge(offer, other)) for other in partners if not offer.has_other_gtin(other)
         )
         return {other: verdict for other, verdict in verdicts if verdict.is_sure}
-
-    def _keys(self, offer: Offer) -> set[str]:
-        return offer.keys | set(map(reference_key, self.decisions.partners(offer.references)))
-
-    def _holders(self, offer: Offer) -> set[Offer]:
-        return self.candidates.holders(self._keys(offer)) - {offer}
 
 
 def _members(links: list[Link]) -> dict[Offer, Member]:

@@ -6,21 +6,46 @@ what these functions return needs a new `INDEX_FORMAT`.
 
 import zlib
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from streams.match.codes import LONG_CODE, is_model, without_suffix
 from streams.match.features import Features, record_features
 from streams.records import Record
 
 MAX_HOLDERS = 500
+MAX_HOLDERS_OF_A_SHORT_CODE = 20
 
-_MAX_HOLDERS_OF_A_SHORT_CODE = 20
 # Endings, and the letters that two spellings of a word most often differ in.
 _UNSTABLE_LETTERS = str.maketrans("cy", "ki", "ehnrs")
 
 
-def index_terms(record: Record) -> list[str]:
+class IndexTerms(NamedTuple):
+    terms: list[str]
+    keys: list[str]
+
+
+def index_terms(record: Record) -> IndexTerms:
     features = record_features(record)
-    return [*map(reference_key, references(record)), *keys(features), *word_terms(features)]
+    own = sorted(keys(features))
+    terms = [*map(reference_key, references(record)), *own, *word_terms(features)]
+    if not has_one_gtin(record):
+        terms += map(open_key, own)
+    return IndexTerms(terms, own)
+
+
+def has_one_gtin(record: Record) -> bool:
+    """Whether it has a GTIN and no variants. Two such offers match by that GTIN or not at all."""
+    return bool(record.product and record.product.gtin and not record.product.variants)
+
+
+def open_key(key: str) -> str:
+    """Held, beside the key itself, by the offers that are not tied to one GTIN."""
+    return f"o{key}"
+
+
+def is_identifier(key: str) -> bool:
+    """Whether it is a GTIN or a reference."""
+    return key.startswith(("g:", "r:"))
 
 
 def references(record: Record) -> tuple[str, ...]:
@@ -52,7 +77,7 @@ def keys(features: Features) -> set[str]:
 
 def max_holders(key: str) -> int:
     """A key that more offers have is a placeholder or a common word, and identifies nothing."""
-    return _MAX_HOLDERS_OF_A_SHORT_CODE if key.startswith("s:") else MAX_HOLDERS
+    return MAX_HOLDERS_OF_A_SHORT_CODE if key.startswith("s:") else MAX_HOLDERS
 
 
 def word_terms(features: Features) -> set[str]:

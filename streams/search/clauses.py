@@ -24,7 +24,7 @@ class Field(StrEnum):
     PATH = "path"
     TEXT = "text"
     SPELLING = "spelling"
-    """The name's and brand's words with their endings, and pairs such as "vitamin a"."""
+    """The name's and brand's words with their endings, and pairs such as "vitamin_a"."""
 
     MIXED_CATEGORY = "mixed_category"
     """Categories that list several things, such as "Kaffee & Tee". A product in one may be any of them."""
@@ -50,6 +50,24 @@ class Field(StrEnum):
     CURRENCY = "currency"
 
 
+WORD_FIELDS = frozenset(
+    {
+        Field.SUBJECT,
+        Field.SUBJECT_HEAD,
+        Field.BRAND_WORD,
+        Field.OWN_CATEGORY,
+        Field.NAME,
+        Field.MODIFIER,
+        Field.PATH,
+        Field.TEXT,
+        Field.SPELLING,
+        Field.MIXED_CATEGORY,
+        Field.ENDING,
+        Field.MODEL,
+    }
+)
+"""Their terms are in lower case, and hold no white space."""
+
 COUNTED_FIELDS = (
     Field.KIND,
     Field.SHOP,
@@ -67,6 +85,11 @@ class Number(StrEnum):
     CHEAPEST = "cheapest"
     DEAREST = "dearest"
     CHEAPEST_PER_UNIT = "cheapest_per_unit"
+    MOST_IMPORTANT = "most_important"
+    """The order of a query without words: products first, then by weight."""
+
+
+SORT_KEYS = tuple(number for number in Number if number is not Number.CENTS)
 
 
 class AnyTerm(NamedTuple):

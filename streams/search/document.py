@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from streams.events import Offer
-from streams.match.terms import index_terms
+from streams.match.terms import IndexTerms, index_terms
 from streams.records import SOLD_OUT, Kind, Product, Record, UnitPrice, Variant
 from streams.search.clauses import Field, Number
 from streams.search.word_terms import word_terms
@@ -45,6 +45,7 @@ _STOCK = (
 )
 _STOCK_WEIGHT = {Stock.IN_STOCK: 1.0, Stock.UNKNOWN: 0.97, Stock.ON_ORDER: 0.9, Stock.SOLD_OUT: 0.7}
 _KIND_WEIGHT = {Kind.SHOP: 1.25, Kind.CATEGORY: 0.95, Kind.PAGE: 0.5}
+_MAX_IMPORTANCE = max(_KIND_WEIGHT.values())
 
 
 class Document(NamedTuple):
@@ -52,6 +53,8 @@ class Document(NamedTuple):
     numbers: dict[Number, int]
     weight: float
     """A match's score is multiplied by the logarithm of 2 + this, which both back ends can do natively."""
+    match_keys: list[str]
+    """Stored with the record, so that a search need not read its name again."""
 
 
 def stock_of(offer: Product | Variant | Offer) -> Stock:
@@ -108,14 +111,18 @@ def categories_of(record: Record) -> list[str]:
 
 
 def document_of(record: Record) -> Document:
-    product = record.product or Product()
-    terms = word_terms(record, _category_labels(record)) | filter_terms(record)
+    categories = _category_labels(record)
+    terms = word_terms(record, categories) | _filter_terms(record, categories)
+    matching = index_terms(record) if record.product else IndexTerms([], [])
     if record.product:
-        terms |= {Field.CODE: _codes(product), Field.MATCH: index_terms(record)}
+        terms |= {Field.CODE: _codes(record.product), Field.MATCH: matching.terms}
+    importance = _importance(record)
+    shortfall = (_MAX_IMPORTANCE - importance) + (0 if record.kind is Kind.PRODUCT else _MAX_IMPORTANCE)
     return Document(
-        {field: found for field, values in terms.items() if (found := list(set(values) - {""}))},
-        numbers_of(record),
-        2 ** (4 * _importance(record)) - 2,
+        {field: found for field, values in terms.items() if values and (found := list(filter(None, values)))},
+        numbers_of(record) | {Number.MOST_IMPORTANT: int(shortfall * (1 << 28))},
+        2 ** (4 * importance) - 2,
+        matching.keys,
     )
 
 
@@ -131,8 +138,12 @@ def _codes(product: Product) -> list[str]:
 
 def filter_terms(record: Record) -> dict[Field, list[str]]:
     """The terms that filters and counts use."""
+    return _filter_terms(record, _category_labels(record))
+
+
+def _filter_terms(record: Record, categories: list[str]) -> dict[Field, list[str]]:
     # One spelling for each key, so that a page counts once.
-    spellings = {label_key(name): name for name in _category_labels(record)}
+    spellings = {label_key(name): name for name in categories}
     terms = {
         Field.KIND: [record.kind.value],
         Field.SHOP: [record.shop or ""],
@@ -154,7 +165,7 @@ def filter_terms(record: Record) -> dict[Field, list[str]]:
 
 
 def numbers_of(record: Record) -> dict[Number, int]:
-    """The price in cents, and the keys by which results are sorted."""
+    """The price in cents, and the keys of the sorts by price."""
     product, tie = record.product or Product(), _tie_breaker(record)
     lowest = shown_price(product)
     price = None if lowest is None else cents(lowest)

@@ -30,7 +30,10 @@ from streams.search.document import INDEX_FORMAT, document_of
 Json = dict[str, Any]
 
 LIVE: Json = {"term": {"live": True}}
+MATCH_KEYS = "search.match_keys"
 
+# An index of format 1 lacks a sort key.
+_ASCENDING = {"order": "asc", "unmapped_type": "long"}
 _KEYWORD = {"type": "keyword", "ignore_above": 2048}
 _MONEY = {"type": "double", "ignore_malformed": True}
 
@@ -66,6 +69,7 @@ def index_definition(analyzer: str = "german") -> Json:
         **{field.value: {"type": "keyword", "doc_values": field in COUNTED_FIELDS} for field in Field},
         **{number.value: {"type": "long", "index": number is Number.CENTS} for number in Number},
         weight={"type": "float", "index": False},
+        match_keys={"type": "keyword", "index": False, "doc_values": False, "store": True},
     )
     fields = _object(
         live={"type": "boolean"},
@@ -98,8 +102,9 @@ def source_of(event: PageExtracted | PageGone) -> Json:
 
 
 def live_source(url: str, record: Record) -> Json:
-    terms, numbers, weight = document_of(record)
-    search = {name.value: value for name, value in (*terms.items(), *numbers.items())} | {"weight": weight}
+    terms, numbers, weight, match_keys = document_of(record)
+    search: Json = {name.value: value for name, value in (*terms.items(), *numbers.items())}
+    search |= {"weight": weight, "match_keys": match_keys}
     return {**msgspec.structs.asdict(record), "live": True, "url": url, "search": search}
 
 
@@ -109,7 +114,7 @@ def path_of(field: Field | Number) -> str:
 
 def ranking(clause: Clause, order: Number | None) -> Json:
     if order:
-        return {"query": query_of(clause), "sort": [{path_of(order): "asc"}]}
+        return {"query": query_of(clause), "sort": [{path_of(order): _ASCENDING}]}
     weight = {"field": "search.weight", "modifier": "ln2p", "missing": 0}
     return {"query": {"function_score": {"query": query_of(clause), "field_value_factor": weight}}}
 

@@ -95,11 +95,20 @@ class ElasticIndex:
             request["search_after"] = hits[-1]["sort"]
 
     def top(self, clause: Clause, limit: int, order: Number | None = None) -> Hits:
-        found = self._search(bodies.ranking(clause, order) | {"size": limit, "track_total_hits": True})
+        wanted = {
+            "size": limit,
+            "track_total_hits": True,
+            "_source": True,
+            "stored_fields": [bodies.MATCH_KEYS],
+        }
+        found = self._search(bodies.ranking(clause, order) | wanted)
         if not found:
-            return Hits(0, [])
+            return Hits(0, [], [])
+        hits = found["hits"]["hits"]
         return Hits(
-            found["hits"]["total"]["value"], [_record(hit["_source"]) for hit in found["hits"]["hits"]]
+            found["hits"]["total"]["value"],
+            [_record(hit["_source"]) for hit in hits],
+            [hit.get("fields", {}).get(bodies.MATCH_KEYS, []) for hit in hits],
         )
 
     def counts(self, clause: Clause, fields: Sequence[Field], limit: int) -> dict[Field, dict[str, int]]:
@@ -111,7 +120,7 @@ class ElasticIndex:
             for field in fields
         }
 
-    def frequencies(self, field: Field, terms: Sequence[str]) -> dict[str, int]:
+    def frequencies(self, field: Field, terms: Sequence[str], exact_above: int = 0) -> dict[str, int]:
         counts = dict.fromkeys(terms, 0)
         for batch in chunked(terms, _MAX_FILTERS):
             if found := self._search(bodies.frequencies(field, batch)):

@@ -66,7 +66,9 @@ def product_counts(index: SearchIndex, query: Query, products: Products) -> Prod
     def grouped(clause: Clause) -> list[tuple[str, dict[Field, list[str]]]] | None:
         if index.top(clause, 0).total > MAX_GROUPED_AT_ONCE:
             return None
-        records = index.top(clause, MAX_GROUPED_AT_ONCE).records
+        records = [
+            offer.record for offer in products.candidates.remember(index.top(clause, MAX_GROUPED_AT_ONCE))
+        ]
         groups = products.groups(records)
         return [(product.id, filter_terms(record)) for product, record in zip(groups, records, strict=True)]
 

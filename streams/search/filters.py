@@ -53,6 +53,8 @@ def clause_of(query: Query, *, ignoring: Field | None = None) -> Every:
     filters: list[Clause] = [
         clause for facet, clause in filters_of(query) if not facet or facet is not ignoring
     ]
+    if filters and not query.text.strip():
+        return Every(tuple(filters))
     return Every((match_text(query.text, query.synonyms, loose=query.loose), *filters))
 
 

@@ -20,6 +20,9 @@ from streams.search.ranking import match_main_results
 MAX_GROUPED_AT_ONCE = 500
 """Up to this many matches are all grouped, to count the products and to sort them exactly."""
 
+_READ_AHEAD = 2
+_SPARE_HITS = 4
+
 _ORDERS = {
     Sort.PRICE: Number.CHEAPEST,
     Sort.PRICE_DESCENDING: Number.DEAREST,
@@ -58,6 +61,7 @@ class Results(Struct, frozen=True, kw_only=True):
 
 
 _Place = tuple[Section, int]
+_Hit = tuple[_Place, Record]
 
 
 class _Group(NamedTuple):
@@ -101,32 +105,34 @@ def shop_records(index: SearchIndex, shops: Iterable[str] | None = None) -> dict
 
 def _run(index: SearchIndex, query: Query, products: Products) -> Results:
     """Reads down the ranking until it has one group more than was asked for."""
-    order = _ORDERS.get(query.sort)
-    codes = currencies(index, query) if order else []
+    by_price = _ORDERS.get(query.sort)
+    codes = currencies(index, query) if by_price else []
     query = replace(query, currency=codes[0]) if codes else with_currency(index, query)
-    sections = _sections(query, codes[1:]) if order else {Section(): clause_of(query)}
+    sections = _sections(query, codes[1:]) if by_price else {Section(): clause_of(query)}
     end = query.offset + query.limit
-    depth = (end + 1) * 3 // 2 if query.grouped else end + 1
+    ranking, found = _Ranking(index, sections, query, products), _Groups(query, products)
+    depth = end + 1
     while True:
-        total, hits = _hits(index, sections, min(depth, MAX_HITS), order)
-        is_complete = len(hits) >= min(total, MAX_HITS)
-        if order and query.grouped and not is_complete and total <= MAX_GROUPED_AT_ONCE:
-            depth = total
-            continue
-        groups = _groups(hits, query, products)
-        if order and total <= MAX_GROUPED_AT_ONCE:
+        hits = ranking.first(depth)
+        is_sorted_exactly = by_price and ranking.total <= MAX_GROUPED_AT_ONCE
+        if is_sorted_exactly and query.grouped:
+            hits = ranking.first(ranking.total)
+        is_complete = len(hits) >= min(ranking.total, MAX_HITS)
+        groups = found.among(hits)
+        if is_sorted_exactly:
             groups.sort(key=lambda group: group.shown)
-        elif order:
+        elif by_price:
             # A cheaper offer under another name would move a group to an earlier page, where it is not yet
             # known. So that paging shows each group once, groups only move back, and are sorted on the page.
             groups.sort(key=lambda group: max(group.first_hit, group.shown))
             groups = [group for group in groups if is_complete or group.shown <= hits[-1][0]]
         if is_complete or len(groups) > end:
             break
-        depth *= 3
+        # Grouping costs far more than reading, so only a little more is grouped than seems to be needed.
+        depth = min(len(hits) * (end + 1) // max(len(groups), 1) + _SPARE_HITS, 3 * depth + _SPARE_HITS)
     page = sorted(groups[query.offset : end], key=lambda group: group.shown)
     return Results(
-        total=total,
+        total=ranking.total,
         members=[group.members for group in page],
         sections=[group.shown[0] for group in page],
         has_more=len(groups) > end,
@@ -148,35 +154,67 @@ def _sections(query: Query, other_currencies: Sequence[str]) -> dict[Section, Ev
     return sections
 
 
-def _hits(
-    index: SearchIndex, sections: dict[Section, Every], limit: int, order: Number | None
-) -> tuple[int, list[tuple[_Place, Record]]]:
-    """The number of all matches, and the first of them, section by section."""
-    total, hits = 0, list[tuple[_Place, Record]]()
-    for section, clause in sections.items():
-        found = index.top(clause, limit - len(hits), order)
-        total += found.total
-        for record in found.records:
-            hits.append(((section, numbers_of(record)[order] if order else len(hits)), record))
-    return total, hits
+class _Ranking:
+    """A query's matches, section by section. It reads ahead, since a grouped search often needs more."""
+
+    def __init__(
+        self, index: SearchIndex, sections: dict[Section, Every], query: Query, products: Products
+    ) -> None:
+        self._index, self._sections, self._query, self._products = index, sections, query, products
+        self._hits: list[_Hit] = []
+        self._limit = 0
+        self.total = 0
+
+    def first(self, count: int) -> list[_Hit]:
+        if self._limit < min(count, MAX_HITS) and not (self._limit and self._limit >= self.total):
+            self._limit = min(count * _READ_AHEAD if self._query.grouped else count, MAX_HITS)
+            self._read()
+        return self._hits[:count]
+
+    def _read(self) -> None:
+        by_price = _ORDERS.get(self._query.sort)
+        order = by_price or (None if self._query.text.strip() else Number.MOST_IMPORTANT)
+        self.total, self._hits = 0, []
+        for section, clause in self._sections.items():
+            found = self._index.top(clause, self._limit - len(self._hits), order)
+            self.total += found.total
+            if self._query.grouped:
+                self._products.candidates.remember(found)
+            for record in found.records:
+                rank = numbers_of(record)[by_price] if by_price else len(self._hits)
+                self._hits.append(((section, rank), record))
 
 
-def _groups(hits: Sequence[tuple[_Place, Record]], query: Query, products: Products) -> list[_Group]:
-    if not query.grouped:
-        return [_Group([Member(record)], place, place) for place, record in hits]
-    order = _ORDERS.get(query.sort)
-    groups: dict[str, _Group] = {}
-    passes = filter_test(query)
-    for (place, record), product in zip(hits, products.groups([hit for _, hit in hits]), strict=True):
-        if product.id in groups:
-            continue
+class _Groups:
+    """Makes each product's group once, however often the search goes further down."""
+
+    def __init__(self, query: Query, products: Products) -> None:
+        self._query, self._products = query, products
+        self._passes = filter_test(query)
+        self._groups: dict[tuple[str, _Place], _Group] = {}
+
+    def among(self, hits: Sequence[_Hit]) -> list[_Group]:
+        if not self._query.grouped:
+            return [_Group([Member(record)], place, place) for place, record in hits]
+        groups: dict[str, _Group] = {}
+        for (place, record), product in zip(
+            hits, self._products.groups([hit for _, hit in hits]), strict=True
+        ):
+            if product.id not in groups:
+                if (product.id, place) not in self._groups:
+                    self._groups[product.id, place] = self._group(place, record, product.members)
+                groups[product.id] = self._groups[product.id, place]
+        return list(groups.values())
+
+    def _group(self, place: _Place, record: Record, offers: Sequence[Member]) -> _Group:
+        query = self._query
         # Another shop may call the product something else, so its offer need only pass the filters.
-        passing = [member for member in product.members if passes(offer_of(member))]
+        passing = [member for member in offers if self._passes(offer_of(member))] if len(offers) > 1 else []
         members = cheapest_first(passing or [Member(record)], query.currency)
-        shown = place
-        if order:
-            best = offer_of(best_first(members)[0])
-            other_currency = "" if currency_of(best) == query.currency else currency_of(best) or ""
-            shown = Section(place[0].is_related, other_currency), numbers_of(best)[order]
-        groups[product.id] = _Group(members, place, shown)
-    return list(groups.values())
+        if not (by_price := _ORDERS.get(query.sort)):
+            return _Group(members, place, place)
+        best = offer_of(best_first(members)[0])
+        other_currency = "" if currency_of(best) == query.currency else currency_of(best) or ""
+        return _Group(
+            members, place, (Section(place[0].is_related, other_currency), numbers_of(best)[by_price])
+        )

@@ -17,6 +17,8 @@ UPGRADE_NOTICE = "Upgrading the search index %s to this release's format. This h
 class Hits(NamedTuple):
     total: int
     records: list[Record]
+    match_keys: list[list[str]]
+    """Those of each record, as they were worked out for the index. Empty in an index of format 1."""
 
 
 class SearchIndex(Protocol):
@@ -44,8 +46,8 @@ class SearchIndex(Protocol):
     def counts(self, clause: Clause, fields: Sequence[Field], limit: int) -> dict[Field, dict[str, int]]:
         """Each field's most frequent terms among the matches, with their counts."""
 
-    def frequencies(self, field: Field, terms: Sequence[str]) -> dict[str, int]:
-        """The exact number of live pages with each of the terms."""
+    def frequencies(self, field: Field, terms: Sequence[str], exact_above: int = 0) -> dict[str, int]:
+        """The number of live pages with each term. A number up to `exact_above` may be too high."""
 
     def rebuild(self) -> AbstractContextManager["FreshIndex"]:
         """An empty index beside this one, which may be missing or damaged. Dropped unless published."""

@@ -1,57 +1,28 @@
 """The embedded back end: one writing process, and any number of reading ones."""
 
-import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import msgspec
 import tantivy
-from tantivy import FieldType, Occur, Order, Query, Searcher
+from tantivy import Order, Query, Searcher
 
 from streams.errors import KraulError
 from streams.events import PageExtracted, PageGone
 from streams.records import Record
-from streams.search.clauses import (
-    COUNTED_FIELDS,
-    AnyTerm,
-    Best,
-    Between,
-    Clause,
-    Every,
-    Field,
-    Number,
-    Prefix,
-    Similar,
-)
-from streams.search.document import document_of
+from streams.search.clauses import Clause, Field, Number
 from streams.search.generations import Generations
 from streams.search.index import Hits, newest_per_url
+from streams.search.tantivy_schema import LIVE, SCHEMA, counts, document, query_of, stored_term
 
 Answer = TypeVar("Answer")
 
 _WRITER_MEMORY = 128_000_000
 _decode_record = msgspec.json.Decoder(Record).decode
-
-
-def _schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    builder.add_text_field("url", fast=True, tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("version", fast=True)
-    builder.add_bytes_field("record", stored=True)
-    builder.add_float_field("weight", fast=True)
-    for field in Field:
-        builder.add_text_field(
-            field, fast=field in COUNTED_FIELDS, tokenizer_name="raw", index_option="basic"
-        )
-    for number in Number:
-        builder.add_integer_field(number, fast=True)
-    return builder.build()
-
-
-SCHEMA = _schema()
+_decode_keys = msgspec.json.Decoder(list[str]).decode
 
 
 class _Generation:
@@ -133,7 +104,7 @@ class TantivyIndex:
             return
         newest = newest_per_url(events)
         documents = {
-            url: _document(
+            url: document(
                 url, event.version.number, event.record if isinstance(event, PageExtracted) else None
             )
             for url, event in newest.items()
@@ -149,7 +120,7 @@ class TantivyIndex:
         """Readers see each commit at once."""
 
     def get(self, url: str) -> Record | None:
-        query = Query.term_query(SCHEMA, "url", url, "basic").and_must_match(_LIVE)
+        query = Query.term_query(SCHEMA, "url", url, "basic").and_must_match(LIVE)
         found: list[Record] = self._read(
             lambda searcher: _records(searcher, searcher.search(query, 1).hits), []
         )
@@ -161,7 +132,7 @@ class TantivyIndex:
         if searcher is None or not searcher.num_docs:
             return
         with self._translating_errors():
-            hits = searcher.search(_LIVE, searcher.num_docs, order_by_field="url", order=Order.Asc).hits
+            hits = searcher.search(LIVE, searcher.num_docs, order_by_field="url", order=Order.Asc).hits
         hits = [hit for hit in hits if hit[0] > after] if after else hits
         for start in range(0, len(hits), 1000):
             with self._translating_errors():
@@ -169,32 +140,43 @@ class TantivyIndex:
             yield from batch
 
     def top(self, clause: Clause, limit: int, order: Number | None = None) -> Hits:
-        query = _query(clause)
+        query = query_of(clause)
 
         def search(searcher: Searcher) -> Hits:
             if order:
                 found = searcher.search(query, limit or 1, order_by_field=order, order=Order.Asc)
             else:
                 found = searcher.search(query, limit or 1, weight_by_field="weight")
-            return Hits(found.count, _records(searcher, found.hits[:limit]))  # type: ignore[attr-defined]
+            stored = [searcher.doc(address) for _, address in found.hits[:limit]]
+            return Hits(
+                found.count,  # type: ignore[attr-defined]
+                [_decode_record(each["record"][0]) for each in stored],
+                [_decode_keys(each["match_keys"][0]) for each in stored],
+            )
 
-        return self._read(search, Hits(0, []))
+        return self._read(search, Hits(0, [], []))
 
     def counts(self, clause: Clause, fields: Sequence[Field], limit: int) -> dict[Field, dict[str, int]]:
-        request = {field.value: {"terms": {"field": field.value, "size": limit}} for field in fields}
-        found: dict[str, Any] = self._read(lambda searcher: searcher.aggregate(_query(clause), request), {})
-        return {
-            field: {bucket["key"]: bucket["doc_count"] for bucket in found.get(field, {}).get("buckets", ())}
-            for field in fields
-        }
+        def count(searcher: Searcher) -> dict[Field, dict[str, int]]:
+            return {
+                field: dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:limit])
+                for field, found in counts(searcher, clause, fields, limit).items()
+            }
 
-    def frequencies(self, field: Field, terms: Sequence[str]) -> dict[str, int]:
-        def count(searcher: Searcher) -> dict[str, int]:
-            # `doc_freq` would be quicker, but it counts deleted documents too.
-            queries = {term: Query.term_query(SCHEMA, field, term, "basic") for term in terms}
-            return {term: searcher.search(query, 1).count for term, query in queries.items()}  # type: ignore[attr-defined]
+        return self._read(count, {field: {} for field in fields})
 
-        return self._read(count, dict.fromkeys(terms, 0))
+    def frequencies(self, field: Field, terms: Sequence[str], exact_above: int = 0) -> dict[str, int]:
+        name, prefix = stored_term(field, "")
+
+        def count(searcher: Searcher, term: str) -> int:
+            # `doc_freq` is much quicker than a search, but it counts deleted documents too.
+            if (at_most := searcher.doc_freq(name, term)) <= exact_above:
+                return at_most
+            return int(searcher.search(Query.term_query(SCHEMA, name, term, "basic"), 1).count)  # type: ignore[attr-defined]
+
+        return self._read(
+            lambda searcher: {term: count(searcher, prefix + term) for term in terms}, dict.fromkeys(terms, 0)
+        )
 
     @contextmanager
     def rebuild(self) -> Iterator["TantivyIndex"]:
@@ -265,48 +247,10 @@ def _copy_index(old: Path, new: Path) -> None:
     writer = tantivy.Index.open(str(new)).writer(_WRITER_MEMORY, num_threads=1)
     for (url, address), version in zip(hits, versions, strict=True):
         stored = searcher.doc(address).get_first("record")
-        writer.add_document(_document(url, int(version or 0), _decode_record(stored) if stored else None))
+        writer.add_document(document(url, int(version or 0), _decode_record(stored) if stored else None))
     writer.commit()
     writer.wait_merging_threads()
 
 
-def _document(url: str, version: int, record: Record | None) -> tantivy.Document:
-    """Without a record, it is a tombstone."""
-    fields: dict[str, object] = {"url": url, "version": version}
-    if record:
-        terms, numbers, weight = document_of(record)
-        fields |= {field.value: value for field, value in (*terms.items(), *numbers.items())}
-        fields |= {"weight": weight, "record": msgspec.json.encode(record)}
-    return tantivy.Document.from_dict(fields, SCHEMA)
-
-
 def _records(searcher: Searcher, hits: Sequence[tuple[object, tantivy.DocAddress]]) -> list[Record]:
     return [_decode_record(searcher.doc(address)["record"][0]) for _, address in hits]
-
-
-def _query(clause: Clause) -> Query:
-    match clause:
-        case AnyTerm(field, (term,), score):
-            return Query.const_score_query(Query.term_query(SCHEMA, field, term, "basic"), score)
-        case AnyTerm(field, terms, score):
-            return Query.const_score_query(Query.term_set_query(SCHEMA, field, list(terms)), score)
-        case Prefix(field, prefix, score):
-            return Query.const_score_query(Query.regex_query(SCHEMA, field, f"{re.escape(prefix)}.*"), score)
-        case Similar(field, term, edits, score):
-            return Query.const_score_query(Query.fuzzy_term_query(SCHEMA, field, term, edits), score)
-        case Between(number, lowest, highest):
-            return Query.const_score_query(
-                Query.range_query(SCHEMA, number, FieldType.Integer, lowest, highest), 0
-            )
-        case Best(options):
-            return Query.disjunction_max_query([_query(option) for option in options])
-        case Every(required, extras, excluded):
-            return Query.boolean_query(
-                [(Occur.Must, _query(part)) for part in required]
-                + [(Occur.Should, _query(part)) for part in extras]
-                + [(Occur.MustNot, _query(part)) for part in excluded]
-            )
-
-
-# A tombstone has no kind.
-_LIVE = Query.exists_query(Field.KIND)

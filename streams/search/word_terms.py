@@ -70,19 +70,19 @@ def word_terms(record: Record, categories: Sequence[str]) -> dict[Field, list[st
 
 
 def word_pairs(spelled: Sequence[str]) -> list[str]:
-    """Each number and each very short word with its neighbours, such as "vitamin a" and "fonix 15"."""
+    """Each number and each very short word with its neighbours, such as "vitamin_a" and "fonix_15"."""
     return [
-        f"{stem(first)} {stem(second)}"
+        f"{stem(first)}_{stem(second)}"
         for first, second in pairwise(spelled)
         if min(len(first), len(second)) <= 2 or not (first + second).isalpha()
     ]
 
 
 def number_pairs(spelled: Sequence[str]) -> list[str]:
-    """Keeps the order of sizes: "62/45/8" gives "62 45" and "45 8", and "B 140 x L 200" gives "140 200"."""
+    """Keeps the order of sizes: "62/45/8" gives "62_45" and "45_8", and "B 140 x L 200" gives "140_200"."""
     places = [place for place, word in enumerate(spelled) if word[:1].isdigit()]
     return [
-        f"{stem(spelled[first])} {stem(spelled[second])}"
+        f"{stem(spelled[first])}_{stem(spelled[second])}"
         for first, second in pairwise(places)
         if second - first <= _MAX_WORDS_BETWEEN_SIZES + 1
     ]

@@ -31,7 +31,7 @@ def test_a_pack_has_a_count_and_the_amount_of_one_piece(text):
 
 @pytest.mark.parametrize("text", ["KDL-40W", "WH-1000XM4", "ECAM22110B", "E27", "22.110.5.7"])
 def test_digits_within_a_code_are_no_amount(text):
-    assert measures(plain(text)) == []
+    assert not measures(plain(text))
 
 
 @pytest.mark.parametrize(
