@@ -14,6 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from streams.cli.main import main
 
@@ -27,7 +28,11 @@ def launch(arguments, folder, env, log=None):
     """Without a log, the output goes to the pipes `stdout` and `stderr`."""
     arguments = list(map(str, arguments))
     # Python and some libraries read their variables only as they start.
-    if any(value != os.environ.get(name) for name, value in env.items() if not _is_read_late(name)):
+    has_other_variables = any(
+        value != os.environ.get(name) for name, value in env.items() if not _is_read_late(name)
+    )
+    has_its_own_package = Path(folder, "streams").exists()
+    if has_other_variables or has_its_own_package:
         command, output = [sys.executable, "-m", "streams", *arguments], log or subprocess.PIPE
         return subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output, encoding="utf-8")
     return _Forked(arguments, folder, env, log)
@@ -91,6 +96,8 @@ def _run(arguments, folder, env, stdout, stderr):
     for descriptor, output in enumerate((stdout, stderr), 1):
         with output:
             os.dup2(output.fileno(), descriptor)
+    # The inherited object remembers whether its former file could seek.
+    sys.stdout = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
