@@ -67,7 +67,7 @@ def document(url: str, version: int, record: Record | None) -> tantivy.Document:
     fields: dict[str, object] = {"url": url, "version": version}
     if record is None:
         # No query finds it, but a column with gaps is slower to read.
-        fields |= {"counted": _columns({}), "weight": 0.0, **dict.fromkeys(SORT_KEYS, 0)}
+        fields.update({str(key): 0 for key in SORT_KEYS}, counted=_columns({}), weight=0.0)
         return tantivy.Document.from_dict(fields, SCHEMA)
     terms, numbers, weight, match_keys = document_of(record)
     words, labels = [], []
