@@ -36,7 +36,7 @@ def write_installation(kraul):
     answers = {name: kraul.lines(*question.split()) for name, question in scenario.QUESTIONS.items()}
     (kraul.folder / "answers.json").write_text(json.dumps(answers))
     kraul("log", "export", "backup.jsonl.gz")
-    kraul("changes", "--cursor", "cursor.json")
+    kraul("changes", "--all", "--cursor", "cursor.json")
 
 
 def write_sample(folder, scratch):
