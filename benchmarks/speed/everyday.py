@@ -54,7 +54,8 @@ def pace(recording: Path, pages: int, rounds: int, servers: Servers | None) -> N
 def revisit(corpus: Path, shops: int, rounds: int) -> None:
     """The shops send no validator, so each revisit brings the whole page again."""
     costs = _Costs()
-    with corpus_site(corpus, shops, WITHOUT_VALIDATORS) as site:
+    # A copy of another page is always read in full, so each page is served once.
+    with corpus_site(corpus, shops, WITHOUT_VALIDATORS, copies=1) as site:
         for _ in range(rounds):
             with new_kraul() as kraul:
                 for job, options in (("First visit", ()), ("Revisit", ("--refresh",))):

@@ -65,9 +65,9 @@ class Site:
 
 
 @contextmanager
-def corpus_site(corpus: Path, shops: int, locations: str = "") -> Iterator[Site]:
+def corpus_site(corpus: Path, shops: int, locations: str = "", copies: int = COPIES) -> Iterator[Site]:
     with serving(shops, locations) as served:
-        yield Site(served, write_shop(corpus, served.site, COPIES))
+        yield Site(served, write_shop(corpus, served.site, copies))
 
 
 def _in_turns(jobs: dict[str, Callable[[], Cost]], rounds: int, pages: int) -> dict[str, Cost]:
