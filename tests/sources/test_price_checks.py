@@ -8,7 +8,7 @@ import pytest
 from streams.crawl.shop_config import new_edit
 from streams.events import PageFetched, SourceFetched
 from streams.sources import limits
-from tests.support.listed_shop import ORIGIN, SHOP, WOO_API, ListedShop, tile, tile_list, woo_product
+from tests.support.listed_shop import ORIGIN, SHOP, SIGNS, WOO_API, ListedShop, tile, tile_list, woo_product
 from tests.support.shop import Reply, page, redirect, urlset
 
 LISTS = ["/tee", "/tee?page=2", "/tee?page=3", "/tee?page=4"]
@@ -201,6 +201,32 @@ def test_a_refusal_is_remembered_and_the_lists_serve(special, requests, cause):
     assert f"not asked again: {cause}" in shop.notes
     assert not any("wc/store" in path for path in shop.check_prices())
     assert shop.visited_products == []
+
+
+def with_a_page_of(system, shop):
+    shop.special["/"] = page("/tee", "/fanshop", head=SIGNS[shop.system])
+    shop.special["/fanshop"] = page(h1="Fanshop", head=SIGNS[system])
+    return shop
+
+
+def test_a_page_of_another_system_does_not_displace_an_api_that_works():
+    shop = with_a_page_of("shopify", ListedShop(system="woocommerce")).start()
+    assert shop.check_prices() == API_PAGES
+
+
+def test_a_page_of_another_system_has_nothing_read_anew_where_no_api_has_worked():
+    shop = with_a_page_of("shopify", ListedShop(system="woocommerce"))
+    shop.special[WOO_API] = Reply(status=404)
+    shop.start().after(refresh_requested_at=shop.now)
+    assert len(shop.visited_products) == len(shop.prices)
+    assert shop.events(PageFetched) == []
+
+
+def test_after_a_relaunch_the_new_systems_api_is_read():
+    shop = ListedShop(system="woocommerce").start()
+    shop.system = "shopify"
+    shop.run(days=2)
+    assert "/products.json?limit=250&page=1" in shop.check_prices()
 
 
 def test_the_operator_can_turn_the_api_off_and_on():

@@ -15,6 +15,7 @@ from streams.agents.frontier import (
 )
 from streams.agents.frontier.answers import Answer, answer_to
 from streams.agents.frontier.page_status import SUSPECTED
+from streams.agents.frontier.rows import ShopState
 from streams.agents.frontier.shop_frontier import ShopFrontier
 from streams.agents.frontier.source_queue import sources_of
 from streams.agents.frontier.source_rows import (
@@ -124,10 +125,9 @@ def note_entries(frontier: ShopFrontier, batch: SourceRead) -> None:
 def _follow_config(frontier: ShopFrontier, now: datetime) -> bool:
     """Sets up or drops the feed and the API, by the shop's settings and system. Returns whether it did."""
     shop, known = frontier.shop, frontier.state.get(SOURCES, frontier.name)
-    may_use_api = shop.config.api and not shop.config.watched_only
-    api_kind = apis.KIND_BY_SYSTEM.get(shop.system) if shop.system and may_use_api else None
-    addresses = apis.first_pages(api_kind, shop.scope.root) if api_kind else []
     feed, api = (known.feed, known.api) if known else (None, None)
+    api_kind = _api_to_read(shop, api)
+    addresses = apis.first_pages(api_kind, shop.scope.root) if api_kind else []
     feed_url = "" if shop.config.watched_only else shop.config.feed
     has_other_feed = (feed.url if feed else "") != feed_url
     has_other_api = api.url not in addresses if api else bool(addresses)
@@ -136,7 +136,7 @@ def _follow_config(frontier: ShopFrontier, now: datetime) -> bool:
             source_rounds.forget_source(frontier, PriceSource.FEED, now)
         sources_of(frontier).feed = FileState(url=feed_url, kind=PriceSource.FEED) if feed_url else None
     if has_other_api:
-        if api and api.kind is not api_kind:
+        if api and api.has_worked and api.kind is not api_kind:
             source_rounds.forget_source(frontier, api.kind, now)
             shop.reread_since = now
         sources_of(frontier).api = FileState(url=addresses[0], kind=api_kind) if api_kind else None
@@ -176,3 +176,12 @@ def _stop_waiting(frontier: ShopFrontier, now: datetime) -> None:
             source_files.fail(frontier, source, url, Failure.TIMEOUT, now, is_passing=True)
     if overdue:
         source_rounds.go_on(frontier, now)
+
+
+def _api_to_read(shop: ShopState, api: FileState | None) -> PriceSource | None:
+    """An API that works is kept, since a host may have single pages from other shop software."""
+    if not shop.config.api or shop.config.watched_only:
+        return None
+    if api and api.has_worked and not api.problem:
+        return api.kind
+    return apis.KIND_BY_SYSTEM.get(shop.system) if shop.system else None
