@@ -203,7 +203,7 @@ def _plan_next(
 ) -> None:
     started_at = sources.round.started_at if sources.round else now
     sources.round = None
-    files = [file for file in (sources.feed, sources.api) if file and file.has_worked and not file.problem]
+    files = [file for file in (sources.feed, sources.api) if file and file.is_working]
     requests = lists.pages_read + sum(len(file.fingerprints) or 1 for file in files)
     offers = max([confirmed, *(file.summary.entries for file in files)])
     if requests and offers:

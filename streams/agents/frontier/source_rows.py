@@ -60,6 +60,10 @@ class FileState(Trust, kw_only=True, omit_defaults=True):
     held_since: datetime | None = None
     """When most of the products that only this source shows went missing from it."""
 
+    @property
+    def is_working(self) -> bool:
+        return self.has_worked and not self.problem
+
     def is_usable(self, now: datetime) -> bool:
         return not self.is_refused and (self.retry_at is None or self.retry_at <= now)
 

@@ -182,6 +182,6 @@ def _api_to_read(shop: ShopState, api: FileState | None) -> PriceSource | None:
     """An API that works is kept, since a host may have single pages from other shop software."""
     if not shop.config.api or shop.config.watched_only:
         return None
-    if api and api.has_worked and not api.problem:
+    if api and api.is_working:
         return api.kind
     return apis.KIND_BY_SYSTEM.get(shop.system) if shop.system else None
