@@ -46,15 +46,18 @@ class Differences(Struct):
             changes.gained += name not in before
             changes.lost += name not in after
             changes.changed += name in before and name in after
-            if len(changes.examples) < _EXAMPLES:
-                changes.examples.append(Example(new.url, before.get(name), after.get(name)))
+            changes.examples = _keeping(changes.examples, Example(new.url, before.get(name), after.get(name)))
         self.changed_pages += bool(names)
         return bool(names)
 
     def note_failure(self, url: str, error: str) -> None:
         self.failed_pages += 1
-        if len(self.failures) < _EXAMPLES:
-            self.failures.append(Example(url, None, error))
+        self.failures = _keeping(self.failures, Example(url, None, error))
+
+
+def _keeping(examples: list[Example], new: Example) -> list[Example]:
+    """The first few by URL, since the order in which pages are read differs between the runtimes."""
+    return sorted([*examples, new], key=lambda example: example.url)[:_EXAMPLES]
 
 
 def _fields(event: PageExtracted | PageGone | None) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """`kraul teach` on a crawled shop."""
 
+import re
+
 import pytest
 
 from tests.support.command import Kraul
@@ -26,7 +28,7 @@ def test_a_rule_corrects_the_shop_quietly_and_outlasts_a_backup(kraul, shop, tmp
     requests, feed = len(shop.requests), kraul.lines("changes", "--json")
 
     output = kraul("teach", shop.url + "/honig", "--price", "7,50 €").stdout
-    assert '"1.11" → "3.20"' in output or '"1.11" → "7.50"' in output
+    assert re.findall(r'"1.11" → "([\d.]+)"', output) == ["12.00", "7.50", "1009.99"]
     assert prices(kraul, shop) == RIGHT
     assert (len(shop.requests), kraul.lines("changes", "--json")) == (requests, feed)
 
