@@ -7,7 +7,7 @@ real pages. The others are rewritten without the tags that pass a limit, and kee
 
 import re
 from collections import Counter
-from itertools import islice
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -58,19 +58,30 @@ _END_OF_RAW_TEXT = {name: re.compile(f"</{name}", re.IGNORECASE) for name in ("s
 _START_OF_TAG = re.compile(r"<(?=[a-zA-Z/])")
 
 
-def parse(html: bytes) -> LexborHTMLParser:
+class Parsed(NamedTuple):
+    tree: LexborHTMLParser
+    elements: list[LexborNode]
+    """All of them, in page order."""
+
+
+def parse(html: bytes) -> Parsed:
     """Parses UTF-8 bytes."""
     html = html[:MAX_PAGE]
     if _is_harmless(html):
-        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-        if not _is_too_deep(tree):
-            return tree
-    return LexborHTMLParser(_pruned(html.decode(errors="replace")), options=LexborDocumentOptions.WO_EVENTS)
+        parsed = _parsed(html)
+        if not _is_too_deep(parsed.elements):
+            return parsed
+    return _parsed(_pruned(html.decode(errors="replace")))
 
 
-def _is_too_deep(tree: LexborHTMLParser) -> bool:
+def _parsed(html: bytes | str) -> Parsed:
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    return Parsed(tree, list(tree.root.traverse()) if tree.root else [])
+
+
+def _is_too_deep(elements: list[LexborNode]) -> bool:
     """Whether elements nest too deeply. Any overlong chain includes one of the sampled elements."""
-    for element in islice(tree.root.traverse(), MAX_DEPTH, None, MAX_DEPTH) if tree.root else ():
+    for element in elements[MAX_DEPTH::MAX_DEPTH]:
         outer: LexborNode | None = element
         for _ in range(MAX_DEPTH):
             if outer is None:

@@ -33,10 +33,6 @@ _AROUND_THE_CONTENT = {"body", "html", "-document"}
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?:[-_]([a-z]{2}))?\b", re.IGNORECASE)
 _LOCALE_IN_PATH = re.compile(r"/(?:de|en|es|fr|it|nl|pt)[-_]([a-z]{2})(?:/|$)", re.IGNORECASE)
 _GENERIC_DOMAINS = {"AI", "CC", "CO", "EU", "FM", "GG", "IO", "LY", "ME", "TO", "TV", "WS"}
-_INDEXED = """
-    a, area, base, button, form, frame, h1, iframe, input, link, meta,
-    script, select, style, svg, textarea, title
-""".strip()
 
 
 class Script(Struct, frozen=True):
@@ -58,10 +54,10 @@ class Page:
         self.headers = headers
         # A page that breaks off in a number would give a wrong price.
         self.html = _in_utf8(body, next(iter(self.header("content-type")), None)).rstrip(b"0123456789.,")
-        self.tree = parse(self.html)
-        # Every query walks the whole tree, so one query fetches all the tags that are looked up by name.
+        self.tree, elements = parse(self.html)
+        # A query for a tag would walk the whole tree again.
         self.elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
-        for element in self.tree.css(_INDEXED):
+        for element in elements:
             self.elements[element.tag].append(element)
         self.scripts = list(map(_script, self.elements["script"]))
         titles = (title for title in self.elements["title"] if not is_within(title, "svg"))

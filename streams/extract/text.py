@@ -49,7 +49,7 @@ def plain(text: str, limit: int = MAX_NAME) -> str:
     """The text of a field that may hold entities and tags, even escaped ones."""
     text = html.unescape(html.unescape(tidy(text[: limit * 20], limit * 20)))
     if _TAG.search(text):
-        tree = parse(text.encode(errors="replace"))
+        tree = parse(text.encode(errors="replace")).tree
         tree.strip_tags(["script", "style"])
         return text_of(tree.body, limit) if tree.body else ""
     return tidy(text, limit)

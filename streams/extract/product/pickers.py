@@ -79,7 +79,7 @@ class _Reader:
             if (is_option or _HAS_MONEY.search(select.html, 0, 5000)) and self._is_own(
                 select.name, select.parent
             ):
-                elements = parse(select.html.encode()).css("option")[:MAX_OFFERS]
+                elements = parse(select.html.encode()).tree.css("option")[:MAX_OFFERS]
                 picker = [
                     self._option(tidy(e.text()), "selected" in e.attrs, "disabled" in e.attrs)
                     for e in elements
