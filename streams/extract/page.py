@@ -17,6 +17,7 @@ from streams.extract.limits import parse
 from streams.extract.money import KNOWN_UNTIL
 from streams.extract.syntaxes import opengraph_properties
 from streams.extract.text import tidy
+from streams.extract.wordlists import CachedPattern
 
 Headers = Sequence[tuple[str, str]]
 
@@ -25,9 +26,8 @@ _MAX_METAS = 2000
 _MAX_SELECTS = 20
 _PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif")
 # Most links need no more than the origin put in front: no escaping, and no dot segment.
-_PLAIN_PATH = re.compile(
-    r"(?!//)(?:/(?!\.|%2[eE])[\w.~!$&()*+,;=:@%-]{0,200}+){1,20}+(?:\?[\w.~!$&()*+,;=:@%/?-]{0,1000}+)?",
-    re.ASCII,
+_PLAIN_PATH = CachedPattern(
+    r"(?a)(?!//)(?:/(?!\.|%2[eE])[\w.~!$&()*+,;=:@%-]{0,200}+){1,20}+(?:\?[\w.~!$&()*+,;=:@%/?-]{0,1000}+)?"
 )
 _AROUND_THE_CONTENT = {"body", "html", "-document"}
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?:[-_]([a-z]{2}))?\b", re.IGNORECASE)
@@ -122,7 +122,7 @@ class Page:
 
     def resolve(self, reference: str | None) -> str | None:
         """The absolute http(s) URL, if the reference makes one."""
-        if not reference:
+        if not reference or len(reference) > _MAX_URL:
             return None
         if ":" in reference:
             path = reference.removeprefix(self._origin)

@@ -5,9 +5,9 @@ All patterns are matched against short lower-case texts.
 
 import re
 
-from streams.extract.wordlists import either
+from streams.extract.wordlists import CachedPattern, either
 
-BUY = re.compile(
+BUY = CachedPattern(
     either(r"""
     in (?:den|die) (?:warenkorb|einkaufswagen|einkaufskorb|einkaufstasche|korb|tasche), zum warenkorb hinzu,
     ^(?:jetzt |sofort |direkt |hier )?(?:kaufen|bestellen)\W*$, add to (?:\w+ )?(?:cart|bag|basket|trolley),
@@ -216,7 +216,7 @@ GROSS = re.compile(
 
 UNIT_PRICE_LABEL = re.compile(r"grundpreis|basispreis|\bgp\b|base price|prix unitaire")
 
-RECOMMENDATIONS = re.compile(
+RECOMMENDATIONS = CachedPattern(
     either(r"""
     kauften auch, auch gekauft, ähnliche (?:artikel|produkte),
     (?:auch|ebenfalls) (?:gefallen|interessieren|angesehen), zuletzt angesehen, (?:dazu )?passende[sr]? \w+$,
@@ -239,7 +239,7 @@ SERVICE_PAGE = re.compile(
 )
 """The heading of a page that every shop has, and whose amounts are no product's."""
 
-LISTING_CONTROLS = re.compile(
+LISTING_CONTROLS = CachedPattern(
     either(r"""
     sortier(?:en|ung|t)(?: nach)?, sort(?: by)?, trier par, ordina per, ordenar por, sorteer op, sortuj,
     (?:alle |all )?filter[ns]?(?: by| nach| anzeigen)?, filtrer(?: par)?,
@@ -281,14 +281,14 @@ _SOON = either(
     r"bald, demnächst, in kürze, voraussichtlich, (?:ab|in|am) (?:ca\.? |dem |kw ?)?\d\S*(?: \w+)?"
 )
 AVAILABILITY = {
-    "Discontinued": re.compile(
+    "Discontinued": CachedPattern(
         either(r"""
         discontinued, nicht mehr (?:lieferbar|erhältlich|verfügbar|im sortiment|hergestellt),
         no longer (?:available|sold), ausgelistet, n.est plus (?:disponible|vendu|commercialisé),
         niet meer leverbaar, fuori produzione
         """)
     ),
-    "OutOfStock": re.compile(
+    "OutOfStock": CachedPattern(
         either(rf"""
         nicht (?:\w+ ){{0,2}}{_AVAILABLE}, kein\w* (?:\w+ ){{0,2}}(?:{_AVAILABLE}|(?:lager)?bestand),
         nicht zur verfügung, ausverkauft\b, vergriffen\b, erwarten (?:\w+ ){{0,2}}(?:ware|nachschub),
@@ -309,15 +309,15 @@ AVAILABILITY = {
         není skladem, (?:ikke|inte|ej) [ip]å? lager, нет в наличии, 售完, 缺貨
         """)
     ),
-    "PreOrder": re.compile(either("vorbestell, pre-?order, précommande, preordin")),
-    "BackOrder": re.compile(
+    "PreOrder": CachedPattern(either("vorbestell, pre-?order, précommande, preordin")),
+    "BackOrder": CachedPattern(
         either(r"""
         back-?order, nachbestellt, im zulauf, lieferrückstand,
         (?:verfügbar|lieferbar) ab (?:dem )?\d+\.,
         (?:verfügbar|lieferbar|available) in (?:ca\. )?(?:\d\d+ (?:tag|day)|[\d -]+ (?:woche|week))
         """)
     ),
-    "InStock": re.compile(
+    "InStock": CachedPattern(
         either(rf"""
         (?:auf|am|ab|an) lager, lagernd, vorrätig, sofort (?:\w+ )?(?:lieferbar|verfügbar|versandfertig),
         ^(?:wieder )?(?:lieferbar|verfügbar)\b(?! in (?:den|folgenden)| ab), in stock, ^available\W*$,
@@ -328,7 +328,7 @@ AVAILABILITY = {
     ),
 }
 """In the order in which they are tried: "nicht auf Lager" must not reach "auf Lager"."""
-STOCK_WORD = re.compile(
+STOCK_WORD = CachedPattern(
     either(r"""
     lager, liefer(?:bar|rück), verfüg, vorrätig, erhältlich, bestell(?:bar|t), vorbestell, bestand,
     ausverkauft, vergriffen, versandfertig, sortiment, hergestellt, ausgelistet, erwarten, zulauf, wieder da,

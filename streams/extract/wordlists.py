@@ -1,6 +1,9 @@
 """Builds sets and regular expressions from lists of words in one string."""
 
 import re
+from functools import lru_cache
+
+_REMEMBERED_TEXTS = 4096
 
 
 def listed(words: str) -> frozenset[str]:
@@ -10,3 +13,13 @@ def listed(words: str) -> frozenset[str]:
 def either(phrases: str) -> str:
     """A pattern for any of the phrases, which are patterns themselves, separated by ", "."""
     return f"(?:{'|'.join(re.split(r',[ ]', ' '.join(phrases.split())))})"
+
+
+class CachedPattern:
+    """A pattern for short texts that remembers its answers, since shops repeat their menus and labels."""
+
+    def __init__(self, pattern: str) -> None:
+        compiled, remembering = re.compile(pattern), lru_cache(_REMEMBERED_TEXTS)
+        self.search = remembering(compiled.search)
+        self.match = remembering(compiled.match)
+        self.fullmatch = remembering(compiled.fullmatch)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
@@ -132,6 +132,7 @@ class ShownDetails:
                 yield text_of(parent, MAX_DESCRIPTION) if parent.tag == "p" else tidy(text, MAX_DESCRIPTION)
 
 
+@lru_cache(maxsize=4096)
 def _labels_in(text: str) -> list[re.Match[str]]:
     if ":" in text or "|" in text or "(" in text:
         return list(_LABELLED.finditer(text))
