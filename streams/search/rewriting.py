@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from streams.search import typos
-from streams.search.clauses import AnyTerm, Clause, Every, Field
+from streams.search.clauses import AnyTerm, Clause, Every, Field, Number
 from streams.search.compounds import SHORT_HEAD_LENGTHS, is_listed, short_endings
 from streams.search.dictionary import is_compound, is_word, only_describes
 from streams.search.index import SearchIndex
@@ -195,7 +195,8 @@ def _may_be_meant(index: SearchIndex, word: str, correction: str) -> bool:
     """A real word is no typo: "Tanne" is not "Kanne". Nor is a short one with another first letter."""
     if len(word) <= _MAX_SHORT_WORD_LENGTH and word[0] not in correction[:2]:
         return True
-    return any(is_word(word, page.language) for page in index.top(match_text(correction), 1).records)
+    sample = index.top(match_text(correction), 1, Number.MOST_IMPORTANT).records
+    return any(is_word(word, page.language) for page in sample)
 
 
 def _replaced(text: str, replacements: dict[Word, str]) -> str:

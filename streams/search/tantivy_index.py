@@ -16,7 +16,8 @@ from streams.records import Record
 from streams.search.clauses import Clause, Field, Number
 from streams.search.generations import Generations
 from streams.search.index import Hits, newest_per_url
-from streams.search.tantivy_schema import LIVE, SCHEMA, counts, document, query_of, stored_term
+from streams.search.tantivy_queries import query_of
+from streams.search.tantivy_schema import LIVE, SCHEMA, counts, document, stored_term
 
 Answer = TypeVar("Answer")
 
@@ -140,13 +141,14 @@ class TantivyIndex:
             yield from batch
 
     def top(self, clause: Clause, limit: int, order: Number | None = None) -> Hits:
-        query = query_of(clause)
-
         def search(searcher: Searcher) -> Hits:
-            if order:
-                found = searcher.search(query, limit or 1, order_by_field=order, order=Order.Asc)
+            query = query_of(clause, searcher)
+            if limit and not order:
+                found = searcher.search(query, limit, weight_by_field="weight")
             else:
-                found = searcher.search(query, limit or 1, weight_by_field="weight")
+                # Tantivy cannot only count, but with an order it spares the scores, which cost the most.
+                field = order or Number.MOST_IMPORTANT
+                found = searcher.search(query, limit or 1, order_by_field=field, order=Order.Asc)
             stored = [searcher.doc(address) for _, address in found.hits[:limit]]
             return Hits(
                 found.count,  # type: ignore[attr-defined]
@@ -160,7 +162,7 @@ class TantivyIndex:
         def count(searcher: Searcher) -> dict[Field, dict[str, int]]:
             return {
                 field: dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:limit])
-                for field, found in counts(searcher, clause, fields, limit).items()
+                for field, found in counts(searcher, query_of(clause, searcher), fields, limit).items()
             }
 
         return self._read(count, {field: {} for field in fields})

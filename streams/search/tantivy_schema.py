@@ -1,10 +1,9 @@
-"""The schema, documents, queries and aggregations of the embedded index.
+"""The schema, documents and aggregations of the embedded index.
 
 Each of Tantivy's text fields costs a commit a millisecond, however small the batch. So all of Kraul's fields
 share two of them, and a prefix on each term says whose it is.
 """
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
@@ -12,22 +11,10 @@ from typing import Any
 
 import msgspec
 import tantivy
-from tantivy import FieldType, Occur, Query, Searcher
+from tantivy import Query, Searcher
 
 from streams.records import Kind, Record
-from streams.search.clauses import (
-    SORT_KEYS,
-    WORD_FIELDS,
-    AnyTerm,
-    Best,
-    Between,
-    Clause,
-    Every,
-    Field,
-    Number,
-    Prefix,
-    Similar,
-)
+from streams.search.clauses import SORT_KEYS, WORD_FIELDS, Field, Number
 from streams.search.document import document_of
 
 # Three letters that no word has, so that the two edits of a fuzzy query cannot reach another field's terms.
@@ -104,10 +91,10 @@ def _columns(terms: Mapping[Field, list[str]]) -> dict[str, object]:
 
 
 def counts(
-    searcher: Searcher, clause: Clause, fields: Sequence[Field], limit: int
+    searcher: Searcher, query: Query, fields: Sequence[Field], limit: int
 ) -> dict[Field, Counter[str]]:
     """At least the most frequent terms of each field among the matches."""
-    query, size = query_of(clause), limit * _BUCKETS_PER_VALUE
+    size = limit * _BUCKETS_PER_VALUE
     sizes: dict[str, int] = {field: limit for field in _OWN_COLUMN if field in fields}
     if Field.CATEGORY in fields:
         sizes |= dict.fromkeys(_LEVELS, size)
@@ -148,35 +135,5 @@ def stored_term(field: Field, term: str) -> tuple[str, str]:
     return "words" if field in WORD_FIELDS else "labels", _PREFIXES[field] + term
 
 
-def query_of(clause: Clause) -> Query:
-    match clause:
-        case AnyTerm(field, (term,), score):
-            return Query.const_score_query(
-                Query.term_query(SCHEMA, *stored_term(field, term), "basic"), score
-            )
-        case AnyTerm(field, terms, score):
-            name, prefix = stored_term(field, "")
-            prefixed = [prefix + term for term in terms]
-            return Query.const_score_query(Query.term_set_query(SCHEMA, name, prefixed), score)
-        case Prefix(field, start, score):
-            name, prefix = stored_term(field, start)
-            return Query.const_score_query(Query.regex_query(SCHEMA, name, f"{re.escape(prefix)}.*"), score)
-        case Similar(field, term, edits, score):
-            similar = Query.fuzzy_term_query(SCHEMA, *stored_term(field, term), edits)
-            return Query.const_score_query(similar, score)
-        case Between(number, lowest, highest):
-            return Query.const_score_query(
-                Query.range_query(SCHEMA, number, FieldType.Integer, lowest, highest), 0
-            )
-        case Best(options):
-            return Query.disjunction_max_query([query_of(option) for option in options])
-        case Every(required, extras, excluded):
-            return Query.boolean_query(
-                [(Occur.Must, query_of(part)) for part in required]
-                + [(Occur.Should, query_of(part)) for part in extras]
-                + [(Occur.MustNot, query_of(part)) for part in excluded]
-            )
-
-
 # A tombstone has no kind.
-LIVE = query_of(AnyTerm(Field.KIND, tuple(Kind)))
+LIVE = Query.term_set_query(SCHEMA, "labels", [_PREFIXES[Field.KIND] + kind for kind in Kind])
