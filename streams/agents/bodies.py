@@ -10,7 +10,7 @@ MAX_PAGE_BYTES = 10 * 1024 * 1024
 
 # The fastest level: every page passes through here.
 _LEVEL = 1
-_GATHERED_BYTES = 1024 * 1024
+_GATHERED_BYTES = 2 * 1024 * 1024
 
 
 class _Compressor(threading.local):

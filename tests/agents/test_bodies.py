@@ -5,7 +5,7 @@ import pytest
 from streams.agents.bodies import Packer, unpacked
 
 
-@pytest.mark.parametrize("size", [0, 1, 2**20, 2**20 + 1, 3 * 2**20])
+@pytest.mark.parametrize("size", [0, 1, 2**21, 2**21 + 1, 3 * 2**20])
 def test_a_body_comes_back_whole_whether_packed_at_once_or_as_it_arrives(size):
     body, packer = random.Random(size).randbytes(size), Packer()
     for start in range(0, size, 100_000):

@@ -62,8 +62,9 @@ def test_a_one_time_value_is_no_change(crawl, markup):
     assert (len(crawl.visits_to("/sencha")), bodies_stored(crawl)) == (2, 1)
 
 
-def test_a_large_page_is_searched_for_such_values_from_its_second_visit_on(crawl):
-    start(crawl, with_a_new_value_each_time('<script nonce="{}"></script>', LARGE))
+@pytest.mark.parametrize("scripts", [1, 6], ids=["330 KB", "2 MB"])
+def test_a_large_page_is_searched_for_such_values_from_its_second_visit_on(crawl, scripts):
+    start(crawl, with_a_new_value_each_time('<script nonce="{}"></script>', LARGE * scripts))
     for _ in range(3):
         crawl.ask("refresh_requested_at")
     assert (len(crawl.visits_to("/sencha")), bodies_stored(crawl)) == (4, 2)
