@@ -19,7 +19,9 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http import HTTPStatus
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -200,13 +202,17 @@ class Server:
         """Returns once the server answers. Does nothing to one that runs."""
         self.launch()
         deadline = time.monotonic() + START_SECONDS
-        while self.ready_line not in (said := self.log.read_text(errors="replace")):
+        while self.ready_line not in (said := self.log.read_text(errors="replace")) or not self._has_data():
             with _locked(self.folder / "lock"):
                 died = not self.pid
             if died or time.monotonic() > deadline:
                 self.kill()
                 raise ServerError(f"{type(self).__name__} did not start. Its log ends:\n{said[-3000:]}")
             time.sleep(0.1)
+
+    def _has_data(self) -> bool:
+        """Whether what it stored before a restart can be read again."""
+        return True
 
     def stop(self) -> None:
         self._end(signal.SIGTERM)
@@ -319,6 +325,15 @@ class SearchServer(Server):
         folder = self.folder / "config"
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+    def _has_data(self) -> bool:
+        """The log says that it is ready while shards still recover. One that needs a login is not asked."""
+        if self.settings.get("xpack.security.enabled"):
+            return True
+        with suppress(OSError), closing(HTTPConnection("127.0.0.1", self.port("http"), timeout=5)) as server:
+            server.request("GET", "/_cluster/health?wait_for_status=yellow&timeout=1s")
+            return server.getresponse().status == HTTPStatus.OK
+        return False
 
     def _prepare(self) -> dict[str, Any]:
         home = self._download()
