@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from tantivy import FieldType, Occur, Query, Searcher
 
 from streams.search.clauses import AnyTerm, Best, Between, Clause, Every, Prefix, Similar
-from streams.search.tantivy_schema import SCHEMA, stored_term
+from streams.search.tantivy_schema import SCHEMA, stored_term, stored_terms
 
 _MAX_TERMS_LOOKED_UP = 8
 
@@ -42,8 +42,7 @@ def _query(clause: Clause, searcher: Searcher) -> Query | None:
 
 
 def _any_term(clause: AnyTerm, searcher: Searcher) -> Query | None:
-    name, prefix = stored_term(clause.field, "")
-    terms = [prefix + term for term in clause.terms]
+    name, terms = stored_terms(clause.field, clause.terms)
     if len(terms) <= _MAX_TERMS_LOOKED_UP:
         terms = [term for term in terms if searcher.doc_freq(name, term)]
     if not terms:

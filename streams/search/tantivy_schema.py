@@ -5,7 +5,7 @@ share two of them, and a prefix on each term says whose it is.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
@@ -135,5 +135,10 @@ def stored_term(field: Field, term: str) -> tuple[str, str]:
     return "words" if field in WORD_FIELDS else "labels", _PREFIXES[field] + term
 
 
+def stored_terms(field: Field, terms: Iterable[str]) -> tuple[str, list[str]]:
+    name, prefix = stored_term(field, "")
+    return name, [prefix + term for term in terms]
+
+
 # A tombstone has no kind.
-LIVE = Query.term_set_query(SCHEMA, "labels", [_PREFIXES[Field.KIND] + kind for kind in Kind])
+LIVE = Query.term_set_query(SCHEMA, *stored_terms(Field.KIND, Kind))
