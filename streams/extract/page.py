@@ -122,6 +122,7 @@ class Page:
 
     def resolve(self, reference: str | None) -> str | None:
         """The absolute http(s) URL, if the reference makes one."""
+        # The length is checked this early because the pattern below keeps the texts that it was asked about.
         if not reference or len(reference) > _MAX_URL:
             return None
         if ":" in reference:
