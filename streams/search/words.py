@@ -57,7 +57,7 @@ _IRREGULAR = {
     "rotem": "rot",
     "roter": "rot",
     "scarv": "scarf",
-    "shelv": "category_words",
+    "shelv": "shelf",
     "skier": "ski",
 }
 
