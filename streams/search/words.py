@@ -18,8 +18,7 @@ _UMLAUTS = str.maketrans(
     {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "æ": "ae", "ø": "oe", "œ": "oe", ",": "."}
 )
 # Not the "ue" of "Sauer", "Feuer" or "Quelle".
-_SPELLED_UMLAUT = re.compile(r"(?<=[ao])e|(?<=(?<![aeq])u)e")
-_ENDING = re.compile(r"(?<=....)e[rm]\Z|(?<=...)(?:[es]|(?<=[elr])n)\Z")
+_SPELLED_UMLAUT = re.compile(r"e(?:(?<=[ao]e)|(?<=(?<![aeq])ue))")
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -114,10 +113,12 @@ def stem(word: str) -> str:
     while rest not in _UNINFLECTED:
         if rest in _IRREGULAR:
             return _IRREGULAR[rest]
-        shorter = _ENDING.sub("", rest)
-        if shorter == rest:
+        if len(rest) > 5 and rest.endswith(("er", "em")):
+            rest = rest[:-2]
+        elif len(rest) > 3 and rest.endswith(("e", "s", "en", "ln", "rn")):
+            rest = rest[:-1]
+        else:
             break
-        rest = shorter
     return f"{rest[:-1]}i" if len(rest) > 3 and rest.endswith("y") else rest
 
 
