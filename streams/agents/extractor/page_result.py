@@ -1,9 +1,8 @@
 """Extracts a fetched page: its record, its links, and the facts that the frontier needs. Pure."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,19 +12,16 @@ from msgspec.structs import replace
 
 import streams.extract
 from streams.agents.bodies import unpacked
+from streams.agents.extractor.page_links import links_for_the_frontier
 from streams.agents.history.sightings import sighting_of
 from streams.agents.source_pages import category_trail, with_source_facts, with_source_record
-from streams.crawl.labels import merit_of, says_something
-from streams.crawl.links import Skip, page_url
-from streams.crawl.scope import shop_of
+from streams.crawl.links import page_url
 from streams.crawl.sessions import without_session
 from streams.crawl.urls import Url, normalise, same_page
-from streams.events import GoneReason, Link, Origin, PageFacts, PageFetched, UrlsDiscovered
-from streams.extract import Draft, Extraction, PageLink, extract
+from streams.events import GoneReason, Origin, PageFacts, PageFetched, UrlsDiscovered
+from streams.extract import Draft, Extraction, extract
 from streams.records import Kind, Obstacle, Product, Record, Variant
 from streams.sources.lists import entries_of
-
-MAX_LINKS_PER_PAGE = 10_000
 
 
 class PageResult(NamedTuple):
@@ -66,7 +62,7 @@ def page_result(page: PageFetched, *, links: bool = True) -> PageResult:
     facts = with_source_facts(
         _facts(page, found, draft.record), draft.record, page.record if from_source else None
     )
-    kept, skipped = _links(page.url, found) if links and not page.is_probe else ((), {})
+    kept, skipped = links_for_the_frontier(page.url, found) if links and not page.is_probe else ((), {})
     # Product and category pages repeat the shop's markup, or describe a maker.
     stores = draft.record.stores if facts.kind is Kind.PAGE else ()
     alternates = (page_url(url, found.system, listed=True) for url in found.alternates)
@@ -162,40 +158,3 @@ def without_session_ids(record: Record) -> Record:
     )
     breadcrumbs = tuple(replace(crumb, url=clean(crumb.url)) for crumb in record.breadcrumbs)
     return replace(record, breadcrumbs=breadcrumbs, product=product)
-
-
-def _links(source: str, found: Extraction) -> tuple[tuple[Link, ...], dict[str, int]]:
-    """One link for each clean URL, with the best of its texts."""
-    site, tiles = shop_of(source), {tile.url for tile in found.tiles}
-    texts: dict[str, list[PageLink]] = {}
-    skipped: list[Skip] = []
-    for link in found.links:
-        is_nofollow = found.nofollow or link.nofollow
-        url = (
-            Skip.NOFOLLOW if is_nofollow else page_url(link.url, found.system, is_for_sale=link.url in tiles)
-        )
-        if not isinstance(url, str):
-            skipped.append(url)
-        elif url not in texts and shop_of(url) != site:
-            skipped.append(Skip.OFF_SHOP)
-        elif url not in texts and len(texts) >= MAX_LINKS_PER_PAGE:
-            skipped.append(Skip.LINK_LIMIT)
-        else:
-            labelled = texts.setdefault(url, [])
-            # "Cheapest first" names a variant, not the page that it is a variant of.
-            if says_something(link.text) and (link.url == url or _is_no_variant(link.url, url)):
-                labelled.append(link)
-    links = tuple(map(_best_link, texts, texts.values()))
-    return links, {reason.value: number for reason, number in Counter(skipped).items()}
-
-
-def _best_link(url: str, labelled: list[PageLink]) -> Link:
-    if not labelled:
-        return Link(url)
-    best = max(labelled, key=lambda link: merit_of(link.text, link.in_menu)) if labelled[1:] else labelled[0]
-    return Link(url, best.text, best.in_menu)
-
-
-@lru_cache(maxsize=4096)
-def _is_no_variant(written: str, clean: str) -> bool:
-    return "?" not in written or str(without_session(Url.split(normalise(written) or clean))) == clean
