@@ -181,7 +181,9 @@ class Runner:
         offset, messages = self._log.next_batch(agent, size, most)
         if not messages:
             return None
-        outcome = run_batch(agent, self._handlers[agent], messages, self._store_of(agent))
+        # The frontier reads a row for each link, and outside a transaction each read would lock the file.
+        with self._log.snapshot() if agent is topology.FRONTIER else nullcontext():
+            outcome = run_batch(agent, self._handlers[agent], messages, self._store_of(agent))
         is_full = len(messages) == most or sum(len(message.value) for message in messages) >= size
         return _Handled(offset, len(messages), is_full, outcome, started)
 

@@ -77,6 +77,8 @@ class PartitionState:
     def snapshot(self) -> Iterator[Store]:
         """A read-only store that another thread may use."""
         with closing(sqlite3.connect(f"{self._file.resolve().as_uri()}?mode=ro", uri=True)) as db:
+            # Outside a transaction, each read would lock the file.
+            db.execute("BEGIN")
             if _checkpoint_in(db).next_offset != self.next_offset:
                 raise sqlite3.DatabaseError(f"{self._file} was changed from outside")
             yield SqliteStore(db, self._cache)
