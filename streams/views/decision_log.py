@@ -1,5 +1,6 @@
 """Keeps the operator's word on matches at hand, since every search asks for it."""
 
+import atexit
 import threading
 import time
 from functools import cache
@@ -58,4 +59,7 @@ def decision_log(installation: Installation) -> DecisionLog:
 @cache
 def _reader() -> ThreadPool:
     """Unlike an executor's, its thread does not hold up the end of the process."""
-    return ThreadPool(1)
+    pool = ThreadPool(1)
+    # An open pool would be closed only as the interpreter is torn down, which prints a traceback.
+    atexit.register(pool.close)
+    return pool

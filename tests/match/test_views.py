@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from streams.errors import KraulError
@@ -79,3 +82,12 @@ def test_a_catalogue_is_replaced_and_removed_by_its_name(installation):
         remove_catalogue(installation, "yours")
     remove_catalogue(installation, "mine")
     assert catalogues(installation) == {}
+
+
+def test_a_search_leaves_no_pool_of_threads_open(installation, tmp_path):
+    python = [sys.executable, "-W", "always::ResourceWarning:multiprocessing.pool"]
+    ended = subprocess.run(
+        [*python, "-m", "streams", "search", "lavazza", "--data", tmp_path], capture_output=True, check=True
+    )
+    assert b"Lavazza" in ended.stdout
+    assert b"pool" not in ended.stderr
