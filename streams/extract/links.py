@@ -45,10 +45,14 @@ class PageLink(Struct, frozen=True, gc=False):
 
 def links_of(page: Page) -> tuple[PageLink, ...]:
     in_menu = menu_anchors(page)
+    # A page names many targets twice, as in a menu for wide screens and one for phones.
+    targets: dict[str, str | None] = {}
     links = []
     for element in page.elements["a"] + page.elements["area"]:
         attributes = element.attributes
-        if (href := attributes.get("href")) and (url := page.resolve(href.partition("#")[0])):
+        if (href := attributes.get("href") or "") not in targets:
+            targets[href] = _target(page, href)
+        if url := targets[href]:
             text = tidy(element.text(separator=" ", strip=True)[:2000], MAX_LINK_TEXT) or _fallback_text(
                 element, attributes
             )

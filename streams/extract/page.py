@@ -56,9 +56,7 @@ class Page:
         self.html = _in_utf8(body, next(iter(self.header("content-type")), None)).rstrip(b"0123456789.,")
         self.tree, elements = parse(self.html)
         # A query for a tag would walk the whole tree again.
-        self.elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
-        for element in elements:
-            self.elements[element.tag].append(element)
+        self.elements = _by_tag(elements)
         self.scripts = list(map(_script, self.elements["script"]))
         titles = (title for title in self.elements["title"] if not is_within(title, "svg"))
         self.title = next((tidy(title.text()) for title in titles), "")
@@ -203,8 +201,7 @@ def attribute(element: LexborNode, name: str) -> str:
 
 def names_of(element: LexborNode) -> str:
     """The element's classes and id, in lower case."""
-    attributes = element.attrs
-    return f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:400].lower()
+    return f"{element.attrs.get('class') or ''} {element.id or ''}"[:400].lower()
 
 
 def ancestors(node: LexborNode, limit: int) -> list[LexborNode]:
@@ -231,6 +228,13 @@ def address(url: str) -> str:
     """The path and query of an absolute URL, without a closing slash."""
     path, mark, query = url.partition("#")[0].partition("//")[2].partition("/")[2].partition("?")
     return f"/{path.rstrip('/')}{mark}{query}"
+
+
+def _by_tag(elements: list[LexborNode]) -> defaultdict[str | None, list[LexborNode]]:
+    by_number = defaultdict(list)
+    for element in elements:
+        by_number[element.tag_id].append(element)
+    return defaultdict(list, {same[0].tag: same for same in by_number.values()})
 
 
 def _script(element: LexborNode) -> Script:
