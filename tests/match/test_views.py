@@ -84,10 +84,14 @@ def test_a_catalogue_is_replaced_and_removed_by_its_name(installation):
     assert catalogues(installation) == {}
 
 
-def test_a_search_leaves_no_pool_of_threads_open(installation, tmp_path):
-    python = [sys.executable, "-W", "always::ResourceWarning:multiprocessing.pool"]
-    ended = subprocess.run(
-        [*python, "-m", "streams", "search", "lavazza", "--data", tmp_path], capture_output=True, check=True
-    )
-    assert b"Lavazza" in ended.stdout
-    assert b"pool" not in ended.stderr
+def test_reading_the_decisions_leaves_no_pool_open_at_exit(installation, tmp_path):
+    program = """
+import pathlib, sys
+from streams.runtime.backends import open_installation
+from streams.settings import Settings
+from streams.views import matches
+with open_installation(Settings(data=pathlib.Path(sys.argv[1]))) as installation:
+    matches.products(installation)
+"""
+    command = [sys.executable, "-W", "always::ResourceWarning", "-c", program, tmp_path]
+    assert "pool" not in subprocess.run(command, capture_output=True, check=True, text=True).stderr
