@@ -20,6 +20,7 @@ _USUAL_OPEN_FILES = 1024
 ROWS = {
     "peers": lambda given: real_pages.peers(given.corpus, given.shops, given.rounds, given.peers),
     "pace": lambda given: everyday.pace(given.recording, given.paced_pages, given.rounds, None),
+    "many-shops": lambda given: everyday.many_shops(given.corpus, given.rounds),
     "revisit": lambda given: everyday.revisit(given.corpus, given.shops, given.rounds),
     "recorded-revisit": lambda given: everyday.recorded_revisit(given.recording, given.shops, given.rounds),
     "idle": lambda given: everyday.idle(given.seconds, None),

@@ -1,4 +1,4 @@
-"""The rows about everyday running: the default pause, revisits, and waiting for work."""
+"""The rows about everyday running: the default pause, many shops, revisits, and waiting for work."""
 
 import time
 from collections import defaultdict
@@ -7,14 +7,21 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed.installations import Servers, new_kraul
-from benchmarks.speed.processes import wait_until
-from benchmarks.speed.real_pages import corpus_site
+from benchmarks.speed.processes import Process, wait_until
+from benchmarks.speed.real_pages import Site, corpus_site
 from benchmarks.speed.recordings import replaying
 from benchmarks.speed.shops import ENDLESS, PAUSE, WITHOUT_VALIDATORS, broken_pauses, serving
 from streams.cli.output import note, print_table
 
 RECORDED_SHOPS = 30
+FEW_SHOPS, MANY_SHOPS = 5, 200
 
+_COPIES_FOR_A_FULL_MENU = 10
+"""A page can link only to as many pages as its shop has."""
+_SHORT_BACKLOG = 50
+"""Keeps the fetcher close to the extractor, so that a request stands for a page's whole work."""
+_WARM_UP_PAGES_A_SHOP = 5
+_MEASURED_PAGES = 1500
 _WARM_UP_SECONDS = 30
 
 
@@ -49,6 +56,33 @@ def pace(recording: Path, pages: int, rounds: int, servers: Servers | None) -> N
             broken += broken_pauses(shops.requests) if delay else 0
     costs.print(f"{RECORDED_SHOPS} shops, medians of {rounds}")
     print(f"Broken pauses: {broken}")
+
+
+def many_shops(corpus: Path, rounds: int) -> None:
+    """Among many shops, a menu has left the usual caches before the shop's next page comes."""
+    costs = _Costs()
+    with corpus_site(corpus, MANY_SHOPS, copies=_COPIES_FOR_A_FULL_MENU) as site:
+        for count in (FEW_SHOPS, MANY_SHOPS) * rounds:
+            site.shops.forget_requests()
+            with new_kraul() as kraul:
+                kraul.limit_backlog(_SHORT_BACKLOG)
+                crawl = kraul.start_crawl(site.shops.urls[:count])
+                warm_up = _WARM_UP_PAGES_A_SHOP * count + 2 * _SHORT_BACKLOG
+                first, before = _reach(warm_up, site, crawl)
+                last, after = _reach(first + _MEASURED_PAGES, site, crawl)
+                crawl.stop()
+            costs.add(f"{count} shops", range(first, last), after - before)
+    costs.print(f"Medians of {rounds}")
+
+
+def _reach(pages: int, site: Site, crawl: Process) -> tuple[int, float]:
+    """Waits for so many requests for pages. Returns their number and the CPU time so far."""
+
+    def requested() -> int:
+        return sum(request.status == 200 and ".html" in request.path for request in site.shops.requests())
+
+    wait_until(lambda: requested() >= pages, crawl, interval=0.5)
+    return requested(), crawl.cpu_seconds()
 
 
 def revisit(corpus: Path, shops: int, rounds: int) -> None:

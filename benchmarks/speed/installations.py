@@ -47,6 +47,9 @@ class Kraul:
             stack.callback(delete_indices, self.settings)
             stack.callback(lambda: asyncio.run(_delete_topics(servers.kafka, namespace)))
 
+    def limit_backlog(self, pages: int) -> None:
+        self._variables["KRAUL_MAX_BACKLOG"] = str(pages)
+
     def run(self, *arguments: object) -> Cost:
         return run([COMMAND, *arguments], self.folder, self._variables)
 

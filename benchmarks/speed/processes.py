@@ -67,10 +67,8 @@ class Process:
         return bool(select.select([self._end], [], [], seconds)[0]) or None
 
     def cpu_seconds(self) -> float:
-        """So far, without its child processes."""
-        fields = Path("/proc", str(self._process.pid), "stat").read_text().rpartition(")")[2].split()
-        user, system = fields[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        """So far, with the child processes that are running."""
+        return _cpu_seconds(self._process.pid)
 
     def finish(self) -> Cost:
         while not self.poll(_MEMORY_INTERVAL):
@@ -129,10 +127,22 @@ def _plain_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not unwanted.fullmatch(name)}
 
 
+def _cpu_seconds(pid: int) -> float:
+    user, system = Path("/proc", str(pid), "stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK") + sum(map(_cpu_seconds, _children(pid)))
+
+
 def _megabytes(pid: int) -> float:
     with suppress(OSError):
-        process = Path("/proc", str(pid))
-        own = re.search(r"^Pss: +(\d+)", (process / "smaps_rollup").read_text(), re.MULTILINE)
-        children = " ".join(path.read_text() for path in process.glob("task/*/children")).split()
-        return (int(own[1]) / 1024 if own else 0) + sum(_megabytes(int(child)) for child in children)
+        own = re.search(r"^Pss: +(\d+)", Path("/proc", str(pid), "smaps_rollup").read_text(), re.MULTILINE)
+        return (int(own[1]) / 1024 if own else 0) + sum(map(_megabytes, _children(pid)))
     return 0
+
+
+def _children(pid: int) -> list[int]:
+    children: list[int] = []
+    for thread in Path("/proc", str(pid), "task").iterdir():
+        # The thread may have ended since.
+        with suppress(OSError):
+            children += map(int, (thread / "children").read_text().split())
+    return children
