@@ -231,6 +231,7 @@ def address(url: str) -> str:
 
 
 def _by_tag(elements: list[LexborNode]) -> defaultdict[str | None, list[LexborNode]]:
+    """Groups by the tag's number first, since asking an element for its tag's name makes a new string."""
     by_number = defaultdict(list)
     for element in elements:
         by_number[element.tag_id].append(element)

@@ -17,7 +17,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _UMLAUTS = str.maketrans(
     {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "æ": "ae", "ø": "oe", "œ": "oe", ",": "."}
 )
-# Not the "ue" of "Sauer", "Feuer" or "Quelle".
+# Not the "ue" of "Sauer", "Feuer" or "Quelle". A pattern that starts with a letter is searched more quickly.
 _SPELLED_UMLAUT = re.compile(r"e(?:(?<=[ao]e)|(?<=(?<![aeq])ue))")
 
 
