@@ -52,3 +52,6 @@ def pack(body: bytes) -> bytes:
 
 def unpacked(body: bytes) -> IO[bytes]:
     return zstandard.ZstdDecompressor().stream_reader(io.BytesIO(body))
+
+
+NO_BODY = pack(b"")

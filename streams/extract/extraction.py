@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
+from propcache.api import cached_property
 
 from streams.extract.draft import Draft
 from streams.extract.heading import (

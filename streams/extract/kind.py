@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from streams.extract import wording
 from streams.extract.markup import Markup, Source

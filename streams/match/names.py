@@ -2,8 +2,10 @@
 
 import re
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
+
+from propcache.api import cached_property
 
 from streams.match import vocabulary
 from streams.match.codes import Code, read_codes, with_colours

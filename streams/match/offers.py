@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from streams.events import Article, MatchDecided, Reason
 from streams.match.decisions import article_references, offer_references, other_side

@@ -2,8 +2,9 @@
 
 import math
 from decimal import Decimal
-from functools import cached_property
 from itertools import pairwise
+
+from propcache.api import cached_property
 
 from streams.match.codes import Code, CodeComparison, compare_codes, is_model, whole_code, with_colours
 from streams.match.features import Features

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager
 from itertools import count
 from queue import LifoQueue
 
-from streams.agents.extractor.page_result import FailedPage, PageResult
+from streams.agents.bodies import NO_BODY
+from streams.agents.extractor.page_result import FailedPage, PageResult, extract_here
 from streams.errors import KraulError
 from streams.events import PageFetched
 from streams.memory import keep_freed_memory
@@ -58,6 +59,11 @@ class ExtractionPool(AbstractContextManager["ExtractionPool"]):
         yield from ((page, result.result()) for page, result in pending)
 
     def _submit(self, page: PageFetched, links: bool) -> Future[PageResult | FailedPage]:
+        if page.body == NO_BODY:
+            # For a record from a feed or an API, the way to a process would be most of the cost.
+            done: Future[PageResult | FailedPage] = Future()
+            done.set_result(next(extract_here([page], links=links))[1])
+            return done
         number, rest = divmod(next(self._submitted), _PAGES_WORTH_A_PROCESS)
         if rest == 0 and number < len(self._all):
             self._free.put(self._all[number])

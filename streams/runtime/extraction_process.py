@@ -2,6 +2,7 @@
 
 It is forked, which takes milliseconds where importing the extractor again would take half a second. That is
 safe beside other threads because it runs only pure code: it takes no lock, and uses no file of its parent's.
+So that code has `cached_property` from propcache: on Python 3.11, the one in functools takes a lock.
 """
 
 import fcntl

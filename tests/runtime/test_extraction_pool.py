@@ -6,14 +6,17 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from threading import Event, Thread, current_thread
 
 import pytest
+from msgspec.structs import replace
 
-from streams.agents.bodies import pack
+from streams.agents.bodies import NO_BODY, pack
 from streams.agents.extractor import page_result as extraction
 from streams.agents.extractor.page_result import FailedPage, page_result
 from streams.errors import KraulError
 from streams.events import PageFetched
+from streams.extract.page import parsed
 from streams.runtime.extraction_pool import ExtractionPool
 from tests.support.command import wait_until
 from tests.support.shop import page, product
@@ -108,6 +111,33 @@ def test_a_few_pages_take_one_process_and_many_take_all(report_pids):
         pids = pids_of(pool, 2000)
     assert len(pids - {os.getpid()}) == 3
     assert not any(map(is_running, pids))
+
+
+def test_a_record_from_a_feed_needs_no_process(report_pids):
+    with ExtractionPool() as pool:
+        [(_, answer)] = pool.extract([replace(fetched("/tee"), body=NO_BODY)])
+    assert int(answer.cause) == os.getpid()
+
+
+@pytest.mark.timeout(30)
+def test_a_process_that_starts_while_the_console_reads_a_page_does_not_hang(monkeypatch):
+    is_reading, may_go_on, real = Event(), Event(), parsed.opengraph_properties
+
+    def slow_in_the_console(html):
+        if current_thread().name == "console":
+            is_reading.set()
+            may_go_on.wait()
+        return real(html)
+
+    monkeypatch.setattr(parsed, "opengraph_properties", slow_in_the_console)
+    console = Thread(target=page_result, args=[fetched("/tee")], name="console", daemon=True)
+    console.start()
+    is_reading.wait()
+    with ExtractionPool(1) as pool:
+        [(_, answer)] = pool.extract([fetched("/kaffee")])
+    may_go_on.set()
+    console.join()
+    assert answer.outcome.record.product.name == "Tee /kaffee"
 
 
 def test_a_process_killed_from_outside_costs_no_page(report_pids):

@@ -10,10 +10,10 @@ of which reads only earlier steps of other categories. So the result depends on 
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from heapq import heappop, heappush
 
 from more_itertools import chunked
+from propcache.api import cached_property
 
 from streams.agents.matcher.graph import Graph
 from streams.agents.matcher.rows import (

@@ -1,7 +1,6 @@
 """Microdata, read from the page's own tree, because extruct does not say where in the page an item is."""
 
-from functools import cached_property
-
+from propcache.api import cached_property
 from selectolax.lexbor import LexborNode
 
 from streams.extract.markup.thing import MAX_THINGS, Source, Thing, term

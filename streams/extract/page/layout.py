@@ -7,13 +7,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from enum import IntFlag, auto
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate, chain, compress, count, islice
 from math import sqrt
 from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
+from propcache.api import cached_property
 from selectolax.lexbor import LexborNode
 
 from streams.extract import wording

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from email.utils import parsedate
-from functools import cached_property
 
 from ada_url import join_url
 from msgspec import Struct
+from propcache.api import cached_property
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 

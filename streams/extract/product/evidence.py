@@ -1,6 +1,6 @@
 """Collects what a page's markup, text and scripts say about its product."""
 
-from functools import cached_property
+from propcache.api import cached_property
 
 from streams.extract.markup import Thing
 from streams.extract.page.layout import Layout

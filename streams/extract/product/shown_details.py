@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
+from propcache.api import cached_property
 from selectolax.lexbor import LexborNode
 
 from streams.extract import wording

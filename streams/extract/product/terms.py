@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property
 from math import ceil
+
+from propcache.api import cached_property
 
 from streams.extract import delivery_wording, wording
 from streams.extract.page.layout import NOWHERE, Layout, Zone

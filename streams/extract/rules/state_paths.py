@@ -7,8 +7,9 @@ holds no id and no place in a list.
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
+
+from propcache.api import cached_property
 
 from streams.extract.product.evidence import Evidence
 from streams.extract.state.identity import own_objects

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from propcache.api import cached_property
 from selectolax.lexbor import LexborNode
 
 from streams.extract.page.layout import AMONG_OTHERS, ELSEWHERE, Zone

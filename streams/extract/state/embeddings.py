@@ -6,9 +6,10 @@ from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from functools import cached_property
 from itertools import islice
 from typing import Any
+
+from propcache.api import cached_property
 
 from streams.extract.page.parsed import Page, Script
 from streams.extract.state.literals import literal_at

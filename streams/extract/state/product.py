@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from itertools import islice
+
+from propcache.api import cached_property
 
 from streams.extract.markup import Source
 from streams.extract.page.parsed import address, attribute

@@ -6,7 +6,7 @@ The record travels in a `page-fetched` event, so the other agents and a replay t
 from datetime import datetime, timedelta
 from itertools import islice
 
-from streams.agents.bodies import pack
+from streams.agents.bodies import NO_BODY
 from streams.agents.frontier.price_checks.queue import sources_of
 from streams.agents.frontier.removal import removals
 from streams.agents.frontier.scheduling import freshness
@@ -202,7 +202,7 @@ def _publish(frontier: ShopFrontier, url: str, record: SourceRecord, now: dateti
     epoch = frontier.shop.config.epoch
     frontier.emit(
         PageFetched(
-            shop=frontier.name, epoch=epoch, url=url, fetched_at=fetched_at, record=record, body=pack(b"")
+            shop=frontier.name, epoch=epoch, url=url, fetched_at=fetched_at, record=record, body=NO_BODY
         )
     )
 

@@ -7,8 +7,9 @@ add a signal: a reason that holds for shops in general, its weight, and a test t
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache.api import cached_property
 
 from streams.extract import wording
 from streams.extract.page.layout import AMONG_OTHERS, ELSEWHERE, Layout

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from itertools import islice, pairwise
 
+from propcache.api import cached_property
 from selectolax.lexbor import LexborNode
 
 from streams.extract import wording
