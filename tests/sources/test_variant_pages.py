@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from streams.agents.frontier.discovery import variant_pages
+from streams.events import PageFetched
 from streams.urls.hiding import pattern_of
 from tests.extract.pages import BUY, json_ld, offer, product, read
 from tests.support.shop import Reply, canonical, page
@@ -94,6 +95,28 @@ def test_a_variant_that_is_gone_is_removed_and_so_is_its_product(kraul, shop):
     sizes.clear()
     kraul.crawl(shop, "--refresh")
     assert changes(kraul) == [("new", None), ("variant-removed", "S"), ("removed", None)]
+
+
+def test_the_page_of_an_unchanged_variant_is_only_confirmed():
+    sizes = {"S": "4.00", "M": "7.00", "L": "12.00"}
+
+    def answer(url, _):
+        parts = urlsplit(url)
+        if parts.path == "/sencha":
+            return with_addresses(sizes, dict(parse_qsl(parts.query)))
+        return page("/sencha") if parts.path == "/" else Reply(status=404)
+
+    simulation = Simulation(answer)
+    simulation.add("laden.example")
+    for price in ("12.00", "11.00", "10.00"):
+        sizes["L"] = price
+        simulation.change("laden.example", refresh_requested_at=simulation.now)
+        simulation.run(minutes=30)
+        [found] = [record.product for record in simulation.index.live().values() if record.product]
+        assert {variant.name: str(variant.price) for variant in found.variants} == sizes
+    read = {(pattern_of(event.url), event.fetched_at) for event in simulation.events(PageFetched)}
+    assert len(simulation.visits_to("/sencha?variant=S")) == 3
+    assert [path[-1] for path, _ in sorted(read) if path.endswith(("=S", "=L"))] == ["L", "L", "L", "S"]
 
 
 def test_a_shop_that_ignores_the_parameter_gets_no_variants_at_a_false_price(kraul, shop):

@@ -197,12 +197,15 @@ def _for_a_page(view: FrontierView, request: Request, now: datetime) -> Request:
         expects_product=request.purpose is Purpose.PAGE and _expects_product(shop, page, now),
         has_failed_for_a_day=now - (page.failing_since or now) >= timedelta(days=1),
     )
-    if page.status is CrawlStatus.DUPLICATE:
+    # Other duplicates are rarely visited, and the offers agent counts how long they show another price.
+    is_variant = page.is_duplicate and page.variant_of is not None
+    if page.status is CrawlStatus.DUPLICATE and not is_variant:
         return request._replace(replaced_by=page.facts.canonical)
     # A 304 confirms the record, so there must be one, made from that very body and in the same role.
     has_same_role = (page.facts.kind is Kind.SHOP) == (request.purpose is Purpose.ROOT)
     has_ended = page.facts.unavailable_after is not None and page.facts.unavailable_after <= now
-    is_sound = page.status is CrawlStatus.LIVE and has_same_role and not (page.obstacle or has_ended)
+    has_record = page.status in {CrawlStatus.LIVE, CrawlStatus.DUPLICATE}
+    is_sound = has_record and has_same_role and not (page.obstacle or has_ended)
     # A list that was last read by a release that knew no tiles must be read in full.
     is_sound &= page.facts.kind is not Kind.CATEGORY or view.get(LISTS, request.url) is not None
     is_sound &= request.render_with is None
