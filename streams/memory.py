@@ -12,6 +12,12 @@ def keep_freed_memory() -> None:
     _set(_M_MMAP_THRESHOLD, _KEPT_BYTES // 4)
 
 
+def release_freed_memory() -> None:
+    """By itself, glibc hands back only the end of its heap, and keeps the gaps that large batches leave."""
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
+
+
 def share_memory_among_threads() -> None:
     """Tantivy starts a thread for each commit, and each would fill an arena of its own, up to eight a core.
 

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from streams.values.wordlists import REMEMBERED_WORDS
 from streams.values.words import STOP_WORDS, stem, stem_set, without_umlauts, word_set, words
 
 Meanings = dict[str, float]
@@ -65,7 +66,7 @@ def telling_words(text: str) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def base_form(word: str) -> str:
     """Umlauts go last, so that "Küchen" is not "Kuchen"."""
     listed, word = _kinds().main_word, re.sub("(?<=l)ien$", "", word)

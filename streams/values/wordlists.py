@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+REMEMBERED_WORDS = 20_000
+"""The size of each of a dozen caches by word. Names and numbers fill any size, at 2 KB a word in all."""
+
 _REMEMBERED_TEXTS = 4096
 
 

@@ -9,6 +9,8 @@ import unicodedata
 from functools import lru_cache
 from itertools import chain
 
+from streams.values.wordlists import REMEMBERED_WORDS
+
 MAX_WORD_LENGTH = 48
 
 _INVISIBLE = re.compile("['’´`™®©\u00ad\u200b-\u200d]")
@@ -73,7 +75,7 @@ def typed_words(text: str) -> list[str]:
     return [word[:MAX_WORD_LENGTH] for word in found] if is_cut else found
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def spell_out(word: str) -> str:
     """Writes umlauts with an e, and drops accents."""
     spelled = word.translate(_UMLAUTS)
@@ -101,7 +103,7 @@ def without_umlauts(word: str) -> str:
     return _SPELLED_UMLAUT.sub("", word)
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def stem(word: str) -> str:
     """Takes the endings of case and number, and the umlaut of a plural, off a spelled-out word.
 

@@ -13,6 +13,7 @@ from streams.agents.fetcher.browser import RenderingClient
 from streams.agents.handlers import handler_for
 from streams.errors import KraulError
 from streams.events import Event, ShopEdited
+from streams.memory import release_freed_memory
 from streams.runtime.batch import Outcome, run_batch
 from streams.runtime.embedded.log import Log
 from streams.runtime.extraction_pool import ExtractionPool, usable_cores
@@ -34,14 +35,17 @@ _REST = {topology.INDEXER: 4.0, topology.HISTORY: 1.0, topology.COLLECTOR: 1.0}
 """A commit costs far more than a record does, so after a small batch these rest for so many seconds."""
 _BATCH_BYTES = {
     topology.FRONTIER: 128 * 1024,
-    topology.HISTORY: 1024 * 1024,
     topology.MATCHER: 512 * 1024,
     # The pool's processes are idle at the end of each batch.
     topology.EXTRACTOR: 3 * 1024 * 1024 * usable_cores(),
 }
-_DEFAULT_BATCH_BYTES = 4 * 1024 * 1024
+_DEFAULT_BATCH_BYTES = 1024 * 1024
 # A few kilobytes of sitemap can unpack to 50,000 links.
 _BATCH_EVENTS = {topology.EXTRACTOR: 100 * usable_cores(), topology.SITEMAP: 1}
+_IN_TURNS = {topology.HISTORY, topology.COLLECTOR, topology.MATCHER}
+"""These only compute, so side by side they would fight for the interpreter and hold a batch each."""
+_IN_A_SNAPSHOT = {topology.FRONTIER, *_IN_TURNS}
+"""Outside a transaction, each read would lock the file. The turns leave gaps for SQLite's checkpoints."""
 _SWITCH_INTERVAL = 0.0005
 """After each query or system call, the event loop may wait this long for an agent's thread to let it run."""
 
@@ -69,6 +73,7 @@ class Runner:
         self._has_news = {agent: asyncio.Event() for agent in CONSUMERS.values()}
         self._is_ending = asyncio.Event()
         """Set while a crawl that is to end has nothing left to fetch."""
+        self._turn = asyncio.Lock()
         self._commits = 0
 
     def settle(self) -> None:
@@ -130,6 +135,7 @@ class Runner:
             if compacted_commits != commits and time.monotonic() - compacted_at >= _COMPACTION_INTERVAL:
                 compacted_commits, compacted_at = commits, time.monotonic()
                 self._log.compact()
+                release_freed_memory()
             on_progress()
             if not follow and fetcher.idle and not self._log.has_lag(topology.EXTRACTOR):
                 self._is_ending.set()
@@ -145,12 +151,11 @@ class Runner:
         self._monitor.lag(lag)
 
     async def _consume(self, agent: Agent, fetcher: Fetcher, *, follow: bool) -> None:
-        # The frontier stands between a shop's requests and is quick. The others would stall them.
-        is_frontier = agent is topology.FRONTIER
         while True:
             self._has_news[agent].clear()
             try:
-                handled = self._handle(agent) if is_frontier else await asyncio.to_thread(self._handle, agent)
+                async with self._turn if agent in _IN_TURNS else nullcontext():
+                    events, is_full = await self._take_batch(agent, fetcher)
             except KraulError as error:
                 if not follow:
                     raise
@@ -158,15 +163,23 @@ class Runner:
                 await asyncio.sleep(_RETRY_INTERVAL)
                 continue
             self._monitor.trouble(agent.name, None)
-            if handled:
-                self._commit(agent, handled)
-                if is_frontier:
-                    fetcher.wake({change.owner for change in handled.outcome.changes})
-                if agent in _REST and not handled.is_full:
+            if not is_full:
+                if events and agent in _REST:
                     await race(asyncio.sleep(_REST[agent]), self._is_ending.wait())
-            if not (handled and handled.is_full):
                 await self._has_news[agent].wait()
             await asyncio.sleep(0)
+
+    async def _take_batch(self, agent: Agent, fetcher: Fetcher) -> tuple[int, bool]:
+        """Returns the number of events, and whether the batch was full."""
+        # The frontier stands between a shop's requests and is quick. The others would stall them.
+        is_frontier = agent is topology.FRONTIER
+        handled = self._handle(agent) if is_frontier else await asyncio.to_thread(self._handle, agent)
+        if handled is None:
+            return 0, False
+        self._commit(agent, handled)
+        if is_frontier:
+            fetcher.wake({change.owner for change in handled.outcome.changes})
+        return handled.events, handled.is_full
 
     def _step(self, agent: Agent) -> bool:
         handled = self._handle(agent)
@@ -181,8 +194,7 @@ class Runner:
         offset, messages = self._log.next_batch(agent, size, most)
         if not messages:
             return None
-        # The frontier reads a row for each link, and outside a transaction each read would lock the file.
-        with self._log.snapshot() if agent is topology.FRONTIER else nullcontext():
+        with self._log.snapshot() if agent in _IN_A_SNAPSHOT else nullcontext():
             outcome = run_batch(agent, self._handlers[agent], messages, self._store_of(agent))
         is_full = len(messages) == most or sum(len(message.value) for message in messages) >= size
         return _Handled(offset, len(messages), is_full, outcome, started)

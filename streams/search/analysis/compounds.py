@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from streams.values.wordlists import REMEMBERED_WORDS
 from streams.values.words import stem, stem_set, without_umlauts, word_set, words
 
 SHORT_HEAD_LENGTHS = (3, 4)
@@ -53,7 +54,7 @@ def _inflected() -> frozenset[str]:
     return frozenset(word + ending for word in _listed() for ending in ("", *_ENDINGS))
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def is_listed(word: str) -> bool:
     """Whether this is a word of the list, with or without an ending and the umlaut of a plural."""
     return word in _inflected() or without_umlauts(word) in _inflected()
@@ -78,7 +79,7 @@ def _modifier_split_points(front: str) -> tuple[int, ...] | None:
     return None
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def split_points(word: str) -> tuple[int, ...]:
     """Where a spelled-out word splits into parts. Without a listed head, the positions are guesses."""
     if len(word) < 5 or not word.isascii() or not word.isalpha() or is_listed(word):
@@ -102,7 +103,7 @@ def _guess_split_points(word: str) -> tuple[int, ...]:
     return tuple(after_listed or (cut for cut in possible if len(word) - cut >= 5))
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def short_endings(word: str) -> tuple[str, ...]:
     """The ends of a word that may be a head, but are neither listed nor long enough to be guessed."""
     if not word.isalpha() or is_listed(word):
@@ -115,7 +116,7 @@ def modifier_stem(front: str) -> str:
     return stem(_modifiers().get(front, front))
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def parts(word: str) -> Parts:
     ends = split_points(word)
     between = [

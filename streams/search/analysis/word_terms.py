@@ -10,6 +10,7 @@ from streams.search.analysis.compounds import is_listed, parts, short_endings, s
 from streams.search.clauses import Field
 from streams.values.measures import Measure, measures, model_codes, plain
 from streams.values.units import PIECES
+from streams.values.wordlists import REMEMBERED_WORDS
 from streams.values.words import STOP_WORDS, stem, stem_set, words
 
 _MAX_NAME_LENGTH = 500
@@ -82,7 +83,7 @@ def add_category(terms: dict[Field, list[str]], name: str) -> None:
     terms[Field.MIXED_CATEGORY if _MIXED.search(name) else Field.PATH] += _category_terms(name)
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def _what_it_is(word: str) -> tuple[str, ...]:
     in_a_form = _SUBSTANCE_IN_A_FORM.fullmatch(word)
     return *parts(word).heads, *(_stem_and_heads(in_a_form[1]) if in_a_form else ())
@@ -118,7 +119,7 @@ def text_terms(text: str) -> list[str]:
     return [*chain.from_iterable(map(_chunk_terms, set(text.split()))), *chain.from_iterable(numbers)]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
     return tuple(_with_heads(word for word in words(chunk) if word not in STOP_WORDS))
 
@@ -180,12 +181,12 @@ def _with_heads(some_words: Iterable[str]) -> list[str]:
     return list(chain.from_iterable(map(_stem_and_heads, some_words)))
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def _stem_and_heads(word: str) -> tuple[str, ...]:
     return stem(word), *(stem(word[point:]) for point in split_points(word))
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=REMEMBERED_WORDS)
 def _is_accessory(word: str) -> bool:
     return (
         word.startswith("ersatz")
