@@ -1,9 +1,8 @@
 """Counts what each value of each filter would find."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
-from functools import partial
 
 from more_itertools import map_reduce
 from msgspec import Struct
@@ -13,6 +12,7 @@ from streams.search.analysis.features import attribute_key, size_order
 from streams.search.clauses import BY_PRODUCT, COUNTED_FIELDS, Clause, Every, Field
 from streams.search.index import SearchIndex
 from streams.search.query.filters import (
+    Facet,
     attribute_facet,
     by_frequency,
     clause_of,
@@ -23,15 +23,13 @@ from streams.search.query.filters import (
 from streams.search.query.request import Query
 from streams.values.categories import label_key, lineage
 
-_FIELDS = tuple(
-    field for field in COUNTED_FIELDS if field not in {Field.KIND, Field.NODE, Field.UNIT, Field.ATTRIBUTE}
-)
 _MAX_VALUES = 30
 _MAX_ATTRIBUTES = 5
-_COUNTED_ATTRIBUTE_VALUES = 200
 _COMMON_SHARE = 0.2
 """Of the results, so many must state an attribute for it to be offered as a filter."""
-_MAX_NODES = 10_000
+_LIMITS: dict[Field, int] = {
+    field: _MAX_VALUES for field in COUNTED_FIELDS if field not in {Field.KIND, Field.UNIT}
+} | {Field.NODE: 10_000, Field.ATTRIBUTE: 200}
 
 _Counts = dict[Field, dict[str, int]]
 
@@ -69,29 +67,30 @@ class Facets(Struct, frozen=True, kw_only=True):
 
 def facets(index: SearchIndex, query: Query) -> Facets:
     query = with_currency(index, query)
-    count = partial(index.counts, limit=_MAX_VALUES, by=query.grouping)
     filtered = {field for field, _ in filters_of(query)}
+    # Each count is a pass over all matches, so the fields that are counted among the same ones share it.
     together: dict[Field | None, list[Field]] = defaultdict(list)
-    for field in _FIELDS:
+    for field in _LIMITS:
         own_filter = Field.PRICE_BAND if field is Field.CURRENCY else field
         together[own_filter if own_filter in filtered else None].append(field)
     counts: _Counts = {}
     for ignored, fields in together.items():
-        counts |= count(clause_of(query, ignoring=ignored), fields)
+        counts |= _count(index, query, fields, ignoring=ignored)
     codes = list(dict.fromkeys(filter(None, (query.currency, *by_frequency(counts[Field.CURRENCY])))))
     if len(codes) > 1:
         at_any_price = clause_of(query, ignoring=Field.PRICE_BAND)
-        counts |= count(Every((at_any_price, in_currency(codes[0]))), [Field.PRICE_BAND])
+        in_the_first = Every((at_any_price, in_currency(codes[0])))
+        counts |= index.counts(in_the_first, {Field.PRICE_BAND: _MAX_VALUES}, query.grouping)
     return Facets(
         shop=_by_count(counts[Field.SHOP]),
         brand=_by_count(_merge_spellings(counts[Field.BRAND])),
         category=_by_count(_merge_spellings(counts[Field.CATEGORY])),
-        node=node_counts(index, query),
+        node=_with_ancestors(counts[Field.NODE]),
         availability=_by_count(counts[Field.AVAILABILITY]),
         condition=_by_count(counts[Field.CONDITION]),
         colour=_by_count(counts[Field.COLOUR]),
         size=sorted(_by_count(counts[Field.SIZE]), key=lambda entry: size_order(entry.value)),
-        attribute=_attribute_counts(index, query, sum(counts[Field.CONDITION].values())),
+        attribute=_attribute_counts(index, query, counts),
         price=[
             PriceCount(Decimal(lowest), above - Decimal("0.01") if above else None, found)
             for lowest, above in zip(PRICE_BANDS, (*PRICE_BANDS[1:], None), strict=True)
@@ -102,30 +101,39 @@ def facets(index: SearchIndex, query: Query) -> Facets:
 
 
 def node_counts(index: SearchIndex, query: Query) -> list[Count]:
-    """A product has one node, so an ancestor's count is a sum."""
-    clause, totals = clause_of(query, ignoring=Field.NODE), Counter[str]()
-    for node, count in index.counts(clause, [Field.NODE], _MAX_NODES, query.grouping)[Field.NODE].items():
-        totals.update(dict.fromkeys(lineage(node), count))
-    return [Count(*entry) for entry in sorted(totals.items(), key=lambda entry: (-entry[1], entry[0]))]
+    return _with_ancestors(_count(index, query, [Field.NODE], ignoring=Field.NODE)[Field.NODE])
 
 
 def brand_counts(index: SearchIndex, clause: Clause, limit: int) -> list[Count]:
     """Of products, each brand in its most frequent spelling."""
-    merged = _merge_spellings(index.counts(clause, [Field.BRAND], limit, BY_PRODUCT)[Field.BRAND])
+    merged = _merge_spellings(index.counts(clause, {Field.BRAND: limit}, BY_PRODUCT)[Field.BRAND])
     return [Count(*entry) for entry in merged.most_common()]
 
 
-def _attribute_counts(index: SearchIndex, query: Query, total: int) -> list[Count]:
-    def by_name(ignoring: str | None) -> dict[str, list[Count]]:
-        clause = clause_of(query, ignoring=ignoring)
-        found = index.counts(clause, [Field.ATTRIBUTE], _COUNTED_ATTRIBUTE_VALUES, query.grouping)
+def _count(index: SearchIndex, query: Query, fields: Iterable[Field], *, ignoring: Facet | None) -> _Counts:
+    limits = {field: _LIMITS[field] for field in fields}
+    return index.counts(clause_of(query, ignoring=ignoring), limits, query.grouping)
+
+
+def _with_ancestors(by_node: Mapping[str, int]) -> list[Count]:
+    """A product has one node, so an ancestor's count is a sum."""
+    totals = Counter[str]()
+    for node, count in by_node.items():
+        totals.update(dict.fromkeys(lineage(node), count))
+    return [Count(*entry) for entry in sorted(totals.items(), key=lambda entry: (-entry[1], entry[0]))]
+
+
+def _attribute_counts(index: SearchIndex, query: Query, counts: _Counts) -> list[Count]:
+    def by_name(found: _Counts) -> dict[str, list[Count]]:
         merged = _merge_spellings(found[Field.ATTRIBUTE], attribute_key)
         return map_reduce(
             merged, attribute_facet, None, lambda names: _by_count({n: merged[n] for n in names})
         )
 
     chosen = sorted(set(map(attribute_facet, query.attributes)))[:_MAX_ATTRIBUTES]
-    values = by_name(None) | {name: by_name(name).get(name, []) for name in chosen}
+    values, total = by_name(counts), sum(counts[Field.CONDITION].values())
+    for name in chosen:
+        values[name] = by_name(_count(index, query, [Field.ATTRIBUTE], ignoring=name)).get(name, [])
     stated = {name: sum(entry.count for entry in entries) for name, entries in values.items()}
     common = (name for name in values if len(values[name]) > 1 and stated[name] >= _COMMON_SHARE * total)
     offered = {*chosen, *sorted(common, key=lambda name: (-stated[name], name))[:_MAX_ATTRIBUTES]}

@@ -48,8 +48,8 @@ class SearchIndex(Protocol):
     def get(self, url: str) -> Record | None:
         """The live record of a URL."""
 
-    def records(self, after: str = "") -> Iterator[Record]:
-        """Every live record whose URL sorts after this one, in the order of the URLs."""
+    def records(self) -> Iterator[Record]:
+        """Every live record, in the order of the URLs."""
 
     def top(self, clause: Clause, limit: int, order: Number | None = None) -> Hits:
         """The first pages, by weighted score unless an order is given. A limit of 0 only counts."""
@@ -58,9 +58,9 @@ class SearchIndex(Protocol):
         """For each of the first matching variants, its result's number and sort key. It reads no record."""
 
     def counts(
-        self, clause: Clause, fields: Sequence[Field], limit: int, by: Grouping | None = None
+        self, clause: Clause, limits: Mapping[Field, int], by: Grouping | None = None
     ) -> dict[Field, dict[str, int]]:
-        """Each field's most frequent terms, with the number of pages, or of results by their variants.
+        """Each field's most frequent terms up to its limit, with the number of pages, or of results.
 
         Among hundreds of results with several offers or variants, that is an estimate within about 2%.
         """

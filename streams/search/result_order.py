@@ -23,7 +23,7 @@ def count(index: SearchIndex, clause: Clause, by: Grouping) -> Total:
     hits = index.ranked(clause, _COUNTED_ONE_BY_ONE + 1, Number.MOST_IMPORTANT, by)
     if len(hits) <= _COUNTED_ONE_BY_ONE:
         return Total(len(dict(hits)), is_exact=True)
-    return Total(sum(index.counts(clause, [Field.KIND], len(Kind), by)[Field.KIND].values()), is_exact=False)
+    return Total(sum(index.counts(clause, {Field.KIND: len(Kind)}, by)[Field.KIND].values()), is_exact=False)
 
 
 def first(

@@ -123,7 +123,7 @@ def _comparable(index: SearchIndex, query: Query, rates: Mapping[str, ShippingTe
     """By unit, the offers that have the total or the unit price that the sort asks for."""
     if query.sort is not Sort.UNIT_PRICE:
         return {"": _with_shipping(rates)} if query.sort is Sort.TOTAL else {}
-    counts = index.counts(clause_of(query), [Field.UNIT], _MAX_UNITS, BY_PAGE)[Field.UNIT]
+    counts = index.counts(clause_of(query), {Field.UNIT: _MAX_UNITS}, BY_PAGE)[Field.UNIT]
     return {
         unit: [Run(AnyTerm(Field.UNIT, (unit,)))]
         for unit in sorted(counts, key=lambda unit: (-counts[unit], unit))

@@ -143,9 +143,3 @@ def test_frequencies_count_live_pages_only(index):
     index.refresh()
     shops = ["b.example", *(f"{number}.example" for number in range(1200)), "a.example"]
     assert index.frequencies(Field.SHOP, shops) == dict.fromkeys(shops, 0) | {"a.example": 2}
-
-
-def test_records_can_start_after_a_url(index):
-    first, second = product("Assam"), product("Bancha")
-    fill(index, [second, first])
-    assert list(index.records(after=first.url)) == [second]

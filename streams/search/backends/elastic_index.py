@@ -3,7 +3,7 @@
 import logging
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self
 
@@ -99,9 +99,8 @@ class ElasticIndex:
                 raise self._server.refusal(failed)
         return {hit["_source"]["url"]: bodies.entry_in(hit) for hit in found if hit.get("found")}
 
-    def records(self, after: str = "") -> Iterator[Record]:
+    def records(self) -> Iterator[Record]:
         request: Json = {"query": bodies.LIVE, "sort": ["url"], "size": _PAGE_SIZE, "track_total_hits": False}
-        request["search_after"] = [after]
         while hits := self._search(request).get("hits", {}).get("hits"):
             yield from filter(None, (bodies.entry_in(hit).record for hit in hits))
             request["search_after"] = hits[-1]["sort"]
@@ -123,19 +122,19 @@ class ElasticIndex:
         return [(hit["fields"][number][0], hit.get("sort", [0])[0]) for hit in hits if "fields" in hit]
 
     def counts(
-        self, clause: Clause, fields: Sequence[Field], limit: int, by: Grouping | None = None
+        self, clause: Clause, limits: Mapping[Field, int], by: Grouping | None = None
     ) -> dict[Field, dict[str, int]]:
         within = {"aggs": result_aggregations(by, bodies.path_of)} if by else {}
         wanted = {
             field.value: {"terms": {"field": bodies.path_of(field), "size": limit}} | within
-            for field in fields
+            for field, limit in limits.items()
         }
         query = bodies.query_of(among_variants(clause) if by else clause)
         request = {"query": query, "size": 0, "track_total_hits": False, "aggs": wanted}
         found = self._search(request, with_variants=bool(by)).get("aggregations", {})
         return {
             field: {bucket["key"]: count_in(bucket) for bucket in found.get(field, {}).get("buckets", ())}
-            for field in fields
+            for field in limits
         }
 
     def frequencies(self, field: Field, terms: Sequence[str], exact_above: int = 0) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """The embedded back end: one writing process, and any number of reading ones."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Self, TypeVar
@@ -112,14 +112,13 @@ class TantivyIndex:
         )
         return found[0] if found else None
 
-    def records(self, after: str = "") -> Iterator[Record]:
+    def records(self) -> Iterator[Record]:
         # A searcher keeps its files open, so it outlasts commits and rebuilds.
         searcher = self._read(lambda searcher: searcher, None)
         if searcher is None or not searcher.num_docs:
             return
         with self._translating_errors():
             hits = searcher.search(LIVE, searcher.num_docs, order_by_field="url", order=Order.Asc).hits
-        hits = [hit for hit in hits if hit[0] > after] if after else hits
         for start in range(0, len(hits), 1000):
             with self._translating_errors():
                 batch = _records(searcher, hits[start : start + 1000])
@@ -146,17 +145,17 @@ class TantivyIndex:
         return self._read(search, [])
 
     def counts(
-        self, clause: Clause, fields: Sequence[Field], limit: int, by: Grouping | None = None
+        self, clause: Clause, limits: Mapping[Field, int], by: Grouping | None = None
     ) -> dict[Field, dict[str, int]]:
         def count(searcher: Searcher) -> dict[Field, dict[str, int]]:
             query = query_of(among_variants(clause) if by else among_pages(clause), searcher)
-            totals = counts(searcher, query, fields, limit, by)
+            totals = counts(searcher, query, limits, by)
             return {
-                field: dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:limit])
+                field: dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[: limits[field]])
                 for field, found in totals.items()
             }
 
-        return self._read(count, {field: {} for field in fields})
+        return self._read(count, {field: {} for field in limits})
 
     def frequencies(self, field: Field, terms: Sequence[str], exact_above: int = 0) -> dict[str, int]:
         def count(searcher: Searcher, term: str) -> int:

@@ -5,7 +5,7 @@ share two of them, and a prefix on each term says whose it is.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from string import ascii_uppercase
 from typing import Any
 
@@ -28,6 +28,7 @@ _PREFIXES = {field: 3 * letter for field, letter in zip(Field, _CAPITALS, strict
 _LISTS = (Field.COLOUR, Field.SIZE, Field.ATTRIBUTE)
 _OWN_COLUMN = tuple(field for field in COUNTED_FIELDS if field not in {Field.CATEGORY, *_LISTS})
 _LEVELS = tuple(f"category{level}" for level in range(4))
+_DEEPER = "deeper"
 _HAS_DEEPER_LEVELS = "deep"
 _BUCKETS_PER_VALUE = 10
 """The most frequent values of the index need not be those of each segment and level."""
@@ -93,7 +94,7 @@ def _columns(terms: Mapping[Field, list[str]]) -> dict[str, object]:
         columns[field] = terms.get(field, ("",))[0]
     columns.update((field, terms[field]) for field in _LISTS if field in terms)
     if deeper := categories[len(_LEVELS) :]:
-        columns["deeper"] = deeper
+        columns[_DEEPER] = deeper
     return columns
 
 
@@ -103,49 +104,42 @@ def entry_in(stored: tantivy.Document, version: int = 0) -> Entry:
 
 
 def counts(
-    searcher: Searcher, query: Query, fields: Sequence[Field], limit: int, by: Grouping | None
+    searcher: Searcher, query: Query, limits: Mapping[Field, int], by: Grouping | None
 ) -> dict[Field, Counter[str]]:
     """At least the most frequent terms of each field among the matches."""
-    size = limit * _BUCKETS_PER_VALUE
-    sizes: dict[str, int] = {field: limit + 1 for field in fields if field is not Field.CATEGORY}
-    if Field.CATEGORY in fields:
-        sizes |= dict.fromkeys(_LEVELS, size)
-    found = _aggregate(searcher, query, sizes, size, by)
-    if Field.CATEGORY in fields and searcher.doc_freq("labels", _HAS_DEEPER_LEVELS):
+    columns: dict[str, int] = {str(field): limit for field, limit in limits.items()}
+    if categories := columns.pop(Field.CATEGORY, 0):
+        columns |= dict.fromkeys(_LEVELS, categories)
+    found = _aggregate(searcher, query, columns, by)
+    if categories and searcher.doc_freq("labels", _HAS_DEEPER_LEVELS):
         deep = Query.term_query(SCHEMA, "labels", _HAS_DEEPER_LEVELS, "basic")
-        found |= _aggregate(searcher, query.and_must_match(deep), {"deeper": size}, size, by)
-    totals = {field: Counter(found.get(field)) for field in fields}
-    for level in (*_LEVELS, "deeper") if Field.CATEGORY in fields else ():
+        found |= _aggregate(searcher, query.and_must_match(deep), {_DEEPER: categories}, by)
+    totals = {field: Counter(found.get(field)) for field in limits}
+    for level in (*_LEVELS, _DEEPER) if categories else ():
         totals[Field.CATEGORY].update(found.get(level))
     return totals
 
 
 def _aggregate(
-    searcher: Searcher, query: Query, sizes: Mapping[str, int], per_segment: int, by: Grouping | None
+    searcher: Searcher, query: Query, limits: Mapping[str, int], by: Grouping | None
 ) -> dict[str, dict[str, int]]:
     """Telling results apart costs eight times a plain count, so it is done only for those that need it."""
 
-    def buckets(among: Query, least: int, **more: object) -> Iterator[tuple[str, dict[str, Any]]]:
-        request = {
-            column: {
-                "terms": {
-                    "field": f"counted.{column}",
-                    "size": max(size, least),
-                    "segment_size": per_segment,
-                },
-                **more,
-            }
-            for column, size in sizes.items()
-        }
+    def buckets(among: Query, **within: object) -> Iterator[tuple[str, dict[str, Any]]]:
+        request = {}
+        for column, limit in limits.items():
+            many, is_a_summand = limit * _BUCKETS_PER_VALUE, within or column in {*_LEVELS, _DEEPER}
+            sizes = {"size": many if is_a_summand else limit + 1, "segment_size": many}
+            request[column] = {"terms": {"field": f"counted.{column}", **sizes}, **within}
         for column, each in searcher.aggregate(among, request).items():
             yield from ((column, bucket) for bucket in each["buckets"] if bucket["key"])
 
-    found: dict[str, dict[str, int]] = {column: {} for column in sizes}
-    for column, bucket in buckets(query, 0):
+    found: dict[str, dict[str, int]] = {column: {} for column in limits}
+    for column, bucket in buckets(query):
         found[column][bucket["key"]] = bucket["doc_count"]
     if by:
         shared = query.and_must_match(Query.range_query(SCHEMA, by.alone, tantivy.FieldType.Integer, 0, 0))
-        for column, bucket in buckets(shared, per_segment, aggs=result_aggregations(by, str)):
+        for column, bucket in buckets(shared, aggs=result_aggregations(by, str)):
             if bucket["key"] in found[column]:
                 found[column][bucket["key"]] -= bucket["doc_count"] - count_in(bucket)
     return found

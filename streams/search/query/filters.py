@@ -74,7 +74,7 @@ def clause_of(query: Query, *, ignoring: Facet | None = None) -> Every:
 def currencies(index: SearchIndex, query: Query) -> list[str]:
     """The query's own currency, then those of its matches at any price, the most frequent first."""
     at_any_price = clause_of(query, ignoring=Field.PRICE_BAND)
-    counts = index.counts(at_any_price, [Field.CURRENCY], _MAX_CURRENCIES, BY_PAGE)
+    counts = index.counts(at_any_price, {Field.CURRENCY: _MAX_CURRENCIES}, BY_PAGE)
     return list(dict.fromkeys(filter(None, (query.currency, *by_frequency(counts[Field.CURRENCY])))))
 
 

@@ -51,7 +51,7 @@ def ways_out(site: Site, asked: SearchParameters, query: Query) -> WaysOut:
 
 def _farther(site: Site, place: str, query: Query) -> Farther | None:
     anywhere = clause_of(replace(query, nearby_shops=None))
-    selling = site.index.counts(anywhere, [Field.SHOP], MAX_HITS, query.grouping)[Field.SHOP]
+    selling = site.index.counts(anywhere, {Field.SHOP: MAX_HITS}, query.grouping)[Field.SHOP]
     stores = site.shops().stores.near(place, MAX_RADIUS_KM)
     shop = min(stores.keys() & selling.keys(), key=lambda shop: (stores[shop].km, shop), default=None)
     return Farther(shop, stores[shop], math.ceil(stores[shop].km)) if shop else None
