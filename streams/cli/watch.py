@@ -165,11 +165,12 @@ def alerts(installation: Installation, as_json: bool) -> None:
 
 
 @watch.command()
+@click.option("--lang", "language", type=click.Choice(LANGUAGES), default="en", show_default=True)
 @to_option
 @with_settings
-def test(settings: Settings, to: tuple[str, ...]) -> None:
+def test(settings: Settings, language: str, to: tuple[str, ...]) -> None:
     """Send a test message to each target."""
-    for name in send_test(targets_of(settings, parse_targets(to))):
+    for name in send_test(targets_of(settings, parse_targets(to)), language):
         click.echo(f"Sent to {name}.")
 
 

@@ -21,7 +21,7 @@ from streams.web.console.page import Form, Page
 from streams.web.headers import add_headers, preflight
 from streams.web.pictures import Pictures
 from streams.web.public import category_pages, listings, product_page, shopping, sitemap
-from streams.web.rendering import render, use_theme
+from streams.web.rendering import language_of, render, use_theme
 from streams.web.site import SITE, Site
 
 log = logging.getLogger(__name__)
@@ -110,7 +110,7 @@ def _form_handler(page: Page, pool: _Pool) -> Handler:
         if (request.content_length or 0) > _MAX_FORM_BYTES:
             raise web.HTTPRequestEntityTooLarge(_MAX_FORM_BYTES)
         try:
-            form = Form(await request.post())
+            form = Form(await request.post(), language_of(request).code)
         except (ValueError, LookupError, HttpProcessingError):
             raise web.HTTPBadRequest from None
         return await pool.run(partial(page.post, request.app[SITE], request, form))

@@ -106,3 +106,5 @@ def test_the_test_message_names_a_broken_target_but_not_its_secret(kraul, mailbo
     assert [mail["Subject"] for mail in mailbox.mails] == ["Kraul: test"]
     assert "target 2 (JSON)" in result.stderr
     assert "hook-secret" not in result.stdout + result.stderr
+    kraul("watch", "test", "--lang", "de", fails=True)
+    assert "Das ist ein Test" in mailbox.mails[1].get_content()

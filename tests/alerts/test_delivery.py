@@ -10,6 +10,7 @@ import pytest
 from apprise.plugins.discord import NotifyDiscord
 from apprise.plugins.telegram import NotifyTelegram
 from apprise.url import URLBase
+from msgspec.structs import replace
 
 from streams.events import AlertRaised, AlertReason, AlertsSent, Conditions, WatchKind, WatchSaved
 from streams.operations.monitoring import sender
@@ -17,6 +18,7 @@ from streams.operations.monitoring.sender import Sender
 from streams.operations.monitoring.targets import targets_of
 from streams.runtime.backends import open_installation
 from streams.settings import Secret, Settings
+from streams.topology import WATCH_SAVED
 from streams.views.monitoring.watches import WatchLog, backlog_alarms
 
 TELEGRAM = "tgram://123456789:abcdefg_hijklmnop"
@@ -207,6 +209,15 @@ def test_a_digest_keeps_within_the_services_limit(alerts, webhook, name, number)
         listed = text.count("→")
         assert listed == 1 if number == 1 else f"And {number - listed} more" in text
         assert listed >= min(number, 2)
+
+
+def test_the_notice_of_a_refused_alert_is_in_the_language_of_its_watch(alerts, webhook):
+    webhook.status_for = lambda message: 400 if "Gift" in message["message"] else 200
+    [watch] = alerts.installation.read(WATCH_SAVED)
+    alerts.installation.publish([replace(watch, language="de")])
+    alerts.add("Gift")
+    alerts.send(webhook.url, times=2)
+    assert webhook.take() == ["Kraul\nHier abgelehnt: 1 Meldung. Siehe kraul watch alerts"]
 
 
 @pytest.mark.parametrize("status", [400, 403, 422])

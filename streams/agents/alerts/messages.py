@@ -26,7 +26,8 @@ class Message(NamedTuple):
     body: str
 
 
-TEST_MESSAGE = Message("Kraul: test", "This is a test. Kraul's alerts will arrive here.")
+def trial_message(language: str) -> Message:
+    return Message(_say(language, "test_title"), _say(language, "test"))
 
 
 def message_for(
@@ -51,11 +52,10 @@ def message_for(
     return Message(counted, _say(language, "see"))
 
 
-def notice_of_refusal(alerts: Sequence[AlertRaised]) -> Message:
+def notice_of_refusal(alerts: Sequence[AlertRaised], language: str) -> Message:
     """It holds no text of a shop, since that may be what the target objects to."""
-    return Message(
-        "Kraul", f"Refused here: {_say('en', 'count', count=len(_changes(alerts)))}. {_say('en', 'see')}"
-    )
+    counted = _say(language, "count", count=len(_changes(alerts)))
+    return Message("Kraul", _say(language, "refused", alerts=counted, see=_say(language, "see")))
 
 
 def _say(language: str, key: str, **values: object) -> str:

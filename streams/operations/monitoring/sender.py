@@ -128,14 +128,17 @@ class Sender:
                     return failure
         if not (refused := self._lacking(target, alerts)):
             return None
-        if failure := target.try_to_send(notice_of_refusal(refused)):
+        if failure := target.try_to_send(notice_of_refusal(refused, self._language_of(refused))):
             return failure
         log.warning("%s has refused alerts for %s, and got a notice instead.", target.name, alerts[0].shop)
         self._record(target.id, refused, failure=SendFailure.REFUSED)
         return None
 
+    def _language_of(self, alerts: Alerts) -> str:
+        return self._log.watches[alerts[0].watch].language
+
     def _post(self, target: Target, alerts: Alerts) -> SendFailure | None:
-        language = self._log.watches[alerts[0].watch].language
+        language = self._language_of(alerts)
         failure = target.try_to_send(message_for(alerts, target.fits, target.max_title, language))
         if failure is None:
             self._record(target.id, alerts)

@@ -21,7 +21,7 @@ _SERVICES = {*_SELF_HOSTED, "tgram", "slack", "discord"}
 _OPTIONS = {"to", "cc", "bcc", "from", "name", "smtp", "mode", "user", "pass", "token", "auth", "priority"}
 
 
-def add_target(settings: Settings, typed_name: str, url: str) -> None:
+def add_target(settings: Settings, typed_name: str, url: str, language: str = "en") -> None:
     """Saves it once it has taken a test message. It replaces a saved one of that name."""
     name, arguments = parse_name(typed_name), arguments_in(url)
     if settings.kafka:
@@ -38,7 +38,7 @@ def add_target(settings: Settings, typed_name: str, url: str) -> None:
         raise KraulError("target.invalid") from None
     if arguments["schema"] in _SELF_HOSTED and not settings.allow_private:
         _require_public(targets[0].host)
-    list(send_test(targets))
+    list(send_test(targets, language))
     save_address(settings, name, url)
 
 

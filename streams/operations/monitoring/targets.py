@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from streams.agents.alerts.messages import TEST_MESSAGE, Message
+from streams.agents.alerts.messages import Message, trial_message
 from streams.errors import KraulError
 from streams.events.alerts import SendFailure
 from streams.operations.monitoring.addresses import DEFAULT_NAME, Address, addresses
@@ -171,11 +171,11 @@ def arguments_in(url: str) -> dict[str, Any]:
     return url_to_dict(url) or {}  # type: ignore[no-untyped-call]
 
 
-def send_test(targets: Iterable[Target]) -> Iterator[str]:
+def send_test(targets: Iterable[Target], language: str) -> Iterator[str]:
     """Yields the name of each target that takes it, and then raises an error for the others."""
     failed = []
     for target in targets:
-        if target.send(TEST_MESSAGE):
+        if target.send(trial_message(language)):
             yield target.name
         else:
             failed.append(target.name)

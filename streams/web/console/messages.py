@@ -69,7 +69,7 @@ def _for_this_reader(site: Site, form: Form) -> DigestScheduled:
 
 def _add(site: Site, form: Form, url: str) -> Done:
     form.progress(Text("start.jobs.sending"))
-    add_target(site.settings, form["name"], url)
+    add_target(site.settings, form["name"], url, form.language)
     guide.mark(site.settings, guide.TESTED)
     return Done()
 
@@ -90,7 +90,7 @@ def _remove(site: Site, form: Form) -> Done:
 
 def _send_test(site: Site, form: Form) -> Done:
     form.progress(Text("start.jobs.sending"))
-    sent = list(send_test(targets_of(site.settings, form["name"].split())))
+    sent = list(send_test(targets_of(site.settings, form["name"].split()), form.language))
     guide.mark(site.settings, guide.TESTED)
     return Done(len(sent))
 

@@ -43,7 +43,9 @@ class Upload(NamedTuple):
 class Form:
     """The fields of a posted form. One that is missing reads as empty."""
 
-    def __init__(self, fields: Mapping[str, object]) -> None:
+    def __init__(self, fields: Mapping[str, object], language: str = "en") -> None:
+        self.language = language
+        """That of the page that it was posted from."""
         self.typed = {name: value.strip() for name, value in fields.items() if isinstance(value, str)}
         # A job may outlast the request, whose files are closed then.
         self._uploads = {
