@@ -1,7 +1,8 @@
 import json
 import os
 
-from streams.cli.output import print_json, replacing
+from streams.cli.output import print_json
+from streams.files import replacing
 
 
 def test_json_holds_no_control_character_and_loses_none(capsys):

@@ -9,8 +9,9 @@ import msgspec
 from streams.cli.feed_output import CSV_HEADER, OWN_COLUMNS, print_entries
 from streams.cli.following import follow_option, keep_doing
 from streams.cli.options import with_format, with_settings
-from streams.cli.output import print_csv, replacing
+from streams.cli.output import print_csv
 from streams.errors import KraulError
+from streams.files import replacing
 from streams.runtime.backends import open_installation
 from streams.settings import Settings
 from streams.shop_config import ShopEntry

@@ -14,9 +14,10 @@ from streams.cli.catalogue_options import (
     with_options,
 )
 from streams.cli.options import with_format, with_settings
-from streams.cli.output import money, note, print_csv, print_json, print_table, replacing
+from streams.cli.output import money, note, print_csv, print_json, print_table
 from streams.errors import KraulError
 from streams.events import CatalogueSaved, Reading
+from streams.files import replacing
 from streams.formats.catalogues.columns import ROLES
 from streams.formats.catalogues.export import german_csv, workbook
 from streams.formats.catalogues.options import changed_reading

@@ -9,8 +9,9 @@ from msgspec.structs import asdict
 
 from streams.cli.following import follow_option, keep_doing
 from streams.cli.options import with_settings
-from streams.cli.output import note, print_json, replacing
+from streams.cli.output import note, print_json
 from streams.events import Event
+from streams.files import replacing
 from streams.operations.log import backup, warc
 from streams.operations.shops.edits import existing_shops
 from streams.runtime.backends import open_installation

@@ -2,20 +2,16 @@
 
 import csv
 import io
-import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from functools import cache, partial
+from functools import cache
 from numbers import Number
-from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
 import click
 import msgspec
 
-from streams.errors import KraulError
 from streams.values.cells import UNPRINTABLE, spreadsheet_cell
 from streams.values.cells import printable as printable
 
@@ -91,27 +87,3 @@ def print_items(
 def titled(fields: dict[str, object]) -> dict[str, object]:
     """A row for `print_items` whose titles are the names of the JSON fields."""
     return {name.replace("_", " ").capitalize().replace("Url", "URL"): cell for name, cell in fields.items()}
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A private file that takes the place of the old one only once it is whole and on disk."""
-    if path.exists() and not path.is_file():
-        # A pipe or a device, such as /dev/stdout, must stay what it is.
-        with path.open("wb") as file:
-            yield file
-        return
-    target = path.resolve()
-    unfinished = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        # A backup holds the keys of feeds.
-        with open(unfinished, "wb", opener=partial(os.open, mode=0o600)) as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(target)
-    except OSError as error:
-        raise KraulError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            unfinished.unlink()

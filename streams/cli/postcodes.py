@@ -10,6 +10,7 @@ from streams.agents.fetcher.proxy import proxy_url
 from streams.cli.options import with_settings
 from streams.cli.output import note
 from streams.errors import KraulError
+from streams.files import replacing
 from streams.search.places import DEFAULT_TABLE, Postcodes, reading_postcodes, table_lines
 from streams.settings import Settings
 
@@ -43,9 +44,8 @@ def postcodes(settings: Settings, countries: tuple[str, ...], source: str) -> No
         lines, count = lines + table, count + found
     path = settings.data / DEFAULT_TABLE
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".part")
-    draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    draft.replace(path)
+    with replacing(path, mode=0o666) as file:
+        file.write(("\n".join(lines) + "\n").encode())
     note(f"Saved {count} postcodes of {', '.join(codes)} to {path}. They are from GeoNames, under CC BY 4.0.")
     if settings.postcodes and settings.postcodes.resolve() != path.resolve():
         note(f"Kraul reads {settings.postcodes} instead, until you unset KRAUL_POSTCODES.")

@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import filelock
 
 from streams.errors import KraulError
+from streams.files import replacing
 from streams.settings import Secret, Settings
 from streams.texts import Text
 
@@ -30,7 +30,7 @@ def operator_token(settings: Settings) -> OperatorToken:
     path, new = settings.data / TOKEN_FILE, secrets.token_urlsafe(32)
     try:
         return OperatorToken(Secret(_read(path) or _keep(path, new)))
-    except (OSError, UnicodeError) as error:
+    except (KraulError, OSError, UnicodeError) as error:
         return OperatorToken(Secret(new), f"Cannot keep the console's token in {path}: {error}")
 
 
@@ -60,8 +60,6 @@ def _keep(path: Path, new: str) -> str:
         if kept := _read(path):
             return kept
         # The others read without the lock, so the file is replaced whole.
-        target = path.resolve()
-        with tempfile.NamedTemporaryFile("w", dir=target.parent, delete=False) as file:
-            file.write(f"{new}\n")
-        Path(file.name).replace(target)
+        with replacing(path) as file:
+            file.write(f"{new}\n".encode())
     return new

@@ -4,9 +4,7 @@ The URLs are secret, so the console's stay out of the log and its backups, in a 
 """
 
 import re
-import tempfile
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -14,6 +12,7 @@ import filelock
 import msgspec
 
 from streams.errors import KraulError
+from streams.files import replacing
 from streams.settings import Settings
 
 TARGETS_FILE = "targets.json"
@@ -82,10 +81,8 @@ def save_address(settings: Settings, name: str, url: str | None) -> None:
     try:
         with filelock.FileLock(f"{path}.lock"):
             kept = {known: each for known, each in {**_saved(settings), name: url}.items() if each}
-            # A temporary file is the owner's alone, and a reader never sees half of it.
-            with tempfile.NamedTemporaryFile(dir=settings.data, delete=False) as file:
+            with replacing(path) as file:
                 file.write(msgspec.json.encode(kept))
-            Path(file.name).replace(path)
     except OSError as error:
         raise KraulError("storage.unusable", path=path, cause=error) from None
 
