@@ -13,12 +13,15 @@ from pathlib import Path
 
 from benchmarks.speed import everyday, real_pages, scale
 from benchmarks.speed.installations import Servers, new_kraul
+from benchmarks.speed.month import month
+from benchmarks.speed.peers import with_peers
 from benchmarks.speed.processes import BenchmarkError
 
 _USUAL_OPEN_FILES = 1024
 
 ROWS = {
-    "peers": lambda given: real_pages.peers(given.corpus, given.shops, given.rounds, given.peers),
+    "peers": lambda given: with_peers(given.peers, real_pages.peers, given.corpus, given.shops, given.rounds),
+    "month": lambda given: with_peers(given.peers, month, given.recording, given.shops),
     "pace": lambda given: everyday.pace(given.recording, given.paced_pages, given.rounds, None),
     "many-shops": lambda given: everyday.many_shops(given.corpus, given.rounds),
     "revisit": lambda given: everyday.revisit(given.corpus, given.shops, given.rounds),
@@ -38,7 +41,7 @@ ROWS = {
     "kafka-idle": lambda given: everyday.idle(given.seconds, given.servers),
     "kafka-frontier": lambda given: scale.frontier(given.urls, given.servers),
 }
-_ROWS_WITH_A_RECORDING = {"pace", "kafka-pace", "recorded-revisit"}
+_ROWS_WITH_A_RECORDING = {"month", "pace", "kafka-pace", "recorded-revisit"}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -1,28 +1,24 @@
 """The rows that crawl the corpus: against the peers, on Kafka, replayed, and how fast commands start."""
 
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
 from benchmarks.speed.corpus import write_shop
 from benchmarks.speed.installations import Kraul, Servers, new_kraul
-from benchmarks.speed.processes import BenchmarkError, Cost, keep_to_loopback, run
+from benchmarks.speed.peers import SCRIPTS
+from benchmarks.speed.processes import BenchmarkError, Cost, run
 from benchmarks.speed.shops import Shops, serving
 from streams.cli.output import note, print_table
 from streams.extract import extract
 from streams.topology import PAGE_EXTRACTED
 
-PEERS = Path(__file__).with_name("peers")
 COPIES = 2
 _HEADERS = [("content-type", "text/html; charset=utf-8")]
 
@@ -58,7 +54,7 @@ class Site:
     def crawl_with_peer(self, python: Path, script: str, links: str) -> Cost:
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder, "pages.jsonl")
-            cost = run([python, PEERS / script, links, output, *self.shops.urls], Path(folder))
+            cost = run([python, SCRIPTS / script, links, output, *self.shops.urls], Path(folder))
             with output.open(encoding="utf-8") as lines:
                 self.check(script, len({json.loads(line)["url"] for line in lines}))
         return cost
@@ -94,18 +90,7 @@ def _in_turns(jobs: dict[str, Callable[[], Cost]], rounds: int, pages: int) -> d
     return medians
 
 
-def peers(corpus: Path, shops: int, rounds: int, environment: Path) -> None:
-    python = environment.absolute() / "bin" / "python"
-    if not python.exists():
-        note(f"Installing Scrapy and Crawlee in {environment}")
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", PEERS / "requirements.txt"], check=True)
-    with ProcessPoolExecutor(1, get_context("fork")) as apart:
-        apart.submit(_compare, corpus, shops, rounds, python).result()
-
-
-def _compare(corpus: Path, shops: int, rounds: int, python: Path) -> None:
-    keep_to_loopback()
+def peers(python: Path, corpus: Path, shops: int, rounds: int) -> None:
     kinds = {"own": "own link extractor", "plain": "hand-written links"}
     with corpus_site(corpus, shops) as site:
         jobs = {"Kraul": site.crawl_anew} | {
@@ -119,7 +104,6 @@ def _compare(corpus: Path, shops: int, rounds: int, python: Path) -> None:
         by_cpu = min(cost.cpu_seconds for cost in theirs) / costs["Kraul"].cpu_seconds
         by_clock = min(cost.seconds for cost in theirs) / costs["Kraul"].seconds
         print(f"Against the faster peer, {kind}: {by_cpu:.2f} times a CPU-second, {by_clock:.2f} a second.")
-    sys.stdout.flush()
 
 
 def kafka(corpus: Path, shops: int, rounds: int, servers: Servers) -> None:

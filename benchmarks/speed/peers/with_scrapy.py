@@ -1,6 +1,8 @@
 """Crawls shops with Scrapy, and writes each page's markup as a line of JSON.
 
-python with_scrapy.py own|plain OUTPUT SHOP...
+python with_scrapy.py own|plain|none OUTPUT URL...
+
+The first argument says how it finds links.
 """
 
 import sys
@@ -16,7 +18,7 @@ LINKS, OUTPUT, *SHOPS = sys.argv[1:]
 
 class Shops(scrapy.Spider):
     name = "shops"
-    allowed_domains = tuple(shop.split("/")[2].partition(":")[0] for shop in SHOPS)
+    allowed_domains = tuple({shop.split("/")[2].partition(":")[0] for shop in SHOPS})
     links = LinkExtractor()
     seen = set(SHOPS)  # noqa: RUF012
 
@@ -31,6 +33,7 @@ class Shops(scrapy.Spider):
         yield {"url": response.url, **markup}
         if LINKS == "own":
             yield from (scrapy.Request(link.url) for link in self.links.extract_links(response))
+        if LINKS != "plain":
             return
         for href in set(response.xpath("//a/@href").getall()):
             if href.startswith("/") and (url := urljoin(response.url, href)) not in self.seen:
