@@ -39,7 +39,7 @@ _CAUSES_IN_AN_ERROR = 3
 @contact_url_option
 @click.option("--refresh", is_flag=True, help="Make every known URL due now.")
 @click.option(
-    "--prices", is_flag=True, help="Bring every known offer up to date, with as few requests as possible."
+    "--prices", is_flag=True, help="Check known offers by the shops' lists, APIs and feeds, in few requests."
 )
 @click.option("--follow", is_flag=True, help="Keep going, and visit pages as they come due.")
 @service_options

@@ -32,7 +32,9 @@ def _choice(values: Iterable[str]) -> click.Choice[str]:
 
 @click.command()
 @click.argument("words", metavar="[QUERY]", nargs=-1)
-@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="How many results.")
+@click.option(
+    "--limit", type=click.IntRange(1, MAX_HITS), default=10, show_default=True, help="How many results."
+)
 @click.option("--kind", multiple=True, type=_choice(Kind), help="Only this kind of page.")
 @click.option("--shop", multiple=True, metavar="SHOP", help="Only this shop.")
 @click.option("--brand", multiple=True, metavar="NAME", help="Only this brand.")

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import click
 from aiohttp import web
 
-from streams.cli.options import Command, contact_url_option, with_settings
+from streams.cli.options import Command, allow_private_option, contact_url_option, with_settings
 from streams.cli.output import note
 from streams.errors import KraulError
 from streams.operations.categories import use_tree
@@ -31,6 +31,7 @@ Task = Callable[[], Coroutine[Any, Any, object]]
 
 def server_options(command: Command) -> Command:
     options = (
+        allow_private_option,
         contact_url_option,
         click.option("--operator-contact", metavar="MAIL|URL", help="Where shop owners report wrong data."),
         click.option("--port", type=int, metavar="N", help="0 takes a free one.  [default: 8080]"),

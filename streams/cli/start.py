@@ -12,7 +12,7 @@ from multiprocessing.connection import wait
 import click
 
 from streams.cli.crawl import run_crawl
-from streams.cli.options import allow_private_option, service_options, with_settings
+from streams.cli.options import service_options, with_settings
 from streams.cli.serve import run_server, server_options
 from streams.errors import KraulError
 from streams.memory import share_memory_among_threads
@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 @click.command()
 @server_options
-@allow_private_option
 @service_options
 @with_settings
 def start(settings: Settings) -> None:

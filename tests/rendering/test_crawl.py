@@ -53,7 +53,7 @@ def test_a_client_only_shop_is_crawled_followed_and_replayed(chromium, kraul, sh
 def test_the_status_says_how_to_get_a_browser(kraul, shop):
     shop.pages["/"], kraul.env["PATH"] = SHELL + "</html>", ""
     kraul.crawl(shop)
-    assert "pip install '.[browser]'" in kraul("status").stdout
+    assert "pip install -e '.[browser]'" in kraul("status").stdout
     assert shop.page_paths == ["/"]
     kraul("shops", "set", shop.name, "--render", "never")
     assert kraul.lines("shops", "list", "--json")[0]["render"] == "never"

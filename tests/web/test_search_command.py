@@ -40,6 +40,7 @@ def test_crawled_text_cannot_steer_the_terminal(crawled):
         (["--min-price", "viel"], "not a price"),
         (["--near", "Atlantis"], "Atlantis"),
         (["--radius", 5], "--near"),
+        (["--limit", 10_001], "10000"),
     ],
 )
 def test_a_wrong_filter_is_named(crawled, options, cause):
