@@ -59,7 +59,7 @@ class ExtractionPool(AbstractContextManager["ExtractionPool"]):
         yield from ((page, result.result()) for page, result in pending)
 
     def _submit(self, page: PageFetched, links: bool) -> Future[PageResult | FailedPage]:
-        if page.body == NO_BODY:
+        if page.record and page.body == NO_BODY:
             # For a record from a feed or an API, the way to a process would be most of the cost.
             done: Future[PageResult | FailedPage] = Future()
             done.set_result(next(extract_here([page], links=links))[1])

@@ -15,8 +15,9 @@ from streams.agents.bodies import NO_BODY, pack
 from streams.agents.extractor import page_result as extraction
 from streams.agents.extractor.page_result import FailedPage, page_result
 from streams.errors import KraulError
-from streams.events import PageFetched
+from streams.events import PageFetched, PriceSource, SourceRecord
 from streams.extract.page import parsed
+from streams.records import Product
 from streams.runtime.extraction_pool import ExtractionPool
 from tests.support.command import wait_until
 from tests.support.shop import page, product
@@ -113,10 +114,13 @@ def test_a_few_pages_take_one_process_and_many_take_all(report_pids):
     assert not any(map(is_running, pids))
 
 
-def test_a_record_from_a_feed_needs_no_process(report_pids):
+def test_a_record_from_a_feed_needs_no_process_but_a_shops_empty_answer_does(report_pids):
+    empty = replace(fetched("/tee"), body=NO_BODY)
+    from_a_feed = replace(empty, record=SourceRecord(source=PriceSource.FEED, product=Product(name="Tee")))
     with ExtractionPool() as pool:
-        [(_, answer)] = pool.extract([replace(fetched("/tee"), body=NO_BODY)])
+        [(_, answer), (_, to_the_empty)] = pool.extract([from_a_feed, empty])
     assert int(answer.cause) == os.getpid()
+    assert int(to_the_empty.cause) != os.getpid()
 
 
 @pytest.mark.timeout(30)
