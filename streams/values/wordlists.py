@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 REMEMBERED_WORDS = 20_000
-"""The size of each of a dozen caches by word. Names and numbers fill any size, at 2 KB a word in all."""
+"""The size of each cache by word. Names and numbers fill any size in the end, so it is kept small."""
 
 _REMEMBERED_TEXTS = 4096
 
